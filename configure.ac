@@ -1,0 +1,42 @@
+AC_INIT([viclean], [0.1.0])
+AC_CONFIG_SRCDIR([core/base/error.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+AC_CANONICAL_HOST
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT([disable-static])
+
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the C compiler lacks OpenMP])])
+PKG_CHECK_MODULES([CORE], [fftw3f erfa jansson zlib])
+AC_CHECK_LIB([fftw3f_threads], [fftwf_make_planner_thread_safe],
+             [CORE_LIBS="-lfftw3f_threads $CORE_LIBS -lm"],
+             [AC_MSG_ERROR([FFTW's threads library is missing])], [$CORE_LIBS])
+AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing])])
+PKG_CHECK_MODULES([FITS], [cfitsio wcslib])
+PKG_CHECK_MODULES([CAIRO], [cairo])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+AC_LANG_PUSH([C++])
+AC_CHECK_HEADER([casacore/casa/aips.h], [], [AC_MSG_ERROR([casacore is missing])])
+AC_LANG_POP([C++])
+
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+WARNINGS="-Wall -Wextra -Wshadow -Wvla -Wformat=2"
+AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan]))
+AS_IF([test "$enable_sanitizers" = yes],
+      [SANITIZERS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZERS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

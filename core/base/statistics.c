@@ -1,0 +1,69 @@
+#include "base/statistics.h"
+
+#include "base/numbers.h"
+
+enum {
+    ROBUST_SAMPLES = 1 << 15
+};
+
+double vic_sum(const float *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+double vic_rms(const float *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)values[i] * values[i];
+    return sqrt(sum / (double)count);
+}
+
+float vic_peak(const float *values, size_t count) {
+    float peak = 0, poison = 0;
+#pragma omp simd reduction(max : peak) reduction(+ : poison)
+    for (size_t i = 0; i < count; i++) {
+        peak = VIC_MAX(fabsf(values[i]), peak);
+        poison += 0 * values[i];
+    }
+    return peak + poison;
+}
+
+float vic_quantile(float *values, size_t count, double fraction) {
+    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1, rank = lround(fraction * (double)high);
+    while (low < high) {
+        float pivot = values[rank];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (pivot < values[right])
+                right--;
+            if (left <= right) {
+                float swapped = values[left];
+                values[left++] = values[right];
+                values[right--] = swapped;
+            }
+        }
+        if (right < rank)
+            low = left;
+        if (rank < left)
+            high = right;
+    }
+    return values[rank];
+}
+
+double vic_robust_sigma(const float *values, size_t count) {
+    float sample[ROBUST_SAMPLES];
+    /* An odd stride does not keep to the same columns of an image. */
+    size_t stride = VIC_CEIL_DIV(count, ROBUST_SAMPLES) | 1, taken = 0;
+    for (size_t i = 0; i < count; i += stride)
+        sample[taken++] = values[i];
+    if (!taken)
+        return 0;
+    float median = vic_quantile(sample, taken, 0.5);
+    for (size_t i = 0; i < taken; i++)
+        sample[i] = fabsf(sample[i] - median);
+    return 1.4826 * vic_quantile(sample, taken, 0.5);
+}

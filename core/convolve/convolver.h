@@ -1,0 +1,26 @@
+/* Linear (not circular) convolution of an image by a fixed kernel, such as the double-size PSF. */
+#ifndef VIC_CONVOLVE_CONVOLVER_H
+#define VIC_CONVOLVE_CONVOLVER_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* A kernel with its origin at (nx / 2, ny / 2), equal to itself turned by 180 degrees. */
+typedef struct {
+    const float *values;
+    int nx, ny;
+} vic_kernel;
+
+typedef struct vic_convolver vic_convolver;
+
+/* For images of nx x ny pixels. The kernel may be of any size and is not kept; only the lags that
+   such an image has are read, and a small kernel makes for a smaller transform. */
+vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver **convolver,
+                                vic_error *error);
+void vic_convolver_free(vic_convolver *convolver);
+VIC_DEFINE_AUTO(vic_convolver)
+
+/* Threaded, with the same result on any number of threads. `out` may be `in`. */
+void vic_convolve(vic_convolver *convolver, const float *in, float *out);
+
+#endif

@@ -1,0 +1,40 @@
+/* The three passes of a convolution, each over one block of lines.
+
+   Two image rows travel as the real and imaginary parts of one complex line. Between the passes the
+   row spectra are kept in blocks of columns, so that the column pass reads contiguous memory. Rows
+   that are only padding are never transformed or stored. */
+#ifndef VIC_CONVOLVE_CONVOLVER_PASSES_H
+#define VIC_CONVOLVE_CONVOLVER_PASSES_H
+
+#include "base/fft.h"
+#include "base/simd.h"
+
+enum {
+    VIC_COLUMN_BLOCK = 8, /* complex values: one cache line */
+    VIC_ROW_BLOCK = 16,
+    VIC_SCRATCH_LINES = 2 * VIC_COLUMN_BLOCK + 2,
+};
+
+typedef struct {
+    int nx, ny;             /* the image */
+    int length_x, length_y; /* the padded transform */
+    int column_blocks;      /* enough for frequencies 0 to length_x / 2 */
+    int stored_rows;        /* ny, rounded up to whole blocks */
+    size_t line_stride;     /* of the scratch lines */
+    vic_fft *forward_x, *backward_x, *forward_y, *backward_y;
+    vic_complex *spectrum; /* [column block][stored row][column] */
+    float *transfer;       /* [column][length_y]: real, as the kernel is symmetric */
+} vic_convolution;
+
+/* `scratch` has VIC_SCRATCH_LINES lines. */
+typedef struct {
+    void (*rows_forward)(const vic_convolution *c, const float *image, int first_row,
+                         vic_complex *scratch);
+    void (*filter_columns)(const vic_convolution *c, int block, vic_complex *scratch);
+    void (*rows_backward)(const vic_convolution *c, float *image, int first_row,
+                          vic_complex *scratch);
+} vic_convolver_passes;
+
+VIC_SIMD_DECLARE(vic_convolver_passes, vic_convolver_passes);
+
+#endif

@@ -1,0 +1,35 @@
+/* VIC-DDPM: the posterior mean, its uncertainty and samples, from a network that has the
+   measurement equation inside every step. It expects a naturally weighted problem. */
+#ifndef VIC_DIFFUSION_VICDDPM_H
+#define VIC_DIFFUSION_VICDDPM_H
+
+#include "measure/problem.h"
+#include "net/weights.h"
+
+enum {
+    VIC_DEFAULT_MEAN_STEPS = 12,
+    VIC_MAX_MEAN_STEPS = 1000,
+    VIC_MAX_SAMPLES = 10000,
+};
+
+typedef enum {
+    VIC_SKY_POSITIVE,
+    VIC_SKY_SIGNED, /* may be negative, as in absorption */
+    VIC_SKY_FILLED, /* has a background level across the whole field */
+} vic_sky_prior;
+
+typedef struct {
+    const vic_net_weights *network;
+    vic_sky_prior sky;
+    int steps; /* towards the mean */
+    int sample_count;
+    uint64_t seed;
+    bool noise_is_known; /* keep the problem's noise level, whatever the residual says */
+} vic_vicddpm_settings;
+
+/* Leaves the posterior mean in the problem's model. `std` gets each pixel's standard deviation and
+   `samples` gets `sample_count` images, all in Jy/pixel. */
+vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
+                       float *samples, vic_outcome *outcome, vic_error *error);
+
+#endif

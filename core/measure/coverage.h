@@ -1,0 +1,21 @@
+/* What the uv coverage says about the image to make. */
+#ifndef VIC_MEASURE_COVERAGE_H
+#define VIC_MEASURE_COVERAGE_H
+
+#include "measure/geometry.h"
+#include "visibility/visibilities.h"
+
+/* Over the usable samples, in wavelengths. */
+typedef struct {
+    double shortest, longest; /* of sqrt(u^2 + v^2) */
+    double short_baseline;    /* a low quantile of it, which one odd baseline does not move */
+    double w_largest, w_rms;  /* the rms is weighted */
+} vic_coverage;
+
+vic_coverage vic_measure_coverage(const vic_visibilities *visibilities);
+
+/* Chooses whichever of the size and the cell is 0 in `wanted`, and keeps the rest. */
+vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geometry wanted,
+                                vic_geometry *geometry, vic_error *error);
+
+#endif

@@ -1,0 +1,43 @@
+/* The measurement equation and its adjoint, by convolutional gridding:
+       degrid:  V_k  = sum_pixels I exp(+2 pi i (u_k l + v_k m + w_k (n - 1)))
+       grid:    I    = sum_k weight_k Re[V_k exp(-2 pi i (u_k l + v_k m + w_k (n - 1)))]
+   There is no factor 1 / n, and pixels beyond the horizon count as 0. Results do not depend on the
+   thread count. */
+#ifndef VIC_MEASURE_GRIDDER_GRIDDER_H
+#define VIC_MEASURE_GRIDDER_GRIDDER_H
+
+#include "measure/geometry.h"
+#include "visibility/visibilities.h"
+
+#define VIC_DEFAULT_ACCURACY 1e-4
+#define VIC_BEST_ACCURACY 1e-6
+#define VIC_WORST_ACCURACY 1e-2
+
+typedef enum {
+    VIC_W_AS_NEEDED, /* the w-term is applied if leaving it out would miss the accuracy */
+    VIC_W_IGNORED,
+} vic_w_mode;
+
+typedef struct vic_gridder vic_gridder;
+
+/* Plans for the samples whose stored weight is above 0. `accuracy` bounds the rms error over the
+   rms of the result. `visibilities` must outlive the gridder. */
+vic_status vic_gridder_create(const vic_visibilities *visibilities, vic_geometry geometry,
+                              double accuracy, vic_w_mode w_mode, vic_gridder **gridder,
+                              vic_error *error);
+void vic_gridder_free(vic_gridder *gridder);
+VIC_DEFINE_AUTO(vic_gridder)
+
+/* How many w-planes it uses; 0 if it leaves the w-term out. */
+int vic_gridder_w_planes(const vic_gridder *gridder);
+
+/* Overwrites `image`. `weight` and `value` have an element for each sample; a NULL `value` stands
+   for ones. Work space is held only during the call. */
+vic_status vic_grid(const vic_gridder *gridder, const float *weight, const vic_complex *value,
+                    float *image, vic_error *error);
+
+/* Overwrites `value`, with 0 for unusable samples. */
+vic_status vic_degrid(const vic_gridder *gridder, const float *image, vic_complex *value,
+                      vic_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* Selection and conversion to Stokes I, for every format. */
+#ifndef VIC_VISIBILITY_LOAD_H
+#define VIC_VISIBILITY_LOAD_H
+
+#include "base/progress.h"
+#include "visibility/visibilities.h"
+
+/* Text in CASA's syntax; NULL or empty selects the default. */
+typedef struct {
+    const char *field;   /* default: the first with usable data */
+    const char *spw;     /* default: all */
+    const char *uvrange; /* default: all */
+} vic_selection;
+
+/* Drains the sources, which stay the caller's, into one set with at least one usable sample.
+   `selection` may be NULL. */
+vic_status vic_load_visibilities(vic_source *const *sources, size_t source_count,
+                                 const vic_selection *selection, const vic_progress *progress,
+                                 vic_visibilities **visibilities, vic_error *error);
+
+#endif

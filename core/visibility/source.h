@@ -1,0 +1,107 @@
+/* The seam between file formats and everything else. A reader, or the simulator, describes an
+   observation and fills caller-owned chunks with its rows, as stored. Writers drain a source. */
+#ifndef VIC_VISIBILITY_SOURCE_H
+#define VIC_VISIBILITY_SOURCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+
+enum {
+    VIC_NAME_SIZE = 72,
+    VIC_MAX_CORRELATIONS = 4,
+};
+
+typedef enum {
+    VIC_FRAME_J2000,
+    VIC_FRAME_ICRS,
+    VIC_FRAME_B1950,
+} vic_frame;
+
+typedef enum {
+    VIC_STOKES_I,
+    VIC_STOKES_Q,
+    VIC_STOKES_U,
+    VIC_STOKES_V,
+    VIC_RR,
+    VIC_LL,
+    VIC_RL,
+    VIC_LR,
+    VIC_XX,
+    VIC_YY,
+    VIC_XY,
+    VIC_YX,
+    VIC_OTHER_CORRELATION,
+} vic_correlation;
+
+typedef struct {
+    int id; /* FIELD_ID of a Measurement Set, or the source number of UVFITS */
+    char name[VIC_NAME_SIZE];
+    double ra, dec; /* phase centre, radians */
+    vic_frame frame;
+} vic_field;
+
+typedef struct {
+    char name[VIC_NAME_SIZE];
+    double position[3]; /* ITRF, metres */
+    double diameter;    /* metres; 0 if unknown */
+} vic_station;
+
+/* One spectral window with one set of correlations. */
+typedef struct {
+    int window; /* the number that --spw selects by, from 0 */
+    size_t channel_count;
+    double *frequency, *width; /* Hz, one for each channel; a width may be negative */
+    char spectral_frame[9];    /* as FITS SPECSYS */
+    int correlation_count;
+    vic_correlation correlations[VIC_MAX_CORRELATIONS];
+} vic_band;
+
+typedef struct {
+    char telescope[VIC_NAME_SIZE], observer[VIC_NAME_SIZE];
+    char column[VIC_NAME_SIZE]; /* the data column being read; empty if the format has only one */
+    double integration;         /* seconds; 0 if unknown */
+    size_t field_count, band_count, station_count;
+    vic_field *fields;
+    vic_band *bands;
+    vic_station *stations; /* may be empty */
+    size_t row_count;      /* rows that reading gives, over all bands */
+} vic_observation;
+
+typedef struct {
+    double uvw[3];          /* metres, with the sign as stored */
+    double time;            /* seconds since MJD 0, UTC */
+    int antenna1, antenna2; /* from 0 */
+    int field;              /* index into the observation's fields */
+} vic_chunk_row;
+
+/* Rows of one band. The caller sets the capacities and the arrays, with room for at least one row
+   of any band; the source sets the rest. */
+typedef struct {
+    size_t row_capacity, value_capacity;
+    vic_chunk_row *rows;
+    vic_complex *value; /* [row][channel][correlation], Jy; anything at all where flagged */
+    float *weight;      /* the same shape: 1 / variance of each part; not above 0 where flagged */
+    size_t row_count;   /* 0 once the source is drained */
+    size_t band;
+} vic_chunk;
+
+/* The first member of each reader's own structure. */
+typedef struct vic_source vic_source;
+struct vic_source {
+    const char *name; /* for messages, such as the path; owned by the source */
+    vic_observation observation;
+    vic_status (*read)(vic_source *source, vic_chunk *chunk, vic_error *error);
+    void (*free)(vic_source *source); /* releases everything, the source too */
+};
+
+static inline void vic_source_free(vic_source *source) {
+    if (source)
+        source->free(source);
+}
+VIC_DEFINE_AUTO(vic_source)
+
+#endif
