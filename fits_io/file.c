@@ -1,0 +1,104 @@
+#include "fits_io/file.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Even CFITSIO's "diskfile" calls drop leading spaces and expand a leading tilde. */
+static bool shield_path(const char *path, char shielded[FLEN_FILENAME]) {
+    if (snprintf(shielded, FLEN_FILENAME, "%s%s", *path == '/' ? "" : "./", path) < FLEN_FILENAME)
+        return true;
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+static const char *status_text(int status, char text[FLEN_STATUS]) {
+    fits_get_errstatus(status, text);
+    fits_clear_errmsg();
+    return text;
+}
+
+void fitsfile_free(fitsfile *file) {
+    int status = 0;
+    if (file)
+        fits_close_file(file, &status);
+}
+
+vic_status vic_fits_open(const char *path, fitsfile **file, vic_error *error) {
+    char shielded[FLEN_FILENAME], text[FLEN_STATUS];
+    struct stat about;
+    *file = NULL;
+    /* Given a name that it cannot open, CFITSIO would go on to try NAME.gz and others. */
+    if (stat(path, &about) != 0 || access(path, R_OK) != 0 || !shield_path(path, shielded))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(about.st_mode))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is a %s, not a FITS file", path,
+                        S_ISDIR(about.st_mode) ? "folder" : "pipe or device");
+    if (about.st_size == 0)
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is empty", path);
+
+    int status = 0;
+    if (fits_open_diskfile(file, shielded, READONLY, &status))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is not a FITS file, or is truncated (%s)", path,
+                        status_text(status, text));
+    return VIC_OK;
+}
+
+vic_status vic_fits_check_length(fitsfile *file, const char *path, vic_error *error) {
+    LONGLONG end = 0;
+    int status = 0;
+    fits_get_hduaddrll(file, NULL, NULL, &end, &status);
+    VIC_TRY(vic_fits_read_status(status, path, error));
+    if (end < 0 || end > file->Fptr->filesize)
+        return VIC_FAIL(error, VIC_BAD_INPUT,
+                        "%s is truncated: it has %lld bytes where its header needs %lld", path,
+                        file->Fptr->filesize, end);
+    return VIC_OK;
+}
+
+vic_status vic_fits_read_status(int status, const char *path, vic_error *error) {
+    char text[FLEN_STATUS];
+    if (status == 0)
+        return VIC_OK;
+    if (status == MEMORY_ALLOCATION)
+        return VIC_OUT_OF_MEMORY(error);
+    return VIC_FAIL(error, VIC_BAD_INPUT, "%s is %s (%s)", path,
+                    status == END_OF_FILE || status == READ_ERROR ? "truncated" : "damaged",
+                    status_text(status, text));
+}
+
+static vic_status cannot_write(int status, const char *path, vic_error *error) {
+    char text[FLEN_STATUS];
+    bool from_system = errno && (status == FILE_NOT_CREATED || status == WRITE_ERROR ||
+                                 status == SEEK_ERROR || status == FILE_NOT_CLOSED);
+    status_text(status, text);
+    return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path,
+                    from_system ? strerror(errno) : text);
+}
+
+vic_status vic_fits_create(const char *path, fitsfile **file, vic_error *error) {
+    char shielded[FLEN_FILENAME];
+    int status = 0;
+    *file = NULL;
+    errno = EEXIST; /* the one cause for which CFITSIO leaves it alone */
+    if (!shield_path(path, shielded) || fits_create_diskfile(file, shielded, &status))
+        return cannot_write(FILE_NOT_CREATED, path, error);
+    errno = 0;
+    return VIC_OK;
+}
+
+vic_status vic_fits_finish(fitsfile *file, int status, const char *path, vic_error *error) {
+    fits_flush_file(file, &status);
+    LONGLONG length = file->Fptr->logfilesize;
+    int cause = errno;
+    fits_close_file(file, &status);
+    errno = cause ? cause : errno;
+
+    /* CFITSIO does not report a failure to flush its last bytes. */
+    struct stat about;
+    if (status == 0 && (stat(path, &about) != 0 || about.st_size < length))
+        status = WRITE_ERROR;
+    return status ? cannot_write(status, path, error) : VIC_OK;
+}

@@ -1,0 +1,35 @@
+/* All or nothing: files are written in a private folder beside their targets, and take their names
+   only when every one is complete. */
+#ifndef VIC_PRODUCTS_STAGING_H
+#define VIC_PRODUCTS_STAGING_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+typedef struct vic_staging vic_staging;
+
+/* For targets named `name` plus a suffix. Beginning and freeing at once tests that the place is
+   writable. */
+vic_status vic_staging_begin(const char *name, vic_staging **staging, vic_error *error);
+
+/* Gives the path, which does not exist yet and lives as long as `staging`, at which to write what
+   is to be `name` plus `suffix`. A file may replace only a file. A folder replaces a whole folder,
+   so the caller must first make sure that the old one may go. */
+vic_status vic_staging_add(vic_staging *staging, const char *suffix, bool is_folder,
+                           const char **path, vic_error *error);
+
+/* Has the file `name` plus `suffix` removed as part of the commit. */
+vic_status vic_staging_retire(vic_staging *staging, const char *suffix, vic_error *error);
+
+/* `written` is how the writing went. If it went well, everything takes its name; if that fails, the
+   earlier files are put back. If it did not, it is returned, with `error` reworded to name the
+   target instead of the temporary path. */
+vic_status vic_staging_commit(vic_staging *staging, vic_status written, vic_error *error);
+
+/* Removes whatever was not committed. */
+void vic_staging_free(vic_staging *staging);
+VIC_DEFINE_AUTO(vic_staging)
+
+#endif
