@@ -1,0 +1,127 @@
+#include "convolve/convolver.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "convolve/convolver_passes.h"
+
+struct vic_convolver {
+    vic_convolution shape;
+    const vic_convolver_passes *passes;
+    int threads;
+    vic_complex *scratch;
+};
+
+static vic_complex *own_scratch(const vic_convolver *convolver) {
+    return convolver->scratch +
+           (size_t)omp_get_thread_num() * VIC_SCRATCH_LINES * convolver->shape.line_stride;
+}
+
+/* The longest lag that both the image and the kernel have, in both directions. */
+static int reach(int image_side, int kernel_side) {
+    return VIC_MIN(image_side - 1, (kernel_side - 1) / 2);
+}
+
+/* Lag `y` of the kernel's symmetric part, with lag x = 0 first and negative lags at the end. */
+static void wrap_kernel_row(const vic_convolution *c, vic_kernel kernel, int y, float *row) {
+    memset(row, 0, c->length_x * sizeof *row);
+    if (y > reach(c->ny, kernel.ny))
+        return;
+    const float *above = kernel.values + (size_t)(kernel.ny / 2 + y) * kernel.nx + kernel.nx / 2;
+    const float *below = kernel.values + (size_t)(kernel.ny / 2 - y) * kernel.nx + kernel.nx / 2;
+    float share = y ? 0.5f : 0.25f; /* row 0 is its own mirror image, and must count once */
+    for (int longest = reach(c->nx, kernel.nx), x = -longest; x <= longest; x++)
+        row[x < 0 ? x + c->length_x : x] = share * (above[x] + below[-x]);
+}
+
+static vic_status transform_kernel(vic_convolver *convolver, vic_kernel kernel, vic_error *error) {
+    const vic_convolution *c = &convolver->shape;
+    size_t block_size = (size_t)VIC_ROW_BLOCK * c->length_x;
+    VIC_AUTO float *blocks = VIC_NEW(float, block_size * convolver->threads);
+    if (!blocks)
+        return VIC_OUT_OF_MEMORY(error);
+#pragma omp parallel num_threads(convolver->threads)
+    {
+        float *rows = blocks + omp_get_thread_num() * block_size;
+#pragma omp for schedule(static)
+        for (int block = 0; block < c->stored_rows / VIC_ROW_BLOCK; block++) {
+            for (int y = 0; y < VIC_ROW_BLOCK; y++)
+                wrap_kernel_row(c, kernel, block * VIC_ROW_BLOCK + y, rows + y * c->length_x);
+            convolver->passes->rows_forward(c, block, rows, c->length_x, VIC_ROW_BLOCK,
+                                            own_scratch(convolver));
+        }
+#pragma omp for schedule(static)
+        for (int block = 0; block < c->column_blocks; block++)
+            convolver->passes->make_transfer(c, block, own_scratch(convolver));
+    }
+    return VIC_OK;
+}
+
+vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver **convolver,
+                                vic_error *error) {
+    VIC_AUTO_PTR(vic_convolver) made = VIC_NEW_ZEROED(vic_convolver, 1);
+    if (!made)
+        return VIC_OUT_OF_MEMORY(error);
+    vic_convolution *c = &made->shape;
+    c->nx = nx;
+    c->ny = ny;
+    c->length_x = vic_fft_good_length(nx + reach(nx, kernel.nx));
+    c->length_y = vic_fft_good_length(ny + reach(ny, kernel.ny));
+    c->column_blocks = c->length_x / 2 / VIC_COLUMN_BLOCK + 1;
+    /* An odd number of cache lines keeps blocks of columns, and lines, out of each other's sets. */
+    c->stored_rows = VIC_ROUND_UP(ny, VIC_ROW_BLOCK) + 1;
+    c->line_stride = VIC_ROUND_UP(VIC_MAX(c->length_x, c->length_y), 16) + 24;
+    c->forward_x = vic_fft_create(c->length_x, VIC_FFT_FORWARD);
+    c->backward_x = vic_fft_create(c->length_x, VIC_FFT_BACKWARD);
+    c->forward_y = vic_fft_create(c->length_y, VIC_FFT_FORWARD);
+    c->backward_y = vic_fft_create(c->length_y, VIC_FFT_BACKWARD);
+    size_t columns = (size_t)c->column_blocks * VIC_COLUMN_BLOCK;
+    c->spectrum = VIC_NEW(vic_complex, columns * c->stored_rows);
+    c->transfer = VIC_NEW(float, columns * c->length_y);
+    made->passes = VIC_SIMD_PICK(vic_convolver_passes);
+    made->threads = omp_get_max_threads();
+    made->scratch = VIC_NEW(vic_complex, c->line_stride * VIC_SCRATCH_LINES * made->threads);
+    if (!c->forward_x || !c->backward_x || !c->forward_y || !c->backward_y || !c->spectrum ||
+        !c->transfer || !made->scratch)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(transform_kernel(made, kernel, error));
+    *convolver = vic_steal(&made);
+    return VIC_OK;
+}
+
+void vic_convolver_free(vic_convolver *convolver) {
+    if (!convolver)
+        return;
+    vic_convolution *c = &convolver->shape;
+    vic_fft_free(c->forward_x);
+    vic_fft_free(c->backward_x);
+    vic_fft_free(c->forward_y);
+    vic_fft_free(c->backward_y);
+    free(c->spectrum);
+    free(c->transfer);
+    free(convolver->scratch);
+    free(convolver);
+}
+
+void vic_convolve(vic_convolver *convolver, const float *in, float *out) {
+    const vic_convolution *c = &convolver->shape;
+    int row_blocks = c->stored_rows / VIC_ROW_BLOCK;
+    size_t block_size = (size_t)VIC_ROW_BLOCK * c->nx;
+#pragma omp parallel num_threads(convolver->threads)
+    {
+        vic_complex *scratch = own_scratch(convolver);
+#pragma omp for schedule(static)
+        for (int block = 0; block < row_blocks; block++)
+            convolver->passes->rows_forward(c, block, in + block * block_size, c->nx,
+                                            c->ny - block * VIC_ROW_BLOCK, scratch);
+#pragma omp for schedule(static)
+        for (int block = 0; block < c->column_blocks; block++)
+            convolver->passes->filter_columns(c, block, scratch);
+#pragma omp for schedule(static) nowait
+        for (int block = 0; block < row_blocks; block++)
+            convolver->passes->rows_backward(c, block, out + block * block_size,
+                                             VIC_MIN(VIC_ROW_BLOCK, c->ny - block * VIC_ROW_BLOCK),
+                                             scratch);
+    }
+}
