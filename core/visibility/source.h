@@ -42,6 +42,8 @@ typedef struct {
     char name[VIC_NAME_SIZE];
     double ra, dec; /* phase centre, radians */
     vic_frame frame;
+    /* Empty, or the name of a frame that is no vic_frame; such a field cannot be imaged. */
+    char other_frame[24];
 } vic_field;
 
 typedef struct {
@@ -89,6 +91,20 @@ typedef struct {
     size_t band;
 } vic_chunk;
 
+/* A chunk that is small enough to stay in the cache, with room for a row of any band. */
+vic_status vic_chunk_create(const vic_observation *observation, vic_chunk **chunk,
+                            vic_error *error);
+void vic_chunk_free(vic_chunk *chunk);
+VIC_DEFINE_AUTO(vic_chunk)
+
+/* How many rows of `band` the chunk holds. */
+size_t vic_chunk_room(const vic_chunk *chunk, const vic_band *band);
+
+/* A flag for each of an observation's fields and bands; NULL stands for all. */
+typedef struct {
+    const bool *fields, *bands;
+} vic_row_filter;
+
 /* The first member of each reader's own structure. */
 typedef struct vic_source vic_source;
 struct vic_source {
@@ -96,7 +112,20 @@ struct vic_source {
     vic_observation observation;
     vic_status (*read)(vic_source *source, vic_chunk *chunk, vic_error *error);
     void (*free)(vic_source *source); /* releases everything, the source too */
+    /* Starts reading again from the top, and counts the rows that will come of each band.
+       `band_rows` may be NULL; the filter's arrays must outlive the reading. A source that leaves
+       this NULL is read once, and whole. */
+    void (*restart)(vic_source *source, vic_row_filter filter, size_t *band_rows);
 };
+
+/* For readers: frees the fields, the stations, and the bands with their arrays. */
+void vic_observation_release(vic_observation *observation);
+
+/* "J2000", "ICRS", "B1950", or the field's other frame. */
+const char *vic_frame_name(const vic_field *field);
+
+/* "I", "RR", "XY" and so on; "?" for any other. */
+const char *vic_correlation_name(vic_correlation correlation);
 
 static inline void vic_source_free(vic_source *source) {
     if (source)

@@ -1,0 +1,14 @@
+/* UVFITS: visibilities as FITS random groups (AIPS Memo 117). */
+#ifndef VIC_FITS_IO_UVFITS_H
+#define VIC_FITS_IO_UVFITS_H
+
+#include "visibility/source.h"
+
+/* Opens `path`, which may be gzipped, read-only. Each IF of each frequency set-up is a band. */
+vic_status vic_uvfits_open(const char *path, vic_source **source, vic_error *error);
+
+/* Drains `source` into the new file `path`. It must have one field, one band of evenly spaced
+   channels, and a list of its stations. After a failure the caller removes what is there. */
+vic_status vic_uvfits_write(const char *path, vic_source *source, vic_error *error);
+
+#endif
