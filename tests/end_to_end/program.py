@@ -1,0 +1,75 @@
+"""Running the program, and reading what it writes."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from astropy.io import fits
+
+SOURCE = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("VICLEAN", SOURCE / "build" / "viclean")).resolve()
+
+BAD_PARAMETER, BAD_INPUT, CANNOT_WRITE, TOO_LARGE, UNCALIBRATED = 2, 3, 4, 5, 6
+
+
+def command_line(*arguments):
+    """A string is split as a shell would split it; a Path or a number is one word."""
+    words = [str(PROGRAM)]
+    for argument in arguments:
+        words += shlex.split(argument) if isinstance(argument, str) else [str(argument)]
+    return words
+
+
+class Viclean:
+    """viclean("image", path, "--niter 0") runs the program in `folder`, and expects success."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *arguments, **options):
+        return subprocess.run(
+            command_line(*arguments),
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=600,
+            **options,
+        )
+
+    def __call__(self, *arguments, **options):
+        result = self.run(*arguments, **options)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result
+
+    def refuses(self, *arguments, code=None, **options):
+        """Expects one line of error, with the folder left as it was, and returns the line."""
+        before = contents(self.folder)
+        result = self.run(*arguments, **options)
+        assert result.returncode in ([code] if code else range(2, 8)), result.stderr
+        assert result.stderr.startswith("viclean: ") and result.stderr.count("\n") == 1
+        assert contents(self.folder) == before
+        return result.stderr
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def pixels(path):
+    """A FITS image, indexed [y, x], without its axes of length one."""
+    return np.squeeze(fits.getdata(path)).astype(float)
+
+
+def summary(name):
+    return json.loads(Path(f"{name}.summary.json").read_text())
+
+
+def tool(name):
+    """The path of another program; the test is skipped without it."""
+    return shutil.which(name) or pytest.skip(f"needs {name}")
