@@ -13,9 +13,13 @@
 #define VIC_BEST_ACCURACY 1e-6
 #define VIC_WORST_ACCURACY 1e-2
 
+enum {
+    VIC_MAX_W_PLANES = 10000
+};
+
 typedef enum {
     VIC_W_AS_NEEDED, /* the w-term is applied if leaving it out would miss the accuracy */
-    VIC_W_IGNORED,
+    VIC_W_IGNORED,   /* a flat sky, which has no horizon either: what a PSF's lags need */
 } vic_w_mode;
 
 typedef struct vic_gridder vic_gridder;

@@ -1,0 +1,51 @@
+/* Interpolation along one axis: the weights with which a sample is shared among a few grid points.
+ */
+#ifndef VIC_MEASURE_GRIDDER_KERNEL_H
+#define VIC_MEASURE_GRIDDER_KERNEL_H
+
+enum {
+    VIC_MAX_TAPS = 8,
+    VIC_MAX_TAP_TERMS = 13,
+};
+
+/* Each tap's weight is a polynomial in the sample's place in its cell, which runs from -1 to 1. */
+typedef struct {
+    int count, terms;
+    float coefficient[VIC_MAX_TAP_TERMS][VIC_MAX_TAPS]; /* highest power first; 0 past `count` */
+} vic_taps;
+
+/* A Kaiser-Bessel window, shaped for frequencies up to `band` cycles a cell, which is below 1/2. */
+typedef struct {
+    int width; /* cells */
+    double band;
+    double beta, peak;
+} vic_window;
+
+vic_window vic_make_window(int width, double band);
+
+/* The Fourier transform of the window scaled to a peak of 1, at a frequency within its band. */
+double vic_window_transform(const vic_window *window, double frequency);
+
+/* The rms relative error that aliases cause, at the worst frequency of the band. */
+double vic_window_error(const vic_window *window);
+
+/* By how much dividing by the transform magnifies rounding errors at the band's edge. */
+double vic_window_gain(const vic_window *window);
+
+/* A sample at p has its first tap at floor(p + vic_window_lead(window)). */
+static inline double vic_window_lead(const vic_window *window) {
+    return 1 - window->width / 2.0;
+}
+
+vic_taps vic_window_taps(const vic_window *window);
+
+/* Node `index` of `count` in [-1, 1], in rising order. */
+double vic_chebyshev_node(int index, int count);
+
+/* Lagrange's weights for those nodes. */
+vic_taps vic_lagrange_taps(int count);
+
+/* The largest error of those weights in interpolating exp(i reach x) over [-1, 1]. */
+double vic_lagrange_error(int count, double reach);
+
+#endif
