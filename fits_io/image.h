@@ -23,7 +23,7 @@ typedef struct {
     const char *unit;     /* BUNIT */
     const vic_named_text *parameters;
     size_t parameter_count;
-    int sample_count; /* 0 for a single image */
+    int sample_count; /* images along a fifth axis; 0 for one image and no such axis */
 } vic_image_header;
 
 /* Makes a new file, whose bytes depend on the arguments alone. */
@@ -32,6 +32,13 @@ vic_status vic_write_fits_image(const char *path, const vic_image_header *header
 
 /* Whether `path` is a file that vic_write_fits_image wrote as `product`. */
 bool vic_is_fits_product(const char *path, const char *product);
+
+/* Copies `text` as printable ASCII, with \xNN for any other byte, cut short to fit. Returns `out`.
+ */
+char *vic_ascii_text(const char *text, char *out, size_t size);
+
+/* Writes the start of the observation as 2017-04-11T00:32:05.000; false if it is not a date. */
+bool vic_observation_date(const vic_provenance *provenance, char date[static 32]);
 
 /* The frame as RADESYS names it. */
 const char *vic_frame_system(vic_frame frame);

@@ -10,7 +10,7 @@ typedef struct {
     vic_geometry geometry; /* the cells are 0 if the file does not give them */
     float *pixels;         /* Jy/pixel, finite, in the order of geometry.h */
     bool has_centre;       /* if not, only the name of `field` is set */
-    vic_field field;       /* at pixel (nx / 2, ny / 2); the name may be empty */
+    vic_field field;       /* J2000, at pixel (nx / 2, ny / 2); the name may be empty */
     double frequency;      /* Hz; 0 if the file does not give it */
 } vic_fits_sky;
 

@@ -9,9 +9,9 @@ typedef struct {
     const char *name; /* the products are NAME.image.fits and so on */
     const vic_images *images;
     const vic_visibilities *visibilities;
-    const char *method;    /* the deconvolver as the user names it; unused if none ran */
-    const uint8_t *mask;   /* as the imager had it; NULL if none */
-    const char *mask_path; /* the file that it came from, which is left alone; NULL if none */
+    const char *method;        /* the deconvolver as the user names it; unused if none ran */
+    const uint8_t *mask;       /* as the imager had it; NULL if none */
+    const char *mask_path;     /* the file that it came from, which is left alone; NULL if none */
     const char *const *inputs; /* the other files that the run read, likewise left alone */
     size_t input_count;
     const vic_named_text *parameters;
@@ -21,6 +21,10 @@ typedef struct {
     double reading_seconds;
     double start; /* vic_seconds() when the run began */
 } vic_run_record;
+
+static inline bool vic_run_deconvolved(const vic_run_record *run) {
+    return run->images->outcome.stop_reason != VIC_STOP_DIRTY;
+}
 
 /* A quick test, for before the work starts, that products can be written under `name` without
    replacing one of the `inputs`. `mask_path` may be NULL. */

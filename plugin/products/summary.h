@@ -1,0 +1,12 @@
+/* NAME.summary.json. */
+#ifndef VIC_PRODUCTS_SUMMARY_H
+#define VIC_PRODUCTS_SUMMARY_H
+
+#include "plugin/products/products.h"
+
+/* The JSON text, which the caller frees; NULL without memory. `suffixes` are those of the products
+   written, and `writing_start` is vic_seconds() when that began. */
+char *vic_summarise(const vic_run_record *run, const char *const *suffixes, size_t suffix_count,
+                    double writing_start);
+
+#endif
