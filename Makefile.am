@@ -30,4 +30,5 @@ include core/simulate/part.am
 include core/imager/part.am
 include ms_io/part.am
 include fits_io/part.am
+include plugin/products/part.am
 include plugin/part.am

@@ -20,7 +20,7 @@ AC_CHECK_LIB([fftw3f_threads], [fftwf_make_planner_thread_safe],
              [AC_MSG_ERROR([FFTW's threads library is missing])], [$CORE_LIBS])
 AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing])])
 PKG_CHECK_MODULES([FITS], [cfitsio wcslib])
-PKG_CHECK_MODULES([CAIRO], [cairo])
+PKG_CHECK_MODULES([CAIRO], [cairo libpng])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([casacore/casa/aips.h], [], [AC_MSG_ERROR([casacore is missing])])

@@ -1,5 +1,7 @@
 #include "plugin/products/plot/colours.h"
 
+#include <stddef.h>
+
 #include "base/numbers.h"
 
 /* Even steps along the map of Nathaniel Smith and Stefan van der Walt (CC0). */

@@ -29,7 +29,7 @@ static void fill_palette(png_color colours[PALETTE_SIZE]) {
     uint32_t map[VIC_COLOUR_LEVELS];
     vic_colour_map(map);
     for (int i = 0; i < PALETTE_SIZE; i++)
-        colours[i] = unpack(i < greys ? 0x010101 * (255 * i / (greys - 1)) : map[i - greys]);
+        colours[i] = unpack(i < greys ? 0x010101U * (255 * i / (greys - 1)) : map[i - greys]);
 }
 
 static uint32_t nearest_index(const png_color colours[PALETTE_SIZE], png_color wanted) {

@@ -1,6 +1,7 @@
 #include "plugin/products/plot/view.h"
 
 #include <float.h>
+#include <stdbool.h>
 
 #include "base/numbers.h"
 #include "base/statistics.h"
