@@ -1,0 +1,20 @@
+/* What a component of one scale adds to the view of another, within a patch around it. The rest is
+   left to the convolution that ends each minor cycle. */
+#ifndef VIC_CLEAN_COUPLING_H
+#define VIC_CLEAN_COUPLING_H
+
+#include "clean/scales.h"
+
+typedef struct vic_couplings vic_couplings;
+
+/* A patch reaches `reach` steps of the finer lattice, or further to hold a much larger scale. */
+vic_status vic_couplings_create(const vic_scales *scales, int reach, vic_couplings **couplings,
+                                vic_error *error);
+void vic_couplings_free(vic_couplings *couplings);
+VIC_DEFINE_AUTO(vic_couplings)
+
+/* The effect on scale `target` of `flux` at (x, y) on the lattice of scale `source`. */
+vic_overlay vic_couple(const vic_couplings *couplings, int source, int x, int y, float flux,
+                       int target);
+
+#endif

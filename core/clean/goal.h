@@ -1,0 +1,24 @@
+/* How deep to clean: to the user's threshold, or to the noise. */
+#ifndef VIC_CLEAN_GOAL_H
+#define VIC_CLEAN_GOAL_H
+
+#include "clean/cycle.h"
+
+/* Levels are in Jy/beam of a point source: a scale's view times its weight. */
+typedef struct {
+    float floor[VIC_MAX_SCALES], entry[VIC_MAX_SCALES]; /* as a last cycle would have them */
+    double level; /* the highest peak that is still above its floor; 0 once the goal is met */
+    double final_level;
+    vic_stop_reason reason; /* for stopping, once the goal is met */
+    double noise;           /* of the residual, Jy/beam */
+
+    /* Kept from one update to the next: */
+    double first_peak;
+    double deep_noise; /* the noise when the clean within the automatic mask began; 0 before */
+} vic_goal;
+
+/* Sets the goal for the present views. `goal` starts as zeros. */
+void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean_settings *settings,
+                     const vic_scales *scales);
+
+#endif

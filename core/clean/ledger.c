@@ -1,0 +1,187 @@
+#include "clean/ledger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/statistics.h"
+#include "clean/tune.h"
+
+/* The PSF's own error, from gridding, beside its peak. */
+#define GRIDDING_ERROR 1e-5
+/* A source's PSF is right at the source and wrong in its sidelobes, by a phase that grows with the
+   distance of either from the centre. This stands for the sidelobes' squared distance. */
+#define SIDELOBE_OFFSET 0.1
+#define PHASE_ERROR_SCALE TUNE("PE", 0.3)
+enum {
+    BANDS = 64 /* sums are made band by band, so that threads do not change them */
+};
+
+static void save(vic_ledger *ledger) {
+    size_t bytes = vic_pixel_count(ledger->problem->geometry) * sizeof(float);
+    memcpy(ledger->exact_model, ledger->problem->model, bytes);
+    memcpy(ledger->exact_residual, ledger->problem->residual, bytes);
+}
+
+void vic_ledger_revert(vic_ledger *ledger) {
+    if (ledger->is_exact)
+        return;
+    size_t bytes = vic_pixel_count(ledger->problem->geometry) * sizeof(float);
+    memcpy(ledger->problem->model, ledger->exact_model, bytes);
+    memcpy(ledger->problem->residual, ledger->exact_residual, bytes);
+    ledger->is_exact = true;
+    ledger->forecast = 0;
+}
+
+vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_ledger **result,
+                             vic_error *error) {
+    VIC_AUTO_PTR(vic_ledger) ledger = VIC_NEW(vic_ledger, 1);
+    if (!ledger)
+        return VIC_OUT_OF_MEMORY(error);
+    vic_geometry g = problem->geometry;
+    *ledger = (vic_ledger){problem, .scratch = VIC_NEW(float, vic_pixel_count(g)), .is_exact = true,
+                           .sidelobe = sidelobe, .correction = 1};
+    if (problem->exact_residual) {
+        ledger->exact_model = VIC_NEW(float, vic_pixel_count(g));
+        ledger->exact_residual = VIC_NEW(float, vic_pixel_count(g));
+        if (!ledger->exact_model || !ledger->exact_residual)
+            return VIC_OUT_OF_MEMORY(error);
+        save(ledger);
+    }
+    if (!ledger->scratch)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_convolver_create(g.nx, g.ny, (vic_kernel){problem->psf, 2 * g.nx, 2 * g.ny},
+                                 &ledger->convolver, error));
+    *result = vic_steal(&ledger);
+    return VIC_OK;
+}
+
+void vic_ledger_free(vic_ledger *ledger) {
+    if (!ledger)
+        return;
+    vic_convolver_free(ledger->convolver);
+    free(ledger->scratch);
+    free(ledger->exact_model);
+    free(ledger->exact_residual);
+    free(ledger);
+}
+
+float vic_masked_peak(const vic_problem *problem, const float *image) {
+    size_t count = vic_pixel_count(problem->geometry);
+    if (!problem->mask)
+        return vic_peak(image, count);
+    float peak = 0;
+    for (size_t i = 0; i < count; i++)
+        peak = VIC_MAX(problem->mask[i] ? fabsf(image[i]) : 0, peak);
+    return peak;
+}
+
+/* What a step of the model does. */
+typedef struct {
+    double improvement; /* the fall of chi-squared, in some unit */
+    double flux;        /* the sum of |step| */
+    double spread;      /* the same, weighted by the squared distance from the centre, in radians */
+    float change, peak; /* the largest change of the residual; its peak afterwards, in the mask */
+} effect;
+
+static void add_row_effect(effect *e, vic_geometry g, int y, const float *step, const float *before,
+                           const float *change, const uint8_t *mask) {
+    float improvement = 0, flux = 0, spread = 0, largest = e->change, peak = e->peak;
+#pragma omp simd reduction(+ : improvement, flux, spread) reduction(max : largest, peak)
+    for (int x = 0; x < g.nx; x++) {
+        float after = before[x] - change[x], offset = x - g.nx / 2;
+        improvement += step[x] * (before[x] + after);
+        flux += fabsf(step[x]);
+        spread += fabsf(step[x]) * offset * offset;
+        largest = VIC_MAX(fabsf(change[x]), largest);
+        peak = VIC_MAX(fabsf(after), peak);
+    }
+    if (mask) {
+        peak = e->peak;
+        for (int x = 0; x < g.nx; x++)
+            peak = VIC_MAX(mask[x] ? fabsf(before[x] - change[x]) : 0, peak);
+    }
+    double north = (y - g.ny / 2.0) * g.cell_y;
+    *e = (effect){e->improvement + improvement, e->flux + flux,
+                  e->spread + spread * g.cell_x * g.cell_x + flux * north * north, largest, peak};
+}
+
+/* The residual goes from `before` to `before - change`. */
+static effect find_effect(const vic_problem *problem, const float *step, const float *before,
+                          const float *change) {
+    vic_geometry g = problem->geometry;
+    effect bands[BANDS] = {0}, sum = {0};
+#pragma omp parallel for
+    for (int band = 0; band < BANDS; band++)
+        for (int y = band * g.ny / BANDS; y < (band + 1) * g.ny / BANDS; y++) {
+            size_t at = (size_t)y * g.nx;
+            add_row_effect(&bands[band], g, y, step + at, before + at, change + at,
+                           problem->mask ? problem->mask + at : NULL);
+        }
+    for (const effect *e = bands; e < bands + BANDS; e++)
+        sum = (effect){sum.improvement + e->improvement, sum.flux + e->flux, sum.spread + e->spread,
+                       fmaxf(sum.change, e->change), fmaxf(sum.peak, e->peak)};
+    return sum;
+}
+
+static bool is_sound(effect e, double ceiling) {
+    return e.improvement > 0 && e.peak <= ceiling;
+}
+
+static void add(float *to, const float *values, float sign, size_t count) {
+#pragma omp parallel for simd
+    for (size_t i = 0; i < count; i++)
+        to[i] += sign * values[i];
+}
+
+static double error_rate(const vic_ledger *ledger, effect e) {
+    vic_geometry g = ledger->problem->geometry;
+    double corner = hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2;
+    double distance = e.spread / (e.flux * corner * corner) + SIDELOBE_OFFSET;
+    double phase = fmin(ledger->problem->corner_phase_error * distance, 1);
+    return GRIDDING_ERROR + PHASE_ERROR_SCALE * ledger->sidelobe * phase;
+}
+
+bool vic_ledger_add(vic_ledger *ledger, const float *step, double ceiling) {
+    const vic_problem *problem = ledger->problem;
+    vic_convolve(ledger->convolver, step, ledger->scratch);
+    effect e = find_effect(problem, step, problem->residual, ledger->scratch);
+    if (!is_sound(e, ceiling))
+        return false;
+    add(problem->model, step, 1, vic_pixel_count(problem->geometry));
+    add(problem->residual, ledger->scratch, -1, vic_pixel_count(problem->geometry));
+    if (problem->exact_residual) {
+        ledger->is_exact = false;
+        ledger->error_rate = error_rate(ledger, e);
+        ledger->forecast += ledger->error_rate * e.change;
+    }
+    return true;
+}
+
+vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic_error *error) {
+    const vic_problem *problem = ledger->problem;
+    size_t count = vic_pixel_count(problem->geometry);
+    float *exact = ledger->scratch;
+    VIC_TRY(problem->exact_residual(problem->context, problem->model, exact, error));
+    double improvement = 0;
+    for (size_t i = 0; i < count; i++)
+        improvement += (double)(problem->model[i] - ledger->exact_model[i]) *
+                       (exact[i] + ledger->exact_residual[i]);
+    add(problem->residual, exact, -1, count);
+    double found = vic_masked_peak(problem, problem->residual);
+    DEBUG("exact: error %g, foreseen %g, raw %g\n", found, vic_ledger_error(ledger),
+          ledger->forecast);
+    if (isfinite(found) && ledger->forecast > 0)
+        ledger->correction = found / ledger->forecast;
+
+    *kept = is_sound((effect){improvement, .peak = vic_masked_peak(problem, exact)}, ceiling);
+    if (!*kept) {
+        vic_ledger_revert(ledger);
+        return VIC_OK;
+    }
+    memcpy(problem->residual, exact, count * sizeof *exact);
+    save(ledger);
+    ledger->is_exact = true;
+    ledger->forecast = 0;
+    return VIC_OK;
+}

@@ -1,0 +1,61 @@
+/* CLEAN's hot loops. A NaN stands for a pixel that may not take a component: no peak counts it. */
+#ifndef VIC_CLEAN_LOOPS_H
+#define VIC_CLEAN_LOOPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/simd.h"
+
+enum {
+    VIC_STRIP = 8
+};
+
+typedef struct {
+    ptrdiff_t offset;
+    float weight;
+} vic_tap;
+
+/* VIC_STRIP neighbours in a row, the first of them at (x, y). */
+typedef struct {
+    float values[VIC_STRIP];
+    int x, y;
+} vic_strip;
+
+/* A pattern laid over strips: one that starts at (x, y) meets the values from
+   `values + (y - top) * stride + (x - left)` on. */
+typedef struct {
+    const float *values;
+    ptrdiff_t stride;
+    int left, top, width, height; /* the starts that it reaches */
+    float amount;
+} vic_overlay;
+
+/* What a position may do, in rising order of freedom. */
+enum {
+    VIC_FORBIDDEN,
+    VIC_ALLOWED,
+    VIC_ON_TRIAL, /* it has a component that may yet be rolled back */
+    VIC_CHOSEN,
+};
+
+typedef struct {
+    float highest, lowest; /* of the positions that are not forbidden, and 0 */
+    float chosen;          /* the largest magnitude at a position that has a component */
+} vic_extremes;
+
+typedef struct {
+    /* out[i] += the sum of weight * in[offset + i] over the taps. */
+    void (*add_taps)(float *out, const float *in, const vic_tap *taps, int tap_count, int count);
+    /* The largest magnitude in a rectangle. */
+    float (*peak)(const float *values, ptrdiff_t stride, int width, int height);
+    /* Subtracts the overlay, and returns the largest magnitude that is left. */
+    float (*subtract)(vic_strip *strips, int count, const vic_overlay *overlay);
+    vic_extremes (*extremes)(const float *values, const uint8_t *states, int count);
+    /* Copies the values, with NaN where forbidden, or without a component and below `entry`. */
+    void (*gate)(const float *values, const uint8_t *states, float entry, float *out, int count);
+} vic_clean_loops;
+
+VIC_SIMD_DECLARE(vic_clean_loops, vic_clean_loops);
+
+#endif

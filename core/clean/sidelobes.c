@@ -1,0 +1,39 @@
+#include "clean/sidelobes.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "clean/loops.h"
+
+double vic_exterior_sidelobe(const vic_problem *problem, int reach) {
+    const vic_clean_loops *loops = VIC_SIMD_PICK(vic_clean_loops);
+    int nx = problem->geometry.nx, ny = problem->geometry.ny;
+    float peak = 0;
+    /* The PSF is symmetric, so half of it is enough. */
+#pragma omp parallel for reduction(max : peak)
+    for (int y = 1 - ny; y < ny; y++) {
+        int first = abs(y) > reach ? 0 : VIC_MIN(reach + 1, nx);
+        const float *row = problem->psf + (size_t)(ny + y) * 2 * nx + nx;
+        peak = fmaxf(peak, loops->peak(row + first, 0, nx - first, 1));
+    }
+    return peak;
+}
+
+double vic_sidelobe_level(const vic_problem *problem) {
+    vic_geometry g = problem->geometry;
+    vic_beam beam = problem->beam;
+    int reach = (int)fmin(2 * beam.major / fmin(g.cell_x, g.cell_y) + 1, VIC_MAX(g.nx, g.ny));
+    int reach_x = VIC_MIN(reach, g.nx - 1), reach_y = VIC_MIN(reach, g.ny - 1);
+    double level = vic_exterior_sidelobe(problem, reach);
+    double sine = sin(beam.angle), cosine = cos(beam.angle);
+    for (int y = 0; y <= reach_y; y++)
+        for (int x = -reach_x; x <= reach_x; x++) {
+            double east = -x * g.cell_x, north = y * g.cell_y;
+            double along = (east * sine + north * cosine) / beam.major;
+            double across = (east * cosine - north * sine) / beam.minor;
+            double fitted = exp2(-4 * (along * along + across * across));
+            level =
+                fmax(level, fabs(problem->psf[(size_t)(g.ny + y) * 2 * g.nx + g.nx + x] - fitted));
+        }
+    return level;
+}

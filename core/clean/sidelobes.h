@@ -1,0 +1,13 @@
+/* The PSF's sidelobes, which set how far a minor cycle can be trusted. */
+#ifndef VIC_CLEAN_SIDELOBES_H
+#define VIC_CLEAN_SIDELOBES_H
+
+#include "measure/problem.h"
+
+/* The largest difference between the PSF and the fitted beam, as tclean has it. */
+double vic_sidelobe_level(const vic_problem *problem);
+
+/* The largest |PSF| at more than `reach` pixels along either axis; 0 if there is no such lag. */
+double vic_exterior_sidelobe(const vic_problem *problem, int reach);
+
+#endif
