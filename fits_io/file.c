@@ -1,6 +1,7 @@
 #include "fits_io/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -71,11 +72,8 @@ vic_status vic_fits_read_status(int status, const char *path, vic_error *error) 
 
 static vic_status cannot_write(int status, const char *path, vic_error *error) {
     char text[FLEN_STATUS];
-    bool from_system = errno && (status == FILE_NOT_CREATED || status == WRITE_ERROR ||
-                                 status == SEEK_ERROR || status == FILE_NOT_CLOSED);
-    status_text(status, text);
     return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path,
-                    from_system ? strerror(errno) : text);
+                    errno ? strerror(errno) : status_text(status, text));
 }
 
 vic_status vic_fits_create(const char *path, fitsfile **file, vic_error *error) {
@@ -85,20 +83,32 @@ vic_status vic_fits_create(const char *path, fitsfile **file, vic_error *error) 
     errno = EEXIST; /* the one cause for which CFITSIO leaves it alone */
     if (!shield_path(path, shielded) || fits_create_diskfile(file, shielded, &status))
         return cannot_write(FILE_NOT_CREATED, path, error);
-    errno = 0;
     return VIC_OK;
+}
+
+/* CFITSIO loses errno on its way back from a failed write, so the system is asked again. */
+static void recall_write_error(const char *path) {
+    static const char block[1 << 12];
+    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), cause = 0;
+    if (file < 0)
+        return;
+    if (write(file, block, sizeof block) < 0)
+        cause = errno;
+    close(file);
+    errno = cause;
 }
 
 vic_status vic_fits_finish(fitsfile *file, int status, const char *path, vic_error *error) {
     fits_flush_file(file, &status);
     LONGLONG length = file->Fptr->logfilesize;
-    int cause = errno;
     fits_close_file(file, &status);
-    errno = cause ? cause : errno;
 
     /* CFITSIO does not report a failure to flush its last bytes. */
     struct stat about;
     if (status == 0 && (stat(path, &about) != 0 || about.st_size < length))
         status = WRITE_ERROR;
-    return status ? cannot_write(status, path, error) : VIC_OK;
+    if (status == 0)
+        return VIC_OK;
+    recall_write_error(path);
+    return cannot_write(status, path, error);
 }

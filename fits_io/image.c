@@ -109,7 +109,7 @@ static void write_wcs(fitsfile *file, const vic_image_header *header, int axis_c
 
     VIC_AUTO char *cards = NULL;
     int count = 0;
-    if (wcshdo(WCSHDO_P17 | WCSHDO_EFMT, wcs, &count, &cards))
+    if (wcshdo(WCSHDO_P16 | WCSHDO_EFMT, wcs, &count, &cards))
         *status = BAD_WCS_VAL;
     for (int i = 0; i < count; i++) {
         char card[FLEN_CARD];

@@ -91,7 +91,7 @@ static void choose_ticks(bar_ticks *ticks) {
     vic_stretch stretch = ticks->stretch;
     double largest = fmax(stretch.high, -stretch.low);
     offer_tick(ticks, 0);
-    if (largest < 8 * stretch.softening) {
+    if (largest < 4 * stretch.softening) {
         double least =
             stretch.high - vic_stretch_value(stretch, 1 - 1.0 * BAR_TICK_SPACING / ticks->length);
         double step = vic_round_step(least);

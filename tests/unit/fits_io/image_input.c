@@ -33,9 +33,12 @@ static void write_spot(spot image) {
     assert_ok(vic_fits_create("x.fits", &file, &error));
     if (image.in_extension)
         fits_create_img(file, BYTE_IMG, 0, NULL, &status);
-    if (image.compressed)
-        fits_set_compression_type(file, RICE_1, &status);
-    fits_create_img(file, image.bitpix ? image.bitpix : FLOAT_IMG, axis_count, image.shape, &status);
+    if (image.compressed) {
+        fits_set_compression_type(file, GZIP_1, &status);
+        fits_set_quantize_level(file, 0, &status);
+    }
+    fits_create_img(file, image.bitpix ? image.bitpix : FLOAT_IMG, axis_count, image.shape,
+                    &status);
     VIC_AUTO char *cards = strdup(image.cards);
     for (char *line = strtok(cards, ";"), card[FLEN_CARD]; line; line = strtok(NULL, ";")) {
         fits_parse_template(line, card, &(int){0}, &status);
@@ -64,7 +67,7 @@ static const spot same_places[] = {
     {GRID, {32, 24}, .x = 10, .y = 15},
     {GRID, {32, 24}, .x = 10, .y = 15, .bitpix = BYTE_IMG},
     {GRID, {32, 24}, .x = 10, .y = 15, .bitpix = LONGLONG_IMG, .in_extension = true},
-    {GRID, {32, 24}, .x = 10, .y = 15, .bitpix = SHORT_IMG, .compressed = true},
+    {GRID, {32, 24}, .x = 10, .y = 15, .compressed = true},
     {GRID, {32, 24}, .x = 10, .y = 15, .bitpix = DOUBLE_IMG, .background = NAN},
     {GRID "BLANK 7", {32, 24}, .x = 10, .y = 15, .bitpix = SHORT_IMG, .background = 7},
     {GRID "CTYPE3 'FELO-XXX';CDELT3 0.0;RADESYS 'ICRS'", {32, 24, 1, 1}, .x = 10, .y = 15},
@@ -76,7 +79,9 @@ static const spot same_places[] = {
     {AXES CELLS "OBSRA 150.0;OBSDEC -30.0;CRPIX1 17.0;CRPIX2 13.0", {32, 24}, .x = 10, .y = 15},
     {"CTYPE1 'DEC--TAN';CTYPE2 'RA---TAN';CRVAL1 -30.0;CRVAL2 150.0;CDELT1 0.001;CDELT2 0.001;"
      "CRPIX1 1.0;CRPIX2 1.0;CUNIT1 'DEGREES'",
-     {4, 8}, .x = 3, .y = 6},
+     {4, 8},
+     .x = 3,
+     .y = 6},
 };
 
 static void masks_are_placed_however_they_are_written(void **state) {
@@ -89,13 +94,17 @@ static void masks_are_placed_however_they_are_written(void **state) {
         {"", {32, 24}, .x = 10, .y = 15},
         {GRID, {32, 24, 2, 3}, .x = 10, .y = 15},
         {AXES CENTRE CELLS "CRPIX1 16.5;CRPIX2 12.5", {32, 24}, .x = 10, .y = 15},
-        {AXES CENTRE "CDELT1 -0.0001;CDELT2 0.0001;CRPIX1 65.0;CRPIX2 1.0", {70, 40}, .x = 2, .y = 33},
+        {AXES CENTRE "CDELT1 -0.0001;CDELT2 0.0001;CRPIX1 65.0;CRPIX2 1.0",
+         {70, 40},
+         .x = 2,
+         .y = 33},
     };
     for (size_t i = 0; i < VIC_COUNT(others); i++) {
         write_spot(others[i]);
         assert_mask_selects(geometry, &field, 10, 15, 1);
     }
-    write_spot((spot){AXES CENTRE "CDELT1 -0.003;CDELT2 0.003;CRPIX1 4.0;CRPIX2 1.0", {4, 4}, .x = 1, .y = 1});
+    write_spot((spot){
+        AXES CENTRE "CDELT1 -0.003;CDELT2 0.003;CRPIX1 4.0;CRPIX2 1.0", {4, 4}, .x = 1, .y = 1});
     assert_mask_selects(geometry, &field, 9, 14, 3);
 }
 
@@ -123,7 +132,9 @@ static void wide_masks_follow_their_projection(void **state) {
     (void)state;
     write_spot((spot){"CTYPE1 'RA---TAN';CTYPE2 'DEC--TAN';" CENTRE
                       "CDELT1 -0.5;CDELT2 0.5;CRPIX1 1.0;CRPIX2 1.0",
-                      {120, 2}, .x = 100, .y = 0});
+                      {120, 2},
+                      .x = 100,
+                      .y = 0});
     vic_geometry wide = {300, 4, 0.5 * VIC_DEGREE, 0.6 * VIC_DEGREE};
     int x = (int)lround(sin(atan(50 * VIC_DEGREE)) / wide.cell_x);
     assert_mask_selects(wide, &field, 150 + x, 2, 1);
@@ -133,16 +144,19 @@ static void our_masks_come_back_unchanged(void **state) {
     (void)state;
     for (int i = 0; i < 12; i++) {
         double cell = VIC_ARCSEC * pow(10, 2 - i % 4 * 2.7);
-        vic_provenance provenance = {
-            .field = {.ra = i, .dec = 0.25 * i - 1.5, .frame = i % 3}, .frequency = 1, .bandwidth = 1};
-        vic_image_header header = {{150, 6, cell, cell}, &provenance, .product = "mask", .unit = ""};
+        vic_provenance provenance = {.field = {.ra = i, .dec = 0.25 * i - 1.5, .frame = i % 3},
+                                     .frequency = 1,
+                                     .bandwidth = 1};
+        vic_image_header header = {
+            {150, 6, cell, cell}, &provenance, .product = "mask", .unit = ""};
         VIC_AUTO float *pixels = random_floats(900, i);
         for (int j = 0; j < 900; j++)
             pixels[j] = pixels[j] > 0;
         remove("x.fits");
         assert_ok(vic_write_fits_image("x.fits", &header, pixels, &error));
         VIC_AUTO uint8_t *mask = NULL;
-        assert_ok(vic_read_fits_mask("x.fits", header.geometry, &provenance.field, NULL, &mask, &error));
+        assert_ok(
+            vic_read_fits_mask("x.fits", header.geometry, &provenance.field, NULL, &mask, &error));
         for (int j = 0; j < 900; j++)
             assert_int_equal(mask[j], pixels[j]);
     }
@@ -211,7 +225,8 @@ static void skies_keep_their_place_and_flux(void **state) {
         assert_near(vic_peak(sky->pixels, vic_pixel_count(sky->geometry)), 5, 0);
     }
     /* Turned by atan(4 / 3), which takes (-6, 3) to (-6, -3). */
-    write_spot((spot){AXES CENTRE CELLS "CROTA2 53.130102;CRPIX1 9.0;CRPIX2 9.0", {16, 16}, .x = 2, .y = 5});
+    write_spot((spot){
+        AXES CENTRE CELLS "CROTA2 53.130102;CRPIX1 9.0;CRPIX2 9.0", {16, 16}, .x = 2, .y = 5});
     VIC_AUTO_PTR(vic_fits_sky) sky = read_sky("x.fits", 0);
     assert_sky_is_in_place(sky, 0.1);
 }
@@ -228,7 +243,8 @@ static void units_become_janskys_per_pixel(void **state) {
         {GRID "BUNIT 'counts'", 1},
         {GRID "BUNIT 'Jy/beam'", 1},
         {GRID "BUNIT 'Jy/beam';BMAJ 0.004;BMIN 0.002", 1 / beam_pixels},
-        {GRID "BUNIT 'JY/BEAM';HISTORY AIPS   CLEAN BMAJ=  4.0E-03 BMIN=  2.0E-03", 1 / beam_pixels},
+        {GRID "BUNIT 'JY/BEAM';HISTORY AIPS   CLEAN BMAJ=  4.0E-03 BMIN=  2.0E-03",
+         1 / beam_pixels},
         {GRID "BUNIT 'MJy/sr'", 1e6 * steradians},
         {GRID "BUNIT 'Jy/arcsec2'", 3.6 * 3.6},
         {GRID "BUNIT 'K';FREQ 299792458.0", 2761.298 * steradians},
@@ -242,7 +258,8 @@ static void units_become_janskys_per_pixel(void **state) {
 
 static void a_plane_of_a_bare_cube_is_padded_about_its_middle(void **state) {
     (void)state;
-    write_spot((spot){"CTYPE4 'FREQ';CUNIT4 'GHz';CRVAL4 1.0;CDELT4 0.5;CRPIX4 1.0", {5, 1, 1, 3}, .x = 2});
+    write_spot((spot){
+        "CTYPE4 'FREQ';CUNIT4 'GHz';CRVAL4 1.0;CDELT4 0.5;CRPIX4 1.0", {5, 1, 1, 3}, .x = 2});
     VIC_AUTO_PTR(vic_fits_sky) first = read_sky("x.fits", 0);
     VIC_AUTO_PTR(vic_fits_sky) last = read_sky("x.fits", 2);
     assert_near(flux_of(first), 0, 0);
@@ -251,7 +268,8 @@ static void a_plane_of_a_bare_cube_is_padded_about_its_middle(void **state) {
     assert_near(last->frequency, 2e9, 0);
     assert_near(last->geometry.cell_x, 0, 0);
     assert_false(last->has_centre);
-    assert_refused(vic_read_fits_sky("x.fits", 3, NULL, &first, &error), VIC_BAD_PARAMETER, "0 to 2");
+    assert_refused(vic_read_fits_sky("x.fits", 3, NULL, &first, &error), VIC_BAD_PARAMETER,
+                   "0 to 2");
 }
 
 static void published_skies_are_read(void **state) {

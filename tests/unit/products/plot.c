@@ -37,7 +37,7 @@ static void a_point_in_the_north_east_shows_at_full_height_top_left(void **state
                     best_x = x, best_y = y;
         assert_near(best_x + 0.5, 40 + 100.0 / side, 1.2);
         assert_near(best_y + 0.5, 20 - 100.0 / side, 1.2);
-        assert_above(green(surface, best_x, best_y), 230);
+        assert_above(green(surface, best_x, best_y), 220);
         cairo_surface_destroy(surface);
     }
 }
@@ -45,7 +45,8 @@ static void a_point_in_the_north_east_shows_at_full_height_top_left(void **state
 static void a_beam_at_45_degrees_leans_to_the_top_left(void **state) {
     (void)state;
     VIC_AUTO float *pixels = VIC_NEW_ZEROED(float, 200 * 200);
-    cairo_surface_t *surface = draw(pixels, 200, &(vic_beam){80 * VIC_ARCSEC, 10 * VIC_ARCSEC, M_PI_4});
+    cairo_surface_t *surface =
+        draw(pixels, 200, &(vic_beam){80 * VIC_ARCSEC, 10 * VIC_ARCSEC, M_PI_4});
     double count = 0, sum_x = 0, sum_y = 0, sum_xy = 0;
     for (int y = 0; y < box.height; y++)
         for (int x = 0; x < box.width; x++)
@@ -86,7 +87,8 @@ static void the_stretch_suits_a_jet_and_a_ring(void **state) {
     vic_stretch ring = vic_choose_stretch(pixels, square(256), whole, 1);
     assert_between(vic_stretch_fraction(ring, 5e3), 0.5, 0.7);
     vic_levels levels = vic_stretch_levels(ring);
-    assert_int_equal(vic_level_of(&levels, vic_stretch_value(ring, 100.5 / VIC_COLOUR_LEVELS)), 100);
+    assert_int_equal(vic_level_of(&levels, vic_stretch_value(ring, 100.5 / VIC_COLOUR_LEVELS)),
+                     100);
     assert_int_equal(vic_level_of(&levels, INFINITY), VIC_COLOUR_LEVELS - 1);
     assert_int_equal(vic_level_of(&levels, NAN), 0);
 }

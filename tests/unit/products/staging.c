@@ -56,7 +56,8 @@ static void a_failed_commit_puts_everything_back(void **state) {
 
 static void a_folder_replaces_a_folder_but_not_what_it_links_to(void **state) {
     (void)state;
-    assert_int_equal(mkdir("x.ms", 0700) | mkdir("kept", 0700) | symlink("../kept", "x.ms/link"), 0);
+    assert_int_equal(mkdir("x.ms", 0700) | mkdir("kept", 0700) | symlink("../kept", "x.ms/link"),
+                     0);
     put_file("kept/file", "old");
     vic_staging *staging = NULL;
     const char *path;
@@ -83,11 +84,13 @@ static void bad_places_are_refused(void **state) {
     char long_suffix[300] = "";
     memset(long_suffix, 'x', sizeof long_suffix - 1);
     assert_ok(vic_staging_begin("file", &staging, &error));
-    assert_refused(vic_staging_add(staging, "", true, &path, &error), VIC_CANNOT_WRITE, "in the way");
+    assert_refused(vic_staging_add(staging, "", true, &path, &error), VIC_CANNOT_WRITE,
+                   "in the way");
     assert_refused(vic_staging_add(staging, long_suffix, false, &path, &error), VIC_CANNOT_WRITE,
                    "too long");
-    assert_refused(vic_staging_commit(staging, VIC_FAIL(&error, VIC_CANNOT_WRITE, "at %s", path), &error),
-                   VIC_CANNOT_WRITE, "at filexxx");
+    assert_refused(
+        vic_staging_commit(staging, VIC_FAIL(&error, VIC_CANNOT_WRITE, "at %s", path), &error),
+        VIC_CANNOT_WRITE, "at filexxx");
 }
 
 static void runs_on_one_name_do_not_mix(void **state) {
