@@ -5,6 +5,9 @@
 #include "base/progress.h"
 #include "visibility/visibilities.h"
 
+/* The most samples (rows times channels, flagged or not) that a selection may have. */
+#define VIC_MAX_SAMPLES 2000000000
+
 /* Text in CASA's syntax; NULL or empty selects the default. */
 typedef struct {
     const char *field;   /* default: the first with usable data */

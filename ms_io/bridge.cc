@@ -1,0 +1,41 @@
+#include "ms_io/bridge.h"
+
+#include <cstring>
+#include <filesystem>
+
+#include <casacore/casa/OS/Path.h>
+#include <casacore/tables/DataMan/DataManError.h>
+
+namespace vic::ms {
+
+std::string literal_path(const char *path) {
+    std::string absolute = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    if (casacore::Path(absolute).expandedName() != casacore::String(absolute))
+        throw Refusal("has a '$' in its path, which casacore takes for an environment variable");
+    return absolute;
+}
+
+vic_status explain_exception(const char *path, vic_status failure, vic_error *error) noexcept {
+    const char *what = "unknown error";
+    try {
+        throw;
+    } catch (const Refusal &refusal) {
+        return VIC_FAIL(error, failure, "%s %s", path, refusal.what());
+    } catch (const std::bad_alloc &) {
+        return VIC_OUT_OF_MEMORY(error);
+    } catch (const casacore::DataManUnknownCtor &exception) {
+        return VIC_FAIL(error, failure, "%s needs a storage manager that casacore lacks: %s", path,
+                        exception.what());
+    } catch (const std::filesystem::filesystem_error &exception) {
+        return VIC_FAIL(error, failure, "cannot open %s: %s", path,
+                        strerror(exception.code().value()));
+    } catch (const std::exception &exception) {
+        what = exception.what(); /* lives on, since the caller is still handling it */
+    } catch (...) {
+    }
+    if (failure == VIC_CANNOT_WRITE)
+        return VIC_FAIL(error, failure, "cannot write %s: %s", path, what);
+    return VIC_FAIL(error, failure, "%s is truncated or damaged (%s)", path, what);
+}
+
+} // namespace vic::ms

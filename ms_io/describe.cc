@@ -1,0 +1,182 @@
+#include "ms_io/describe.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include <casacore/tables/Tables/ArrayColumn.h>
+#include <casacore/tables/Tables/ScalarColumn.h>
+#include <casacore/tables/Tables/TableRecord.h>
+#include <erfa.h>
+
+using namespace casacore;
+
+namespace vic::ms {
+namespace {
+
+template <size_t size> void copy_text(char (&to)[size], const std::string &text) {
+    size_t first = std::min(text.find_first_not_of(' '), text.size());
+    to[text.copy(to, std::min(size - 1, text.find_last_not_of(' ') + 1 - first), first)] = '\0';
+}
+
+Table subtable(const Table &main, const std::string &name) {
+    if (!main.keywordSet().isDefined(name))
+        throw Refusal("is not a Measurement Set: it has no " + name + " table");
+    return main.keywordSet().asTable(name, TableLock(TableLock::NoLocking));
+}
+
+template <typename T> T cell(const Table &table, const char *column, rownr_t row) {
+    return ScalarColumn<T>(table, column).get(row);
+}
+
+template <typename T> T cell_or(const Table &table, const char *column, rownr_t row, T otherwise) {
+    return table.tableDesc().isColumn(column) ? cell<T>(table, column, row) : otherwise;
+}
+
+/* Empty if the cell or the whole column is. */
+template <typename T> std::vector<T> array_cell(const Table &table, const char *name, rownr_t row) {
+    if (!table.tableDesc().isColumn(name))
+        return {};
+    ArrayColumn<T> column(table, name);
+    return column.isDefined(row) ? column.get(row).tovector() : std::vector<T>();
+}
+
+void check_row(const Table &table, const char *name, int row) {
+    if (row < 0 || rownr_t(row) >= table.nrow())
+        throw Refusal("is damaged: its " + std::string(name) + " table has no row " +
+                      std::to_string(row));
+}
+
+/* The frame is a keyword of the column, or else in a column that the keyword names. */
+std::string direction_frame(const Table &fields, rownr_t row) {
+    const TableRecord &keywords = fields.tableDesc().columnDesc("PHASE_DIR").keywordSet();
+    if (!keywords.isDefined("MEASINFO"))
+        return "J2000";
+    const TableRecord &measure = keywords.subRecord("MEASINFO");
+    if (!measure.isDefined("VarRefCol"))
+        return measure.isDefined("Ref") ? measure.asString("Ref") : "J2000";
+
+    TableColumn frames(fields, measure.asString("VarRefCol"));
+    if (frames.columnDesc().dataType() == TpString)
+        return frames.asString(row);
+    int code = frames.asInt(row);
+    std::vector<String> names = {"J2000", "B1950", "ICRS"};
+    std::vector<uInt> codes = {0, 4, 21};
+    if (measure.isDefined("TabRefTypes")) {
+        names = measure.asArrayString("TabRefTypes").tovector();
+        codes = measure.toArrayuInt("TabRefCodes").tovector();
+    }
+    size_t found = std::find(codes.begin(), codes.end(), uInt(code)) - codes.begin();
+    return found < std::min(codes.size(), names.size()) ? std::string(names[found])
+                                                        : "number " + std::to_string(code);
+}
+
+void set_frame(vic_field &field, const String &name) {
+    String frame = upcase(name);
+    if (frame == "ICRS")
+        field.frame = VIC_FRAME_ICRS;
+    else if (frame == "B1950" || frame == "B1950_VLA")
+        field.frame = VIC_FRAME_B1950;
+    else if (frame != "J2000")
+        copy_text(field.other_frame, frame.empty() ? "blank" : frame);
+}
+
+void describe_fields(const Table &fields, vic_observation &observation) {
+    observation.fields = allocated(VIC_NEW_ZEROED(vic_field, fields.nrow()));
+    observation.field_count = fields.nrow();
+    for (rownr_t row = 0; row < fields.nrow(); row++) {
+        vic_field &field = observation.fields[row];
+        field.id = int(row);
+        copy_text(field.name, cell_or<String>(fields, "NAME", row, ""));
+        std::vector<double> direction = array_cell<double>(fields, "PHASE_DIR", row);
+        direction.resize(2, NAN);
+        field.ra = eraAnp(direction[0]);
+        field.dec = direction[1];
+        /* With an ephemeris, the direction is only an offset from a moving body. */
+        bool moving = cell_or<int>(fields, "EPHEMERIS_ID", row, -1) >= 0 &&
+                      std::hypot(direction[0], direction[1]) < VIC_DEGREE;
+        set_frame(field, moving ? "ephemeris" : direction_frame(fields, row));
+    }
+}
+
+void describe_stations(const Table &antennas, vic_observation &observation) {
+    observation.stations = allocated(VIC_NEW_ZEROED(vic_station, antennas.nrow()));
+    for (rownr_t row = 0; row < antennas.nrow(); row++) {
+        vic_station &station = observation.stations[row];
+        copy_text(station.name, cell_or<String>(antennas, "NAME", row, ""));
+        station.diameter = cell_or<double>(antennas, "DISH_DIAMETER", row, 0);
+        std::vector<double> position = array_cell<double>(antennas, "POSITION", row);
+        std::copy_n(position.begin(), std::min<size_t>(position.size(), 3), station.position);
+    }
+    observation.station_count = antennas.nrow();
+}
+
+void describe_window(const Table &windows, int row, vic_band &band) {
+    check_row(windows, "SPECTRAL_WINDOW", row);
+    std::vector<double> frequency = array_cell<double>(windows, "CHAN_FREQ", row);
+    std::vector<double> width = array_cell<double>(windows, "CHAN_WIDTH", row);
+    if (frequency.empty())
+        throw Refusal("is damaged: spectral window " + std::to_string(row) + " has no channels");
+    width.resize(frequency.size());
+    band.window = row;
+    band.channel_count = frequency.size();
+    band.frequency = allocated(VIC_NEW(double, frequency.size()));
+    band.width = allocated(VIC_NEW(double, frequency.size()));
+    std::copy(frequency.begin(), frequency.end(), band.frequency);
+    std::copy(width.begin(), width.end(), band.width);
+
+    size_t frame = cell_or<int>(windows, "MEAS_FREQ_REF", row, topocentric);
+    copy_text(band.spectral_frame,
+              spectral_frames[frame < std::size(spectral_frames) ? frame : topocentric].fits);
+}
+
+void describe_correlations(const Table &polarizations, int row, vic_band &band) {
+    check_row(polarizations, "POLARIZATION", row);
+    std::vector<int> codes = array_cell<int>(polarizations, "CORR_TYPE", row);
+    if (codes.empty() || codes.size() > VIC_MAX_CORRELATIONS)
+        throw Refusal("is damaged: it has " + std::to_string(codes.size()) + " correlations");
+    for (int code : codes) {
+        const int *found = std::find(correlation_codes, correlation_codes + VIC_OTHER_CORRELATION, code);
+        band.correlations[band.correlation_count++] = vic_correlation(found - correlation_codes);
+    }
+}
+
+/* For what the image does not depend on. */
+template <typename Work> void if_readable(Work work) {
+    try {
+        work();
+    } catch (const Refusal &) {
+    } catch (const AipsError &) {
+    }
+}
+
+} // namespace
+
+Table open_table(const std::string &path) {
+    return {path, TableLock(TableLock::NoLocking), Table::Old, TSMOption(TSMOption::Cache)};
+}
+
+void describe_sky_and_array(const Table &main, vic_observation &observation) {
+    describe_fields(subtable(main, "FIELD"), observation);
+    if_readable([&] { describe_stations(subtable(main, "ANTENNA"), observation); });
+    if_readable([&] {
+        Table observations = subtable(main, "OBSERVATION");
+        check_row(observations, "OBSERVATION", 0);
+        copy_text(observation.telescope, cell<String>(observations, "TELESCOPE_NAME", 0));
+        copy_text(observation.observer, cell<String>(observations, "OBSERVER", 0));
+    });
+}
+
+void describe_bands(const Table &main, const std::vector<int> &ids, vic_observation &observation) {
+    Table descriptions = subtable(main, "DATA_DESCRIPTION");
+    Table windows = subtable(main, "SPECTRAL_WINDOW");
+    Table polarizations = subtable(main, "POLARIZATION");
+    observation.bands = allocated(VIC_NEW_ZEROED(vic_band, ids.size()));
+    for (int id : ids) {
+        vic_band &band = observation.bands[observation.band_count++];
+        check_row(descriptions, "DATA_DESCRIPTION", id);
+        describe_window(windows, cell<int>(descriptions, "SPECTRAL_WINDOW_ID", id), band);
+        describe_correlations(polarizations, cell<int>(descriptions, "POLARIZATION_ID", id), band);
+    }
+}
+
+} // namespace vic::ms

@@ -1,0 +1,298 @@
+/* The main table of a Measurement Set, read straight into the caller's chunks. */
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <set>
+
+#include <casacore/tables/Tables/ArrayColumn.h>
+#include <casacore/tables/Tables/ScalarColumn.h>
+#include <unistd.h>
+
+#include "ms_io/describe.h"
+
+extern "C" {
+#include "visibility/runs.h"
+}
+
+using namespace casacore;
+
+namespace vic::ms {
+namespace {
+
+constexpr size_t index_block = 16384; /* rows */
+
+Slicer rows_of(const vic_run &run) {
+    return {IPosition(1, run.first), IPosition(1, run.count)};
+}
+
+/* Reads the run's cells, each of shape `cell`, into memory that is not casacore's. */
+template <typename T>
+void read_cells(const ArrayColumn<T> &column, const vic_run &run, const IPosition &cell, T *to) {
+    Array<T> view(cell.concatenate(IPosition(1, run.count)), to, SHARE);
+    column.getColumnRange(rows_of(run), view);
+}
+
+/* A column with the room to read a run of it. */
+template <typename T> class Scalars {
+  public:
+    Scalars(const Table &table, const char *name) : column(table, name) {
+    }
+
+    const T *read(const vic_run &run) {
+        column.getColumnRange(rows_of(run), values, true);
+        return values.data();
+    }
+
+  private:
+    ScalarColumn<T> column;
+    Vector<T> values;
+};
+
+template <typename T> class Arrays {
+  public:
+    Arrays(const Table &table, const char *name) : column(table, name) {
+    }
+
+    const T *read(const vic_run &run, const IPosition &cell) {
+        size_t count = run.count * cell.product();
+        if (values.size() < count)
+            values.resize(count);
+        read_cells(column, run, cell, values.data());
+        return values.data();
+    }
+
+  private:
+    ArrayColumn<T> column;
+    Vector<T> values;
+};
+
+bool has_column(const Table &table, const char *name) {
+    return table.tableDesc().isColumn(name);
+}
+
+/* A column that was added but never written has no cells or, if its shape is fixed, only zeros. */
+bool holds_weights(const ArrayColumn<float> &column) {
+    Array<float> cell;
+    for (rownr_t row = 0; row < column.nrow(); row++) {
+        if (!column.isDefined(row))
+            continue;
+        column.get(row, cell, true);
+        if (std::any_of(cell.cbegin(), cell.cend(), [](float weight) { return weight != 0; }))
+            return true;
+    }
+    return false;
+}
+
+class Reader : public vic_source {
+  public:
+    Reader(const char *path, const Table &main, const char *column);
+    Reader(const Reader &) = delete;
+    Reader &operator=(const Reader &) = delete;
+    ~Reader();
+
+    void describe(const Table &main);
+
+  private:
+    void index_rows(const Table &main);
+    void read_rows(const vic_run &run, vic_chunk &chunk);
+    bool has_spectrum(rownr_t row, const IPosition &cell) const;
+    void read_weights(vic_run &run, const IPosition &cell, float *to);
+    void apply_flags(const vic_run &run, const IPosition &cell, float *weights);
+    void read_chunk(vic_chunk &chunk);
+
+    Table table; /* columns do not keep it open */
+    std::string path;
+    vic_runs runs = {};
+    ArrayColumn<Complex> data;
+    ArrayColumn<float> weight_spectrum; /* null if it has nothing to give */
+    Arrays<float> weight;
+    Arrays<bool> flag;
+    Arrays<double> uvw;
+    Scalars<double> time;
+    Scalars<int> antenna1, antenna2;
+    Scalars<bool> flag_row;
+};
+
+Reader::Reader(const char *given_path, const Table &main, const char *column)
+    : vic_source(), table(main), path(given_path), data(main, column), weight(main, "WEIGHT"),
+      flag(main, "FLAG"), uvw(main, "UVW"), time(main, "TIME"), antenna1(main, "ANTENNA1"),
+      antenna2(main, "ANTENNA2"), flag_row(main, "FLAG_ROW") {
+    name = path.c_str();
+    snprintf(observation.column, sizeof observation.column, "%s", column);
+    runs.span = 1;
+    read = [](vic_source *source, vic_chunk *chunk, vic_error *error) {
+        return guarded(source->name, VIC_BAD_INPUT, error, [&] {
+            static_cast<Reader *>(source)->read_chunk(*chunk);
+            return VIC_OK;
+        });
+    };
+    restart = [](vic_source *source, vic_row_filter filter, size_t *band_rows) {
+        vic_runs_restart(&static_cast<Reader *>(source)->runs, filter,
+                         source->observation.band_count, band_rows);
+    };
+    free = [](vic_source *source) { delete static_cast<Reader *>(source); };
+}
+
+Reader::~Reader() {
+    vic_runs_release(&runs);
+    vic_observation_release(&observation);
+}
+
+/* Only the data descriptions that rows use become bands: real files have broken spare ones. */
+void Reader::index_rows(const Table &main) {
+    Scalars<int> field_ids(main, "FIELD_ID"), description_ids(main, "DATA_DESC_ID");
+    vic_error error;
+    for (size_t first = 0; first < main.nrow(); first += index_block) {
+        vic_run block = {first, std::min<size_t>(index_block, main.nrow() - first), 0, 0};
+        const int *fields = field_ids.read(block), *descriptions = description_ids.read(block);
+        for (size_t i = 0; i < block.count; i++)
+            if (vic_runs_add(&runs, 1, fields[i], descriptions[i], &error) != VIC_OK)
+                throw std::bad_alloc();
+    }
+    std::set<int> used;
+    for (const vic_run *run = runs.runs; run < runs.runs + runs.count; run++) {
+        if (size_t(run->field) >= observation.field_count)
+            throw Refusal("is damaged: its FIELD table has no row " + std::to_string(run->field));
+        used.insert(run->band);
+    }
+    std::vector<int> ids(used.begin(), used.end());
+    for (vic_run *run = runs.runs; run < runs.runs + runs.count; run++)
+        run->band = int(std::lower_bound(ids.begin(), ids.end(), run->band) - ids.begin());
+    describe_bands(main, ids, observation);
+}
+
+void Reader::describe(const Table &main) {
+    describe_sky_and_array(main, observation);
+    index_rows(main);
+    observation.row_count = main.nrow();
+    double interval = has_column(main, "INTERVAL") ? ScalarColumn<double>(main, "INTERVAL")(0) : 0;
+    observation.integration = interval > 0 && std::isfinite(interval) ? interval : 0;
+    if (has_column(main, "WEIGHT_SPECTRUM")) {
+        ArrayColumn<float> column(main, "WEIGHT_SPECTRUM");
+        if (holds_weights(column))
+            weight_spectrum.reference(column);
+    }
+}
+
+void Reader::read_rows(const vic_run &run, vic_chunk &chunk) {
+    const double *coordinates = uvw.read(run, IPosition(1, 3)), *times = time.read(run);
+    const int *first = antenna1.read(run), *second = antenna2.read(run);
+    for (size_t i = 0; i < run.count; i++, coordinates += 3)
+        chunk.rows[i] = {{coordinates[0], coordinates[1], coordinates[2]},
+                         times[i],
+                         first[i],
+                         second[i],
+                         run.field};
+}
+
+bool Reader::has_spectrum(rownr_t row, const IPosition &cell) const {
+    return weight_spectrum.isDefined(row) && weight_spectrum.shape(row).isEqual(cell);
+}
+
+/* Shortens the run to the rows that have their weights in the same column as its first. */
+void Reader::read_weights(vic_run &run, const IPosition &cell, float *to) {
+    if (!weight_spectrum.isNull()) {
+        bool filled = has_spectrum(run.first, cell);
+        size_t alike = 1;
+        while (alike < run.count && has_spectrum(run.first + alike, cell) == filled)
+            alike++;
+        run.count = alike;
+        if (filled)
+            return read_cells(weight_spectrum, run, cell, to);
+    }
+    size_t correlations = cell[0], size = cell.product();
+    const float *weights = weight.read(run, IPosition(1, cell[0]));
+    for (size_t row = 0; row < run.count; row++, to += size) {
+        std::copy_n(weights + row * correlations, correlations, to);
+        for (size_t done = correlations; done < size; done *= 2)
+            std::copy_n(to, std::min(done, size - done), to + done);
+    }
+}
+
+void Reader::apply_flags(const vic_run &run, const IPosition &cell, float *weights) {
+    size_t size = cell.product(), count = run.count * size;
+    const bool *flags = flag.read(run, cell), *row_flags = flag_row.read(run);
+    if (memchr(flags, true, count))
+        for (size_t i = 0; i < count; i++)
+            weights[i] = flags[i] ? 0 : weights[i];
+    for (size_t row = 0; row < run.count; row++)
+        if (row_flags[row])
+            std::fill_n(weights + row * size, size, 0);
+}
+
+void Reader::read_chunk(vic_chunk &chunk) {
+    chunk.row_count = 0;
+    vic_run run;
+    if (!vic_runs_peek(&runs, &run))
+        return;
+    const vic_band &band = observation.bands[run.band];
+    IPosition cell(2, band.correlation_count, band.channel_count);
+    if (!data.isDefined(run.first) || !data.shape(run.first).isEqual(cell))
+        throw Refusal("is damaged: row " + std::to_string(run.first) + " of " + observation.column +
+                      " is empty or does not have the shape of spectral window " +
+                      std::to_string(band.window));
+    run.count = std::min(run.count, vic_chunk_room(&chunk, &band));
+    read_weights(run, cell, chunk.weight);
+    apply_flags(run, cell, chunk.weight);
+    read_cells(data, run, cell, reinterpret_cast<Complex *>(chunk.value));
+    read_rows(run, chunk);
+    vic_runs_take(&runs, run.count);
+    chunk.band = run.band;
+    chunk.row_count = run.count;
+}
+
+/* The column that a user's word stands for, or null. */
+const char *column_named(const char *word) {
+    if (!word || !*word)
+        return "CORRECTED_DATA";
+    static const char *const names[][2] = {
+        {"data", "DATA"}, {"corrected", "CORRECTED_DATA"}, {"model", "MODEL_DATA"}};
+    for (const auto &name : names)
+        if (strcasecmp(word, name[0]) == 0 || strcasecmp(word, name[1]) == 0)
+            return name[1];
+    return nullptr;
+}
+
+const char *choose_column(const Table &main, const char *wanted) {
+    auto is_filled = [&](const char *name) {
+        return has_column(main, name) && TableColumn(main, name).isDefined(0);
+    };
+    if (strcmp(wanted, "CORRECTED_DATA") == 0 && !is_filled(wanted))
+        wanted = "DATA";
+    if (!is_filled(wanted))
+        throw Refusal("has no " + std::string(wanted) + " column, or an empty one");
+    return wanted;
+}
+
+Table open_main_table(const std::string &path) {
+    if (!std::filesystem::is_regular_file(path + "/table.dat"))
+        throw Refusal("is not a Measurement Set: it has no table.dat");
+    Table main = open_table(path);
+    if (!has_column(main, "UVW"))
+        throw Refusal("is a CASA table, but not a Measurement Set: it has no UVW column");
+    if (main.nrow() == 0)
+        throw Refusal("holds no visibilities");
+    return main;
+}
+
+} // namespace
+} // namespace vic::ms
+
+vic_status vic_ms_open(const char *path, const char *datacolumn, vic_source **source,
+                       vic_error *error) {
+    using namespace vic::ms;
+    const char *wanted = column_named(datacolumn);
+    if (!wanted)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                        "datacolumn '%.200s' is not one of data, corrected and model", datacolumn);
+    if (access(path, R_OK) != 0)
+        return VIC_FAIL(error, VIC_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    return guarded(path, VIC_BAD_INPUT, error, [&] {
+        Table main = open_main_table(literal_path(path));
+        auto reader = std::make_unique<Reader>(path, main, choose_column(main, wanted));
+        reader->describe(main);
+        *source = reader.release();
+        return VIC_OK;
+    });
+}
