@@ -114,7 +114,7 @@ static void decode_row(const reader *r, size_t group, vic_chunk_row *row) {
 static inline __attribute__((always_inline)) void
 decode_values(const reader *r, size_t window, bool plain, vic_chunk *chunk) {
     const vic_uvfits_layout layout = r->layout;
-    size_t parts = VIC_MIN(layout.complex.length, 3), k = 0;
+    size_t parts = plain ? 3 : VIC_MIN(layout.complex.length, 3), k = 0;
     for (size_t group = 0; group < r->block.count; group++) {
         const unsigned char *elements = r->bytes + group * r->group_bytes;
         size_t start = layout.parameter_count + window * layout.window.stride;
@@ -123,7 +123,7 @@ decode_values(const reader *r, size_t window, bool plain, vic_chunk *chunk) {
                 size_t at = start + channel * layout.channel.stride + hand * layout.stokes.stride;
                 float part[3] = {0, 0, 1};
 #pragma GCC unroll 3
-                for (size_t i = 0; i < (plain ? 3 : parts); i++) {
+                for (size_t i = 0; i < parts; i++) {
                     double raw = decode(elements, at + i * layout.complex.stride,
                                         plain ? FLOAT_IMG : layout.bitpix);
                     part[i] = plain                 ? raw
