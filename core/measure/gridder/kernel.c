@@ -22,7 +22,7 @@ vic_window vic_make_window(int width, double band) {
 static double shape(const vic_window *window, double frequency) {
     double spread = M_PI * window->width * frequency;
     double square = window->beta * window->beta - spread * spread;
-    double root = sqrt(fabs(square)) + 1e-6;
+    double root = fmax(sqrt(fabs(square)), 1e-6);
     if (square < 0)
         return sin(root) / root;
     double growth = exp(root);
