@@ -72,8 +72,8 @@ static double farthest(const extent *reach, int axis) {
     return fmax(-reach->low[axis], reach->high[axis]);
 }
 
-static bool is_good_enough(const vic_window *window, tolerance allowed) {
-    return vic_window_gain(window) <= allowed.gain && vic_window_error(window) <= allowed.error;
+static bool is_good_enough(const vic_kaiser *window, tolerance allowed) {
+    return vic_kaiser_gain(window) <= allowed.gain && vic_kaiser_error(window) <= allowed.error;
 }
 
 /* The widest band, in cycles a cell, that a window of this width serves; 0 if there is none. */
@@ -81,7 +81,7 @@ static double widest_band(int width, tolerance allowed) {
     static const double narrowest = 0.1, widest = 0.44;
     double good = 0, bad = widest;
     for (int halving = 0; halving < 8; halving++) {
-        vic_window window = vic_make_window(width, good ? (good + bad) / 2 : narrowest);
+        vic_kaiser window = vic_make_kaiser(width, good ? (good + bad) / 2 : narrowest);
         if (is_good_enough(&window, allowed))
             good = window.band;
         else if (good)
@@ -96,7 +96,7 @@ static vic_uv_axis uv_axis(int pixels, double cell, int width, double band) {
     int length = vic_fft_good_length(VIC_MAX(2 * VIC_TILE, (int)ceil(pixels / (2 * band))));
     return (vic_uv_axis){.length = length,
                          .scale = cell * length,
-                         .window = vic_make_window(width, fmax(0.1, pixels / (2.0 * length)))};
+                         .window = vic_make_kaiser(width, fmax(0.1, pixels / (2.0 * length)))};
 }
 
 /* Nanoseconds, roughly. */
@@ -174,7 +174,7 @@ static void try_w_methods(search *state, double depth) {
         w.planes = w.segments + width - 1;
         w.taps.count = width;
         w.step = span / segments;
-        w.window = vic_make_window(width, fmax(0.1, w.step * depth / 2));
+        w.window = vic_make_kaiser(width, fmax(0.1, w.step * depth / 2));
         try_uv_widths(state, w, bands);
     }
 }
@@ -233,15 +233,15 @@ vic_status vic_design_grid(const vic_visibilities *visibilities, vic_geometry ge
                         2 * corner / VIC_DEGREE, state.reach.high[2], VIC_MAX_W_PLANES);
 
     *design = state.best;
-    design->u.taps = vic_window_taps(&design->u.window);
-    design->v.taps = vic_window_taps(&design->v.window);
-    design->w.taps = design->w.method == VIC_W_WINDOW ? vic_window_taps(&design->w.window)
+    design->u.taps = vic_kaiser_taps(&design->u.window);
+    design->v.taps = vic_kaiser_taps(&design->v.window);
+    design->w.taps = design->w.method == VIC_W_WINDOW ? vic_kaiser_taps(&design->w.window)
                                                       : vic_lagrange_taps(design->w.planes);
     return VIC_OK;
 }
 
 double vic_plane_w(const vic_w_axis *axis, int plane) {
-    double place = axis->method == VIC_W_WINDOW ? plane + vic_window_lead(&axis->window)
+    double place = axis->method == VIC_W_WINDOW ? plane + vic_kaiser_lead(&axis->window)
                                                 : (vic_chebyshev_node(plane, axis->planes) + 1) / 2;
     return axis->start + place * axis->step;
 }

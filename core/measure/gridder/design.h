@@ -18,7 +18,7 @@ enum {
 typedef struct {
     int length;   /* cells; the origin is at length / 2 */
     double scale; /* cells per wavelength, with the sign of the image's axis */
-    vic_window window;
+    vic_kaiser window;
     vic_taps taps;
 } vic_uv_axis;
 
@@ -33,7 +33,7 @@ typedef struct {
     int segments, planes;
     double start, step; /* of the segments, wavelengths */
     double middle;      /* of the range of n - 1 */
-    vic_window window;  /* VIC_W_WINDOW only */
+    vic_kaiser window;  /* VIC_W_WINDOW only */
     vic_taps taps;
 } vic_w_axis;
 

@@ -25,7 +25,7 @@ static double *make_correction(const vic_uv_axis *axis, int pixels) {
     /* The sign alternates because the grid's origin is at its middle. */
     for (int offset = 0; correction && offset <= pixels / 2; offset++)
         correction[offset] = (offset % 2 ? -1 : 1) /
-                             vic_window_transform(&axis->window, (double)offset / axis->length);
+                             vic_kaiser_transform(&axis->window, (double)offset / axis->length);
     return correction;
 }
 
@@ -70,7 +70,7 @@ static void find_corrections(const vic_gridder *gridder, int dy, float *factor) 
         double correction = gridder->x_correction[dx] * gridder->y_correction[dy];
         if (w->method == VIC_W_WINDOW)
             correction /=
-                vic_window_transform(&w->window, (vic_n_less_one(square) - w->middle) * w->step);
+                vic_kaiser_transform(&w->window, (vic_n_less_one(square) - w->middle) * w->step);
         factor[dx] = design->has_horizon && square >= 1 ? 0 : (float)correction;
     }
 }

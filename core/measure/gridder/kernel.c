@@ -11,15 +11,15 @@ static double bessel_i0(double x) {
     return sum;
 }
 
-vic_window vic_make_window(int width, double band) {
+vic_kaiser vic_make_kaiser(int width, double band) {
     /* Beatty, Nishimura and Pauly (2005): the transform's first null falls near the nearest alias.
      */
     double reach = width * (1 - band);
     double beta = M_PI * sqrt(reach * reach - 0.8);
-    return (vic_window){width, band, beta, bessel_i0(beta)};
+    return (vic_kaiser){width, band, beta, bessel_i0(beta)};
 }
 
-static double shape(const vic_window *window, double frequency) {
+static double shape(const vic_kaiser *window, double frequency) {
     double spread = M_PI * window->width * frequency;
     double square = window->beta * window->beta - spread * spread;
     double root = fmax(sqrt(fabs(square)), 1e-6);
@@ -29,11 +29,11 @@ static double shape(const vic_window *window, double frequency) {
     return (growth - 1 / growth) / (2 * root);
 }
 
-double vic_window_transform(const vic_window *window, double frequency) {
+double vic_kaiser_transform(const vic_kaiser *window, double frequency) {
     return window->width / window->peak * shape(window, frequency);
 }
 
-double vic_window_error(const vic_window *window) {
+double vic_kaiser_error(const vic_kaiser *window) {
     enum {
         ALIASES = 3,
         PROBES = 4
@@ -52,7 +52,7 @@ double vic_window_error(const vic_window *window) {
     return worst;
 }
 
-double vic_window_gain(const vic_window *window) {
+double vic_kaiser_gain(const vic_kaiser *window) {
     return shape(window, 0) / shape(window, window->band);
 }
 
@@ -89,12 +89,12 @@ double vic_lagrange_error(int count, double reach) {
     return 2 * pow(reach / 2, count) / tgamma(count + 1);
 }
 
-static double tap_weight(const vic_window *window, int tap, double place) {
-    double offset = (tap + vic_window_lead(window) - (place + 1) / 2) * 2 / window->width;
+static double tap_weight(const vic_kaiser *window, int tap, double place) {
+    double offset = (tap + vic_kaiser_lead(window) - (place + 1) / 2) * 2 / window->width;
     return bessel_i0(window->beta * sqrt(fmax(0, 1 - offset * offset))) / window->peak;
 }
 
-static vic_taps fit_taps(const vic_window *window, int terms) {
+static vic_taps fit_taps(const vic_kaiser *window, int terms) {
     double sum[VIC_MAX_TAP_TERMS][VIC_MAX_TAPS] = {0};
     for (int node = 0; node < terms; node++) {
         double basis[VIC_MAX_TAP_TERMS] = {0};
@@ -112,9 +112,9 @@ static vic_taps fit_taps(const vic_window *window, int terms) {
     return taps;
 }
 
-vic_taps vic_window_taps(const vic_window *window) {
+vic_taps vic_kaiser_taps(const vic_kaiser *window) {
     /* The highest power's share of the Chebyshev series is what a fit with one term less misses. */
-    double allowed = 0.2 * vic_window_error(window) * vic_window_transform(window, window->band);
+    double allowed = 0.2 * vic_kaiser_error(window) * vic_kaiser_transform(window, window->band);
     vic_taps taps = fit_taps(window, 4);
     while (taps.terms < VIC_MAX_TAP_TERMS) {
         vic_taps finer = fit_taps(window, taps.terms + 1);

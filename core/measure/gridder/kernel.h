@@ -19,25 +19,25 @@ typedef struct {
     int width; /* cells */
     double band;
     double beta, peak;
-} vic_window;
+} vic_kaiser;
 
-vic_window vic_make_window(int width, double band);
+vic_kaiser vic_make_kaiser(int width, double band);
 
 /* The Fourier transform of the window scaled to a peak of 1, at a frequency within its band. */
-double vic_window_transform(const vic_window *window, double frequency);
+double vic_kaiser_transform(const vic_kaiser *window, double frequency);
 
 /* The rms relative error that aliases cause, at the worst frequency of the band. */
-double vic_window_error(const vic_window *window);
+double vic_kaiser_error(const vic_kaiser *window);
 
 /* By how much dividing by the transform magnifies rounding errors at the band's edge. */
-double vic_window_gain(const vic_window *window);
+double vic_kaiser_gain(const vic_kaiser *window);
 
-/* A sample at p has its first tap at floor(p + vic_window_lead(window)). */
-static inline double vic_window_lead(const vic_window *window) {
+/* A sample at p has its first tap at floor(p + vic_kaiser_lead(window)). */
+static inline double vic_kaiser_lead(const vic_kaiser *window) {
     return 1 - window->width / 2.0;
 }
 
-vic_taps vic_window_taps(const vic_window *window);
+vic_taps vic_kaiser_taps(const vic_kaiser *window);
 
 /* Node `index` of `count` in [-1, 1], in rising order. */
 double vic_chebyshev_node(int index, int count);

@@ -70,7 +70,7 @@ typedef struct {
 } ruler;
 
 VIC_INLINE ruler ruler_from(const vic_uv_axis *axis, double centre) {
-    double shift = axis->length / 2.0 + vic_window_lead(&axis->window) - centre;
+    double shift = axis->length / 2.0 + vic_kaiser_lead(&axis->window) - centre;
     return (ruler){axis->scale, shift, axis->length, 1.0 / axis->length};
 }
 
