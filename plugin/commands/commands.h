@@ -1,0 +1,26 @@
+/* The commands. Each is given checked arguments, and runs in the C locale. */
+#ifndef VIC_COMMANDS_COMMANDS_H
+#define VIC_COMMANDS_COMMANDS_H
+
+#include <stdio.h>
+
+#include "imager/imager.h"
+#include "plugin/parameters/arguments.h"
+
+typedef struct {
+    const vic_arguments *arguments;
+    const vic_progress *progress;
+    char **notes; /* all that `progress` has been told so far */
+    size_t note_count;
+    FILE *report; /* what the user is shown at the end */
+
+    /* Results, which become the job's */
+    vic_images *images;
+    char *summary;
+} vic_run;
+
+vic_status vic_run_image(vic_run *run, vic_error *error);
+vic_status vic_run_info(vic_run *run, vic_error *error);
+vic_status vic_run_simulate(vic_run *run, vic_error *error);
+
+#endif

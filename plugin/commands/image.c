@@ -1,0 +1,179 @@
+/* viclean image: from files to products. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/statistics.h"
+#include "fits_io/file.h"
+#include "fits_io/image_mask.h"
+#include "measure/coverage.h"
+#include "plugin/commands/commands.h"
+#include "plugin/commands/imager_settings.h"
+#include "plugin/commands/inputs.h"
+#include "plugin/commands/paths.h"
+#include "plugin/commands/wording.h"
+#include "plugin/products/products.h"
+
+/* What one run holds while it lasts. */
+typedef struct {
+    vic_imager_settings settings;
+    vic_run_record record;
+    char *name;
+    const char **inputs;
+    vic_net_weights *network;
+    vic_visibilities *visibilities;
+    uint8_t *mask;
+    char column[VIC_NAME_SIZE]; /* empty unless it is the same in every file */
+} imaging;
+
+static void imaging_clear(imaging *work) {
+    free(work->name);
+    free(work->inputs);
+    vic_net_weights_free(work->network);
+    vic_visibilities_free(work->visibilities);
+    free(work->mask);
+}
+
+/* NULL if memory runs out. */
+static char *product_name(const vic_arguments *arguments) {
+    const char *given = vic_text(arguments, VIC_P_IMAGENAME), *file = vic_text(arguments, VIC_P_VIS);
+    if (given && given[strlen(given) - 1] != '/')
+        return strdup(given);
+    vic_path_parts parts = vic_split_path(file);
+    int length = parts.extension - parts.stem;
+    bool nameless = (int)strspn(file + parts.stem, ".") >= length;
+    char *name;
+    int made = nameless ? asprintf(&name, "%sviclean", given ? given : "")
+                        : asprintf(&name, "%s%.*s", given ? given : "", length, file + parts.stem);
+    return made < 0 ? NULL : name;
+}
+
+/* Everything that can be refused without reading the data. */
+static vic_status prepare(const vic_arguments *arguments, imaging *work, vic_error *error) {
+    VIC_TRY(vic_imager_settings_from(arguments, &work->settings, error));
+    const vic_value *vis = &arguments->values[VIC_P_VIS];
+    const char *network = vic_text(arguments, VIC_P_NETWORK);
+    work->name = product_name(arguments);
+    work->inputs = VIC_NEW(const char *, vis->count + 1);
+    if (!work->name || !work->inputs)
+        return VIC_OUT_OF_MEMORY(error);
+    memcpy(work->inputs, vis->paths, vis->count * sizeof *vis->paths);
+    work->inputs[vis->count] = network;
+
+    vic_run_record *record = &work->record;
+    record->name = work->name;
+    record->inputs = work->inputs;
+    record->input_count = vis->count + (network != NULL);
+    record->method = vic_text(arguments, VIC_P_DECONVOLVER);
+    record->mask_path = vic_text(arguments, VIC_P_MASK);
+    VIC_TRY(vic_check_product_name(record->name, record->inputs, record->input_count,
+                                   record->mask_path, error));
+
+    if (record->mask_path && work->settings.deconvolver != VIC_DECONVOLVE_NONE) {
+        VIC_AUTO_PTR(fitsfile) file = NULL;
+        VIC_TRY(vic_fits_open(record->mask_path, &file, error));
+    }
+    if (work->settings.deconvolver == VIC_DECONVOLVE_VICDDPM)
+        VIC_TRY(vic_net_weights_open(network, &work->network, error));
+    work->settings.vicddpm.network = work->network;
+    return VIC_OK;
+}
+
+static vic_status read_data(const vic_run *run, imaging *work, vic_error *error) {
+    double start = vic_seconds();
+    VIC_AUTO_PTR(vic_inputs) inputs = NULL;
+    VIC_TRY(vic_inputs_open(run->arguments, run->progress, &inputs, error));
+    VIC_TRY(vic_inputs_load(inputs, run->arguments, run->progress, &work->visibilities, error));
+    memcpy(work->column, inputs->sources[0]->observation.column, sizeof work->column);
+    for (size_t i = 1; i < inputs->count; i++)
+        if (strcmp(work->column, inputs->sources[i]->observation.column) != 0)
+            *work->column = '\0';
+    work->record.visibilities = work->visibilities;
+    work->record.reading_seconds = vic_seconds() - start;
+    return VIC_OK;
+}
+
+static vic_status lay_out_image(const vic_run *run, imaging *work, vic_error *error) {
+    vic_geometry wanted = work->settings.geometry, *geometry = &work->settings.geometry;
+    VIC_TRY(vic_suggest_geometry(work->visibilities, wanted, geometry, error));
+    if (!wanted.nx || !wanted.cell_x)
+        vic_note(run->progress, "chose %s from the uv coverage", VIC_GEOMETRY_TEXT(*geometry));
+    if (work->record.mask_path && work->settings.deconvolver != VIC_DECONVOLVE_NONE)
+        VIC_TRY(vic_read_fits_mask(work->record.mask_path, *geometry,
+                                   &work->visibilities->provenance.field, run->progress,
+                                   &work->mask, error));
+    work->record.mask = work->settings.mask = work->mask;
+    return VIC_OK;
+}
+
+static const char *datacolumn_of(const char *column) {
+    return strcmp(column, "CORRECTED_DATA") == 0 ? "corrected" : *column ? "data" : NULL;
+}
+
+static vic_status write_products(vic_run *run, const imaging *work, vic_error *error) {
+    vic_geometry geometry = run->images->geometry;
+    char field[16], imsize[32], cell[64];
+    snprintf(field, sizeof field, "%d", work->visibilities->provenance.field.id);
+    snprintf(imsize, sizeof imsize, "%d,%d", geometry.nx, geometry.ny);
+    snprintf(cell, sizeof cell, "%.12garcsec,%.12garcsec", geometry.cell_x / VIC_ARCSEC,
+             geometry.cell_y / VIC_ARCSEC);
+    const char *chosen[VIC_PARAMETER_COUNT] = {[VIC_P_FIELD] = field,
+                                               [VIC_P_DATACOLUMN] = datacolumn_of(work->column),
+                                               [VIC_P_IMSIZE] = imsize,
+                                               [VIC_P_CELL] = cell};
+    vic_run_record record = work->record;
+    VIC_AUTO vic_named_text *parameters = NULL;
+    VIC_TRY(vic_arguments_record(run->arguments, chosen, &parameters, &record.parameter_count, error));
+    record.parameters = parameters;
+    record.images = run->images;
+    record.notes = (const char *const *)run->notes;
+    record.note_count = run->note_count;
+    VIC_TRY(vic_advance(run->progress, "writing", 0, error));
+    return vic_write_products(&record, &run->summary, error);
+}
+
+static void report_deconvolution(FILE *out, const vic_images *images, const imaging *work) {
+    static const char *const reasons[] = {
+        [VIC_STOP_DIRTY] = "",
+        [VIC_STOP_NITER] = ", the most that --niter allows",
+        [VIC_STOP_THRESHOLD] = ", down to the threshold",
+        [VIC_STOP_NSIGMA] = ", down to --nsigma",
+        [VIC_STOP_NOISE] = ", down to the noise",
+        [VIC_STOP_STALLED] = ", until the residual no longer fell",
+        [VIC_STOP_STEPS] = "",
+    };
+    const char *noun = work->settings.deconvolver == VIC_DECONVOLVE_CLEAN ? "component" : "step";
+    fprintf(out, "Model     %s by %s, from %s%s\n", VIC_QUANTITY_TEXT(images->flux, VIC_FLUX),
+            work->record.method, VIC_COUNT_TEXT(images->outcome.iterations, noun),
+            reasons[images->outcome.stop_reason]);
+    fprintf(out, "Residual  %s/beam rms; chi-squared %.4g a value\n",
+            VIC_QUANTITY_TEXT(images->residual_rms, VIC_FLUX), images->chi_squared);
+}
+
+static void report(FILE *out, const vic_images *images, const imaging *work) {
+    bool deconvolved = work->settings.deconvolver != VIC_DECONVOLVE_NONE;
+    float peak = vic_peak(deconvolved ? images->image : images->dirty,
+                          vic_pixel_count(images->geometry));
+    fprintf(out, "Image     %s, from %zu visibilities\n", VIC_GEOMETRY_TEXT(images->geometry),
+            work->visibilities->usable_count);
+    fprintf(out, "Beam      %s x %s at %.1f deg\n", VIC_QUANTITY_TEXT(images->beam.major, VIC_ANGLE),
+            VIC_QUANTITY_TEXT(images->beam.minor, VIC_ANGLE), images->beam.angle / VIC_DEGREE);
+    fprintf(out, "Peak      %s/beam%s; thermal noise %s/beam\n", VIC_QUANTITY_TEXT(peak, VIC_FLUX),
+            deconvolved ? "" : " (dirty)", VIC_QUANTITY_TEXT(images->thermal_noise, VIC_FLUX));
+    if (deconvolved)
+        report_deconvolution(out, images, work);
+    fprintf(out, "Products  %s.*.fits and %s.summary.json, in %.1f s\n", work->name, work->name,
+            vic_seconds() - work->record.start);
+    fprintf(out, "Picture   %s.png\n", work->name);
+}
+
+vic_status vic_run_image(vic_run *run, vic_error *error) {
+    __attribute__((cleanup(imaging_clear))) imaging work = {.record.start = vic_seconds()};
+    VIC_TRY(prepare(run->arguments, &work, error));
+    VIC_TRY(read_data(run, &work, error));
+    VIC_TRY(lay_out_image(run, &work, error));
+    VIC_TRY(vic_make_images(work.visibilities, &work.settings, run->progress, &run->images, error));
+    VIC_TRY(write_products(run, &work, error));
+    report(run->report, run->images, &work);
+    return VIC_OK;
+}

@@ -1,0 +1,12 @@
+/* From the image command's arguments to the imager's settings. */
+#ifndef VIC_COMMANDS_IMAGER_SETTINGS_H
+#define VIC_COMMANDS_IMAGER_SETTINGS_H
+
+#include "imager/imager.h"
+#include "plugin/parameters/arguments.h"
+
+/* Leaves out what comes from files: the mask, the network, and any of the geometry not given. */
+vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_settings *settings,
+                                    vic_error *error);
+
+#endif

@@ -1,0 +1,145 @@
+/* viclean info: what is in the files, and what imaging would make of it. */
+#include <ctype.h>
+
+#include "calibrate/noise.h"
+#include "calibrate/phase_check.h"
+#include "measure/coverage.h"
+#include "plugin/commands/commands.h"
+#include "plugin/commands/inputs.h"
+#include "plugin/commands/wording.h"
+#include "visibility/survey.h"
+
+/* A name from a file must not steer the terminal. */
+static const char *printable(const char *name, char text[VIC_NAME_SIZE]) {
+    for (int i = 0; i < VIC_NAME_SIZE - 1 && name[i]; i++)
+        text[i] = iscntrl((unsigned char)name[i]) ? '?' : name[i];
+    return *text ? text : "unnamed";
+}
+#define PRINTABLE(name) printable(name, (char[VIC_NAME_SIZE]){0})
+
+static double flagged_percent(vic_tally tally) {
+    return tally.sample_count ? 100 - 100.0 * tally.usable_count / tally.sample_count : 0;
+}
+
+static void list_fields(FILE *out, const vic_observation *observation, const vic_survey *survey) {
+    static const char *const frames[] = {
+        [VIC_FRAME_J2000] = "J2000", [VIC_FRAME_ICRS] = "ICRS", [VIC_FRAME_B1950] = "B1950"};
+    fprintf(out, "\n  Field  %-20s  %-31s  %10s  Unusable\n", "Name", "Phase centre", "Rows");
+    size_t empty = 0;
+    for (size_t i = 0; i < observation->field_count; i++) {
+        const vic_field *field = &observation->fields[i];
+        vic_tally tally = survey->fields[i];
+        if (tally.row_count == 0)
+            empty++;
+        else
+            fprintf(out, "  %5d  %-20s  %-25s %-5s  %10zu  %7.1f%%\n", field->id,
+                    PRINTABLE(field->name), VIC_DIRECTION_TEXT(field->ra, field->dec),
+                    frames[field->frame], tally.row_count, flagged_percent(tally));
+    }
+    if (empty)
+        fprintf(out, "  and %s without cross-correlations\n", VIC_COUNT_TEXT(empty, "field"));
+}
+
+static void list_windows(FILE *out, const vic_observation *observation) {
+    static const char *const names[VIC_OTHER_CORRELATION + 1] = {
+        "I", "Q", "U", "V", "RR", "LL", "RL", "LR", "XX", "YY", "XY", "YX", "other"};
+    fprintf(out, "\n  Window  Channels  %13s  %13s  %13s  Correlations\n", "First (MHz)",
+            "Last (MHz)", "Width");
+    for (size_t i = 0; i < observation->band_count; i++) {
+        const vic_band *band = &observation->bands[i];
+        if (band->channel_count == 0)
+            continue;
+        fprintf(out, "  %6d  %8zu  %13.4f  %13.4f  %13s ", band->window, band->channel_count,
+                band->frequency[0] / 1e6, band->frequency[band->channel_count - 1] / 1e6,
+                VIC_QUANTITY_TEXT(fabs(band->width[0]), VIC_FREQUENCY));
+        for (int c = 0; c < band->correlation_count; c++)
+            fprintf(out, " %s", names[band->correlations[c]]);
+        fputc('\n', out);
+    }
+}
+
+static vic_status describe_file(const vic_run *run, vic_source *source, vic_error *error) {
+    VIC_AUTO_PTR(vic_survey) survey = NULL;
+    VIC_TRY(vic_survey_source(source, run->progress, &survey, error));
+    const vic_observation *observation = &source->observation;
+    vic_tally total = survey->total;
+    FILE *out = run->report;
+
+    fprintf(out, "%s\n  Telescope     %s", source->name, PRINTABLE(observation->telescope));
+    if (observation->station_count)
+        fprintf(out, ", %s", VIC_COUNT_TEXT(observation->station_count, "station"));
+    fputc('\n', out);
+    if (*observation->column)
+        fprintf(out, "  Column        %s\n", PRINTABLE(observation->column));
+    if (total.row_count)
+        fprintf(out, "  Observed      %s to %s UTC\n", VIC_DATE_TEXT(total.start_time),
+                VIC_DATE_TEXT(total.end_time));
+    fprintf(out, "  Visibilities  %zu in %s; %.1f%% flagged or without Stokes I\n",
+            total.sample_count, VIC_COUNT_TEXT(total.row_count, "cross-correlation row"),
+            flagged_percent(total));
+    list_fields(out, observation, survey);
+    list_windows(out, observation);
+    fputc('\n', out);
+    return VIC_OK;
+}
+
+static vic_status describe_selection(FILE *out, const vic_visibilities *visibilities,
+                                     vic_error *error) {
+    const vic_provenance *provenance = &visibilities->provenance;
+    vic_coverage coverage = vic_measure_coverage(visibilities);
+    fprintf(out, "  Field         %d (%s), %zu usable visibilities\n", provenance->field.id,
+            PRINTABLE(provenance->field.name), visibilities->usable_count);
+    fprintf(out, "  Frequency     %s, spanning %s\n",
+            VIC_QUANTITY_TEXT(provenance->frequency, VIC_FREQUENCY),
+            VIC_QUANTITY_TEXT(provenance->bandwidth, VIC_FREQUENCY));
+    fprintf(out, "  Baselines     %s to %s; |w| up to %s\n",
+            VIC_QUANTITY_TEXT(coverage.shortest, VIC_WAVELENGTHS),
+            VIC_QUANTITY_TEXT(coverage.longest, VIC_WAVELENGTHS),
+            VIC_QUANTITY_TEXT(coverage.w_largest, VIC_WAVELENGTHS));
+    if (coverage.longest > 0)
+        fprintf(out, "  Resolution    %s (1 / longest baseline)\n",
+                VIC_QUANTITY_TEXT(1 / coverage.longest, VIC_ANGLE));
+
+    double scale;
+    VIC_TRY(vic_variance_scale(visibilities, &scale, error));
+    fprintf(out, "  Noise         %s/beam with natural weights, %.3g times what the weights say\n",
+            VIC_QUANTITY_TEXT(sqrt(scale / visibilities->weight_sum), VIC_FLUX), sqrt(scale));
+
+    vic_geometry geometry;
+    VIC_TRY(vic_suggest_geometry(visibilities, (vic_geometry){0}, &geometry, error));
+    fprintf(out, "  Suggested     --imsize %d --cell ", geometry.nx);
+    for (const char *c = VIC_QUANTITY_TEXT(geometry.cell_x, VIC_ANGLE); *c; c++)
+        if (*c != ' ')
+            fputc(*c, out);
+    fputc('\n', out);
+    return vic_check_phases(visibilities, scale, error);
+}
+
+static bool pass_on_progress(void *context, const char *stage, double fraction) {
+    vic_error unused;
+    return vic_advance(((const vic_run *)context)->progress, stage, fraction, &unused) == VIC_OK;
+}
+
+static void report_note(void *context, const char *text) {
+    fprintf(((const vic_run *)context)->report, "  Note          %s\n", text);
+}
+
+vic_status vic_run_info(vic_run *run, vic_error *error) {
+    VIC_AUTO_PTR(vic_inputs) inputs = NULL;
+    VIC_TRY(vic_inputs_open(run->arguments, run->progress, &inputs, error));
+    for (size_t i = 0; i < inputs->count; i++)
+        VIC_TRY(describe_file(run, inputs->sources[i], error));
+
+    fputs("Selected for imaging\n", run->report);
+    vic_progress progress = {pass_on_progress, report_note, run};
+    VIC_AUTO_PTR(vic_visibilities) visibilities = NULL;
+    vic_status status = vic_inputs_load(inputs, run->arguments, &progress, &visibilities, error);
+    if (status == VIC_OK)
+        status = describe_selection(run->report, visibilities, error);
+
+    /* Why the data cannot be imaged is part of what the user asked for. */
+    if (status == VIC_OK || status == VIC_BAD_PARAMETER || status == VIC_CANCELLED)
+        return status;
+    fprintf(run->report, "  Problem       %s\n", error->message);
+    return VIC_OK;
+}

@@ -1,0 +1,62 @@
+#include "plugin/commands/inputs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "fits_io/uvfits.h"
+#include "ms_io/ms.h"
+#include "visibility/load.h"
+
+static bool is_repeated(const struct stat *files, size_t index) {
+    for (size_t i = 0; i < index; i++)
+        if (files[i].st_dev == files[index].st_dev && files[i].st_ino == files[index].st_ino)
+            return true;
+    return false;
+}
+
+vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *progress,
+                           vic_inputs **inputs, vic_error *error) {
+    const vic_value *vis = &arguments->values[VIC_P_VIS];
+    const char *column = vic_text(arguments, VIC_P_DATACOLUMN);
+    VIC_AUTO struct stat *files = VIC_NEW(struct stat, vis->count);
+    VIC_AUTO_PTR(vic_inputs) opened = calloc(1, sizeof *opened + vis->count * sizeof(vic_source *));
+    if (!files || !opened)
+        return VIC_OUT_OF_MEMORY(error);
+
+    bool any_ms = false;
+    for (size_t i = 0; i < vis->count; i++) {
+        const char *path = vis->paths[i];
+        if (stat(path, &files[i]))
+            return VIC_FAIL(error, VIC_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+        if (is_repeated(files, i))
+            vic_note(progress, "%s is named twice, so its data count twice", path);
+        bool is_ms = S_ISDIR(files[i].st_mode);
+        VIC_TRY(is_ms ? vic_ms_open(path, column, &opened->sources[i], error)
+                      : vic_uvfits_open(path, &opened->sources[i], error));
+        opened->count++;
+        any_ms |= is_ms;
+    }
+    if (!any_ms && column && strcmp(column, "data") != 0)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                        "a UVFITS file has no %s column: leave out --datacolumn", column);
+    *inputs = vic_steal(&opened);
+    return VIC_OK;
+}
+
+void vic_inputs_free(vic_inputs *inputs) {
+    for (size_t i = 0; inputs && i < inputs->count; i++)
+        vic_source_free(inputs->sources[i]);
+    free(inputs);
+}
+
+vic_status vic_inputs_load(const vic_inputs *inputs, const vic_arguments *arguments,
+                           const vic_progress *progress, vic_visibilities **visibilities,
+                           vic_error *error) {
+    vic_selection selection = {.field = vic_text(arguments, VIC_P_FIELD),
+                               .spw = vic_text(arguments, VIC_P_SPW),
+                               .uvrange = vic_text(arguments, VIC_P_UVRANGE)};
+    return vic_load_visibilities(inputs->sources, inputs->count, &selection, progress, visibilities,
+                                 error);
+}

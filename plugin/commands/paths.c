@@ -1,0 +1,30 @@
+#include "plugin/commands/paths.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+static const struct {
+    const char *text;
+    vic_named_format format;
+} extensions[] = {
+    {".ms", VIC_FORMAT_MS},           {".uvfits", VIC_FORMAT_UVFITS},
+    {".uvf", VIC_FORMAT_UVFITS},      {".fits", VIC_FORMAT_UVFITS},
+    {".uvfits.gz", VIC_FORMAT_GZIPPED}, {".uvf.gz", VIC_FORMAT_GZIPPED},
+    {".fits.gz", VIC_FORMAT_GZIPPED},
+};
+
+vic_path_parts vic_split_path(const char *path) {
+    int end = (int)strlen(path);
+    while (end > 0 && path[end - 1] == '/')
+        end--;
+    int stem = end;
+    while (stem > 0 && path[stem - 1] != '/')
+        stem--;
+    for (size_t i = 0; i < VIC_COUNT(extensions); i++) {
+        int length = (int)strlen(extensions[i].text), start = end - length;
+        if (start > stem && strncasecmp(path + start, extensions[i].text, length) == 0)
+            return (vic_path_parts){stem, start, end, extensions[i].format};
+    }
+    return (vic_path_parts){stem, end, end, VIC_FORMAT_UNKNOWN};
+}

@@ -1,0 +1,135 @@
+/* libviclean: images from radio-interferometric visibilities.
+
+   A job is one command of the viclean program: make it, set parameters by name, run it, read its
+   results and free it. Compile and link with `pkg-config --cflags --libs viclean`.
+
+   The library never prints or exits. A call that can fail returns a vic_status and, on failure,
+   fills `error`, which must not be NULL. Strings passed in are copied. Use a job from one thread at
+   a time, and run one job at a time: a run spreads over the cores by itself. */
+#ifndef VICLEAN_H
+#define VICLEAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "viclean/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define VIC_API __attribute__((visibility("default")))
+
+/* Such as "0.1.0". */
+VIC_API const char *vic_version(void);
+
+/* Jobs */
+
+typedef struct vic_job vic_job;
+
+/* `command` is "image", "info" or "simulate". */
+VIC_API vic_status vic_job_create(const char *command, vic_job **job, vic_error *error);
+
+/* Accepts NULL. */
+VIC_API void vic_job_free(vic_job *job);
+
+/* Names and values are those of the command line, without the dashes: ("cell", "0.5arcsec"). An
+   empty or NULL value brings back the default. A refused value leaves the job as it was. */
+VIC_API vic_status vic_job_set(vic_job *job, const char *name, const char *value, vic_error *error);
+
+/* Adds one more path to a parameter that takes several, as "vis" does. */
+VIC_API vic_status vic_job_add(vic_job *job, const char *name, const char *path, vic_error *error);
+
+/* The value set, or else the default, in its plain form: "briggs", "512,256", "true". NULL if there
+   is neither. Valid until the parameter is set again. */
+VIC_API const char *vic_job_get(const vic_job *job, const char *name);
+
+/* Both functions are called on the thread that runs the job, and either may be NULL. */
+typedef struct {
+    /* `fraction` of `stage` is done, from 0 to 1. Returning false ends the run with VIC_CANCELLED. */
+    bool (*advance)(void *context, const char *stage, double fraction);
+    /* One line that the user should see, such as a choice made on their behalf. */
+    void (*note)(void *context, const char *text);
+    void *context;
+} vic_observer;
+
+VIC_API void vic_job_observe(vic_job *job, vic_observer observer);
+
+/* Checks the parameters against each other, does the work and writes the command's files. On
+   failure, files from earlier runs are as they were. A job may be changed and run again. The
+   caller's OpenMP settings and locale are the same afterwards. */
+VIC_API vic_status vic_job_run(vic_job *job, vic_error *error);
+
+/* Results belong to the job, and last until it is run again or freed. */
+
+/* Pixel (x, y) of plane p is pixels[(p * ny + y) * nx + x]. As in FITS, x grows to the west and y
+   to the north; the phase centre is pixel (nx / 2, ny / 2). */
+typedef struct {
+    const float *pixels;
+    int nx, ny, planes;
+    double cell_x, cell_y; /* radians */
+    const char *unit;      /* "Jy/beam" or "Jy/pixel" */
+} vic_image_view;
+
+/* `product` is "image", "model", "residual", "dirty", "psf", "std" or "samples". `pixels` is NULL
+   if the last run did not make it. */
+VIC_API vic_image_view vic_job_image(const vic_job *job, const char *product);
+
+/* What the program prints at the end of a run, as lines of text. NULL before a successful run. */
+VIC_API const char *vic_job_report(const vic_job *job);
+
+/* The JSON text of NAME.summary.json. NULL unless an "image" job has run successfully. */
+VIC_API const char *vic_job_summary(const vic_job *job);
+
+/* The commands and their parameters. All of this is static; later versions may add members at the
+   end of either structure. */
+
+typedef enum {
+    VIC_TYPE_SWITCH, /* "true" or "false" */
+    VIC_TYPE_CHOICE,
+    VIC_TYPE_INTEGER,
+    VIC_TYPE_NUMBER, /* with a unit, if the parameter has one */
+    VIC_TYPE_TEXT,
+    VIC_TYPE_PATH,
+    VIC_TYPE_PATHS,
+} vic_parameter_type;
+
+/* Members that do not apply are NULL. Lists end with NULL. */
+typedef struct {
+    const char *name;
+    const char *group; /* a heading that it shares with its neighbours */
+    vic_parameter_type type;
+    bool positional;         /* required, and needs no name on the command line */
+    const char *placeholder; /* stands for the value in usage text: "ANGLE[,ANGLE]" */
+    const char *unit;        /* that of a number given without one */
+    const char *const *choices;
+    const char *default_value;
+    const char *if_absent; /* in words, where there is no default value */
+    const char *help;
+    /* It has an effect only while the parameter `needs` has one of `needed_values`. */
+    const char *needs;
+    const char *const *needed_values;
+} vic_parameter;
+
+typedef struct {
+    const char *name;
+    const char *brief; /* one line */
+    const char *description;
+    const char *const *examples; /* command lines */
+} vic_command;
+
+/* Count `index` up from 0 until these return NULL. */
+VIC_API const vic_command *vic_command_at(size_t index);
+VIC_API const vic_parameter *vic_parameter_at(const vic_command *command, size_t index);
+
+VIC_API const vic_command *vic_job_command(const vic_job *job);
+
+/* Refuses a name that `command` does not have, and suggests the nearest. */
+VIC_API vic_status vic_find_parameter(const vic_command *command, const char *name,
+                                      const vic_parameter **parameter, vic_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
