@@ -11,7 +11,7 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS)
-EXTRA_DIST = .clang-format .clang-tidy ruff.toml
+EXTRA_DIST = .ci .clang-format .clang-tidy CHANGELOG.md quickstart ruff.toml
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include core/part.am
@@ -32,3 +32,4 @@ include ms_io/part.am
 include fits_io/part.am
 include plugin/products/part.am
 include plugin/part.am
+include tests/end_to_end/part.am

@@ -12,6 +12,10 @@ AC_PROG_CXX
 AM_PROG_AR
 LT_INIT([disable-static])
 
+AC_COMPILE_IFELSE(
+    [AC_LANG_PROGRAM([typedef float pair __attribute__((vector_size(8)));],
+                     [[pair v = {0}; return __builtin_shufflevector(v, v, 1, 0)[0];]])],
+    [], [AC_MSG_ERROR([the vector code needs GCC 12 or later, or Clang: try CC=gcc-12 CXX=g++-12])])
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the C compiler lacks OpenMP])])
 PKG_CHECK_MODULES([CORE], [fftw3f erfa jansson zlib])
@@ -26,6 +30,12 @@ AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([casacore/casa/aips.h], [], [AC_MSG_ERROR([casacore is missing])])
 AC_LANG_POP([C++])
 
+PKG_INSTALLDIR
+
+# The system's Python comes first, since its packages are the ones that ./quickstart installs.
+AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
 WARNINGS="-Wall -Wextra -Wshadow -Wvla -Wformat=2"
@@ -38,5 +48,5 @@ AS_IF([test "$enable_sanitizers" = yes],
       [SANITIZERS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZERS])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile plugin/viclean.pc])
 AC_OUTPUT
