@@ -36,7 +36,8 @@ static void imaging_clear(imaging *work) {
 
 /* NULL if memory runs out. */
 static char *product_name(const vic_arguments *arguments) {
-    const char *given = vic_text(arguments, VIC_P_IMAGENAME), *file = vic_text(arguments, VIC_P_VIS);
+    const char *given = vic_text(arguments, VIC_P_IMAGENAME);
+    const char *file = arguments->values[VIC_P_VIS].paths[0];
     if (given && given[strlen(given) - 1] != '/')
         return strdup(given);
     vic_path_parts parts = vic_split_path(file);
@@ -122,8 +123,8 @@ static vic_status write_products(vic_run *run, const imaging *work, vic_error *e
                                                [VIC_P_IMSIZE] = imsize,
                                                [VIC_P_CELL] = cell};
     vic_run_record record = work->record;
-    VIC_AUTO vic_named_text *parameters = NULL;
-    VIC_TRY(vic_arguments_record(run->arguments, chosen, &parameters, &record.parameter_count, error));
+    vic_named_text parameters[VIC_PARAMETER_COUNT];
+    record.parameter_count = vic_arguments_record(run->arguments, chosen, parameters);
     record.parameters = parameters;
     record.images = run->images;
     record.notes = (const char *const *)run->notes;

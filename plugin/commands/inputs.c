@@ -7,11 +7,12 @@
 
 #include "fits_io/uvfits.h"
 #include "ms_io/ms.h"
+#include "plugin/commands/paths.h"
 #include "visibility/load.h"
 
-static bool is_repeated(const struct stat *files, size_t index) {
+static bool is_repeated(char *const *paths, size_t index) {
     for (size_t i = 0; i < index; i++)
-        if (files[i].st_dev == files[index].st_dev && files[i].st_ino == files[index].st_ino)
+        if (vic_same_file(paths[i], paths[index]))
             return true;
     return false;
 }
@@ -20,19 +21,19 @@ vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *p
                            vic_inputs **inputs, vic_error *error) {
     const vic_value *vis = &arguments->values[VIC_P_VIS];
     const char *column = vic_text(arguments, VIC_P_DATACOLUMN);
-    VIC_AUTO struct stat *files = VIC_NEW(struct stat, vis->count);
     VIC_AUTO_PTR(vic_inputs) opened = calloc(1, sizeof *opened + vis->count * sizeof(vic_source *));
-    if (!files || !opened)
+    if (!opened)
         return VIC_OUT_OF_MEMORY(error);
 
     bool any_ms = false;
     for (size_t i = 0; i < vis->count; i++) {
         const char *path = vis->paths[i];
-        if (stat(path, &files[i]))
+        struct stat file;
+        if (stat(path, &file))
             return VIC_FAIL(error, VIC_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-        if (is_repeated(files, i))
+        if (is_repeated(vis->paths, i))
             vic_note(progress, "%s is named twice, so its data count twice", path);
-        bool is_ms = S_ISDIR(files[i].st_mode);
+        bool is_ms = S_ISDIR(file.st_mode);
         VIC_TRY(is_ms ? vic_ms_open(path, column, &opened->sources[i], error)
                       : vic_uvfits_open(path, &opened->sources[i], error));
         opened->count++;

@@ -1,6 +1,7 @@
 #include "plugin/commands/paths.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/numbers.h"
 
@@ -13,6 +14,12 @@ static const struct {
     {".uvfits.gz", VIC_FORMAT_GZIPPED}, {".uvf.gz", VIC_FORMAT_GZIPPED},
     {".fits.gz", VIC_FORMAT_GZIPPED},
 };
+
+bool vic_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
 
 vic_path_parts vic_split_path(const char *path) {
     int end = (int)strlen(path);

@@ -2,7 +2,7 @@
 #ifndef VIC_COMMANDS_PATHS_H
 #define VIC_COMMANDS_PATHS_H
 
-#include <stddef.h>
+#include <stdbool.h>
 
 typedef enum {
     VIC_FORMAT_UNKNOWN,
@@ -18,5 +18,8 @@ typedef struct {
 } vic_path_parts;
 
 vic_path_parts vic_split_path(const char *path);
+
+/* Whether both exist and are one file or folder. `other` may be NULL. */
+bool vic_same_file(const char *path, const char *other);
 
 #endif

@@ -44,12 +44,6 @@ static vic_status name_targets(const char *path, targets *output, vic_error *err
     return VIC_OK;
 }
 
-static bool is_same_file(const char *path, const char *other) {
-    struct stat a, b;
-    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static vic_status check_targets(const vic_arguments *arguments, const targets *output,
                                 vic_error *error) {
     const char *paths[] = {output->data, output->sky};
@@ -57,8 +51,8 @@ static vic_status check_targets(const vic_arguments *arguments, const targets *o
         struct stat old;
         if (lstat(paths[i], &old))
             continue;
-        if (is_same_file(paths[i], vic_text(arguments, VIC_P_TRUE_SKY)) ||
-            is_same_file(paths[i], vic_text(arguments, VIC_P_ARRAY)))
+        if (vic_same_file(paths[i], vic_text(arguments, VIC_P_TRUE_SKY)) ||
+            vic_same_file(paths[i], vic_text(arguments, VIC_P_ARRAY)))
             return VIC_FAIL(error, VIC_CANNOT_WRITE,
                             "%s is an input: choose another name for the output", paths[i]);
         /* NAME.ms and NAME.uvfits share a sky file, and writing both is ordinary. */
@@ -185,8 +179,8 @@ static vic_status write_sky(const char *path, const vic_arguments *arguments,
                                .provenance = &provenance,
                                .product = SKY_PRODUCT,
                                .unit = "Jy/pixel"};
-    VIC_AUTO vic_named_text *parameters = NULL;
-    VIC_TRY(vic_arguments_record(arguments, NULL, &parameters, &header.parameter_count, error));
+    vic_named_text parameters[VIC_PARAMETER_COUNT];
+    header.parameter_count = vic_arguments_record(arguments, NULL, parameters);
     header.parameters = parameters;
     return vic_write_fits_image(path, &header, settings->sky_image, error);
 }

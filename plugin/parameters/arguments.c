@@ -1,7 +1,5 @@
 #include "plugin/parameters/arguments.h"
 
-#include <stdlib.h>
-
 #include "plugin/parameters/names.h"
 
 vic_status vic_arguments_init(vic_arguments *arguments, vic_command_id command, vic_error *error) {
@@ -86,24 +84,18 @@ vic_status vic_arguments_check(const vic_arguments *arguments, const vic_progres
     return VIC_OK;
 }
 
-vic_status vic_arguments_record(const vic_arguments *arguments, const char *const *chosen,
-                                vic_named_text **record, size_t *count, vic_error *error) {
-    *count = 0;
-    *record = VIC_NEW(vic_named_text, VIC_PARAMETER_COUNT + arguments->values[VIC_P_VIS].count);
-    if (!*record)
-        return VIC_OUT_OF_MEMORY(error);
+size_t vic_arguments_record(const vic_arguments *arguments, const char *const *chosen,
+                            vic_named_text record[VIC_PARAMETER_COUNT]) {
+    size_t count = 0;
     for (int id = 0; id < VIC_PARAMETER_COUNT; id++) {
         const vic_table_row *row = &vic_table[id];
         const vic_value *value = &arguments->values[id];
         const char *text = value->text || !chosen ? value->text : chosen[id];
-        if (!text || row->unrecorded || is_skipped(arguments, id) ||
-            obstacle(arguments, &row->shown))
-            continue;
-        (*record)[(*count)++] = (vic_named_text){row->shown.name, text};
-        for (size_t i = 1; value->paths && i < value->count; i++)
-            (*record)[(*count)++] = (vic_named_text){row->shown.name, value->paths[i]};
+        if (text && !row->unrecorded && !is_skipped(arguments, id) &&
+            !obstacle(arguments, &row->shown))
+            record[count++] = (vic_named_text){row->shown.name, text};
     }
-    return VIC_OK;
+    return count;
 }
 
 static double last_number(const vic_value *value) {

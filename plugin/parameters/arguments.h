@@ -27,9 +27,9 @@ vic_status vic_arguments_check(const vic_arguments *arguments, const vic_progres
                                vic_error *error);
 
 /* The parameters that shaped a run, for its products. `chosen` is NULL, or holds by parameter what
-   the run chose for those left open. The caller frees `record`, whose texts are borrowed. */
-vic_status vic_arguments_record(const vic_arguments *arguments, const char *const *chosen,
-                                vic_named_text **record, size_t *count, vic_error *error);
+   the run chose for those left open. Returns how many; their texts are borrowed. */
+size_t vic_arguments_record(const vic_arguments *arguments, const char *const *chosen,
+                            vic_named_text record[VIC_PARAMETER_COUNT]);
 
 /* NULL if there is no value. */
 static inline const char *vic_text(const vic_arguments *arguments, vic_parameter_id id) {

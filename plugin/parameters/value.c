@@ -131,6 +131,20 @@ static char *expand_home(const char *path) {
     return asprintf(&expanded, "%s%s", home, path + 1) < 0 ? NULL : expanded;
 }
 
+static vic_status list_paths(vic_value *value, vic_error *error) {
+    size_t size;
+    free(vic_steal(&value->text));
+    if (value->count == 1)
+        return keep_text(value->paths[0], value, error);
+    FILE *list = open_memstream(&value->text, &size);
+    if (!list)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < value->count; i++)
+        fprintf(list, "%s'%s'", i ? ", " : "[", value->paths[i]);
+    fputc(']', list);
+    return fclose(list) == 0 ? VIC_OK : VIC_OUT_OF_MEMORY(error);
+}
+
 static vic_status add_path(const char *path, vic_value *value, vic_error *error) {
     char **paths = reallocarray(value->paths, value->count + 1, sizeof *paths);
     if (paths)
@@ -138,7 +152,7 @@ static vic_status add_path(const char *path, vic_value *value, vic_error *error)
     if (!paths || !(paths[value->count] = expand_home(path)))
         return VIC_OUT_OF_MEMORY(error);
     value->count++;
-    return value->text ? VIC_OK : keep_text(paths[0], value, error);
+    return list_paths(value, error);
 }
 
 vic_status vic_add_paths(const char *text, vic_value *value, vic_error *error) {

@@ -8,7 +8,7 @@
 
 /* All zero is no value. */
 typedef struct {
-    char *text;   /* in its plain form; of several paths, the first */
+    char *text;   /* in its plain form; several paths are a Python list */
     size_t count; /* of numbers or paths */
     vic_quantity numbers[VIC_MAX_SCALES];
     char **paths;

@@ -114,7 +114,7 @@ static void words_and_paths_take_a_plain_form(void **state) {
         {VIC_P_IMAGENAME, "[a, b] 'c'", "[a, b] 'c'"},
         {VIC_P_MASK, "'~/m.fits'", "/home/me/m.fits"},
         {VIC_P_VIS, "a,b.ms", "a,b.ms"},
-        {VIC_P_VIS, "['a.ms', 'b.ms']", "a.ms"},
+        {VIC_P_VIS, "[a.ms,b.ms]", "['a.ms', 'b.ms']"},
     };
     for (size_t i = 0; i < VIC_COUNT(cases); i++) {
         AUTO_VALUE value = {0};
