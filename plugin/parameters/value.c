@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+#include "base/numbers.h"
 #include "plugin/parameters/names.h"
 #include "plugin/parameters/notations.h"
 

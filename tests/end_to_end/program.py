@@ -73,3 +73,20 @@ def summary(name):
 def tool(name):
     """The path of another program; the test is skipped without it."""
     return shutil.which(name) or pytest.skip(f"needs {name}")
+
+
+def snr(image, truth):
+    """In decibels."""
+    return 10 * np.log10(np.sum(truth**2) / np.sum((image - truth) ** 2))
+
+
+def at_the_beam(model, header):
+    """Takes Jy/pixel to Jy/beam with the beam of a FITS header."""
+    ny, nx = model.shape
+    north, west = np.mgrid[-ny:ny, -nx:nx]
+    north, east = north * header["CDELT2"], west * header["CDELT1"]
+    angle = np.radians(header["BPA"])
+    along = (north * np.cos(angle) + east * np.sin(angle)) / header["BMAJ"]
+    across = (east * np.cos(angle) - north * np.sin(angle)) / header["BMIN"]
+    beam = np.fft.ifftshift(0.5 ** (4 * (along**2 + across**2)))
+    return np.fft.irfft2(np.fft.rfft2(model, beam.shape) * np.fft.rfft2(beam))[:ny, :nx]
