@@ -1,4 +1,14 @@
 AC_INIT([viclean], [0.1.0])
+
+# Autoconf's tests clear away core dumps, and would trip over the folder core/.
+rm() {
+    for rm_word; do
+        shift
+        test "$rm_word" = core || set -- "$@" "$rm_word"
+    done
+    command rm "$@"
+}
+
 AC_CONFIG_SRCDIR([core/base/error.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -46,7 +46,8 @@ VIC_API const char *vic_job_get(const vic_job *job, const char *name);
 
 /* Both functions are called on the thread that runs the job, and either may be NULL. */
 typedef struct {
-    /* `fraction` of `stage` is done, from 0 to 1. Returning false ends the run with VIC_CANCELLED. */
+    /* `fraction` of `stage` is done, from 0 to 1. Returning false ends the run with VIC_CANCELLED.
+     */
     bool (*advance)(void *context, const char *stage, double fraction);
     /* One line that the user should see, such as a choice made on their behalf. */
     void (*note)(void *context, const char *text);

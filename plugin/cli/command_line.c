@@ -12,7 +12,8 @@ typedef struct {
 } reader;
 
 /* `word` is the user's. */
-static vic_status refuse(vic_error *error, const char *before, const char *word, const char *after) {
+static vic_status refuse(vic_error *error, const char *before, const char *word,
+                         const char *after) {
     snprintf(error->message, sizeof error->message, "%s%.200s%s", before, word, after);
     for (char *c = error->message; *c; c++)
         *c = iscntrl((unsigned char)*c) ? ' ' : *c;

@@ -153,11 +153,12 @@ static void report_deconvolution(FILE *out, const vic_images *images, const imag
 
 static void report(FILE *out, const vic_images *images, const imaging *work) {
     bool deconvolved = work->settings.deconvolver != VIC_DECONVOLVE_NONE;
-    float peak = vic_peak(deconvolved ? images->image : images->dirty,
-                          vic_pixel_count(images->geometry));
+    float peak =
+        vic_peak(deconvolved ? images->image : images->dirty, vic_pixel_count(images->geometry));
     fprintf(out, "Image     %s, from %zu visibilities\n", VIC_GEOMETRY_TEXT(images->geometry),
             work->visibilities->usable_count);
-    fprintf(out, "Beam      %s x %s at %.1f deg\n", VIC_QUANTITY_TEXT(images->beam.major, VIC_ANGLE),
+    fprintf(out, "Beam      %s x %s at %.1f deg\n",
+            VIC_QUANTITY_TEXT(images->beam.major, VIC_ANGLE),
             VIC_QUANTITY_TEXT(images->beam.minor, VIC_ANGLE), images->beam.angle / VIC_DEGREE);
     fprintf(out, "Peak      %s/beam%s; thermal noise %s/beam\n", VIC_QUANTITY_TEXT(peak, VIC_FLUX),
             deconvolved ? "" : " (dirty)", VIC_QUANTITY_TEXT(images->thermal_noise, VIC_FLUX));

@@ -16,7 +16,8 @@ static vic_status read_taper(const vic_value *value, vic_beam *taper, vic_error 
         across = sky_fwhm_times_uv_hwhm / across;
     }
     angle = remainder(along < across ? angle + M_PI / 2 : angle, M_PI);
-    *taper = (vic_beam){fmax(along, across), fmin(along, across), angle > -M_PI / 2 ? angle : -angle};
+    *taper =
+        (vic_beam){fmax(along, across), fmin(along, across), angle > -M_PI / 2 ? angle : -angle};
     return VIC_OK;
 }
 

@@ -9,9 +9,12 @@ static const struct {
     const char *text;
     vic_named_format format;
 } extensions[] = {
-    {".ms", VIC_FORMAT_MS},           {".uvfits", VIC_FORMAT_UVFITS},
-    {".uvf", VIC_FORMAT_UVFITS},      {".fits", VIC_FORMAT_UVFITS},
-    {".uvfits.gz", VIC_FORMAT_GZIPPED}, {".uvf.gz", VIC_FORMAT_GZIPPED},
+    {".ms", VIC_FORMAT_MS},
+    {".uvfits", VIC_FORMAT_UVFITS},
+    {".uvf", VIC_FORMAT_UVFITS},
+    {".fits", VIC_FORMAT_UVFITS},
+    {".uvfits.gz", VIC_FORMAT_GZIPPED},
+    {".uvf.gz", VIC_FORMAT_GZIPPED},
     {".fits.gz", VIC_FORMAT_GZIPPED},
 };
 

@@ -159,8 +159,8 @@ static vic_status read_watched(vic_source *source, vic_chunk *chunk, vic_error *
 
 static vic_status write_data(const char *path, bool is_ms, vic_source *source,
                              const vic_progress *progress, vic_error *error) {
-    watched_source watched = {{source->name, source->observation, read_watched, NULL}, source,
-                              progress, 0};
+    watched_source watched = {
+        {source->name, source->observation, read_watched, NULL}, source, progress, 0};
     return (is_ms ? vic_ms_write : vic_uvfits_write)(path, &watched.source, error);
 }
 

@@ -65,8 +65,8 @@ vic_status vic_arguments_check(const vic_arguments *arguments, const vic_progres
         const vic_parameter *parameter = &vic_table[id].shown;
         if (parameter->positional && !arguments->given[id] &&
             vic_command_takes(arguments->command, id))
-            return VIC_FAIL(error, VIC_BAD_PARAMETER, "no file is named: use viclean %s %s", command,
-                            parameter->placeholder);
+            return VIC_FAIL(error, VIC_BAD_PARAMETER, "no file is named: use viclean %s %s",
+                            command, parameter->placeholder);
         if (!arguments->given[id])
             continue;
         const char *value = obstacle(arguments, parameter);

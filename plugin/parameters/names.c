@@ -79,7 +79,11 @@ const char *vic_join_names(const char *const *names, char *text, size_t size) {
     *text = '\0';
     for (int i = 0; names[i]; i++) {
         size_t used = strlen(text);
-        snprintf(text + used, size - used, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+        snprintf(text + used, size - used, "%s%s",
+                 !i             ? ""
+                 : names[i + 1] ? ", "
+                                : " or ",
+                 names[i]);
     }
     return text;
 }

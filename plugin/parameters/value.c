@@ -13,7 +13,8 @@
 
 #define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
 
-static const char *const switch_words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
+static const char *const switch_words[] = {"false", "true", "no", "yes", "off",
+                                           "on",    "0",    "1",  NULL};
 
 static char *trim(char *text) {
     while (isspace((unsigned char)*text))
@@ -89,9 +90,8 @@ static vic_status check_range(const vic_table_row *row, const char *text, vic_qu
 static void mark_separators(const vic_table_row *row, char *text) {
     for (char *c = text + 1, last = *text; *c; c++) {
         bool before_number = c[1] && strchr("0123456789+-.", c[1]);
-        bool separates = isspace((unsigned char)*c) ||
-                         (tolower((unsigned char)*c) == 'x' && row->shown.type == VIC_TYPE_INTEGER);
-        if (separates && before_number && last != ',')
+        bool is_times = tolower((unsigned char)*c) == 'x' && row->shown.type == VIC_TYPE_INTEGER;
+        if (is_times || (isspace((unsigned char)*c) && before_number && last != ','))
             *c = ',';
         if (!isspace((unsigned char)*c))
             last = *c;
@@ -110,9 +110,9 @@ static vic_status read_numbers(const vic_table_row *row, char *text, vic_value *
     while (text && *text) {
         const char *item = trim(strsep(&text, ","));
         if (value->count == most)
-            return most == 1 ? REFUSE("--%s takes one value, such as %s", row->shown.name,
-                                      row->example)
-                             : REFUSE("--%s takes at most %zu values", row->shown.name, most);
+            return most == 1
+                       ? REFUSE("--%s takes one value, such as %s", row->shown.name, row->example)
+                       : REFUSE("--%s takes at most %zu values", row->shown.name, most);
         vic_quantity *number = &value->numbers[value->count];
         if (!(row->read ? row->read(item, (int)value->count, number)
                         : vic_read_in_unit(item, row->shown.unit, number)))

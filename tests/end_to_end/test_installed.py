@@ -33,7 +33,7 @@ def flags(root, *options):
 
 
 def test_the_program_runs_from_any_folder(root, observed, tmp_path):
-    options = "--imsize 32 --cell 2arcsec --steps 2".split()
+    options = ["--imsize", "32", "--cell", "2arcsec", "--steps", "2"]
     output_of(find(root, "bin/viclean"), "image", observed / "jet.ms", *options, cwd=tmp_path)
     assert pixels(tmp_path / "jet.std.fits").max() > 0
     assert find(root, "man1/viclean.1").is_file() and find(root, "completions/viclean").is_file()
@@ -47,7 +47,7 @@ def test_the_example_builds_and_runs(root, observed, tmp_path):
     text = output_of(
         example,
         observed / "jet.ms",
-        *"imsize 64,32 cell 2arcsec steps 2".split(),
+        *["imsize", "64,32", "cell", "2arcsec", "steps", "2"],
         cwd=tmp_path,
         env=os.environ | {"LD_LIBRARY_PATH": find(root, "libviclean.so").parent},
     )

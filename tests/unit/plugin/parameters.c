@@ -126,8 +126,8 @@ static void words_and_paths_take_a_plain_form(void **state) {
 /* Whatever the text, it is refused in one line or has a plain form that reads back the same. */
 static void plain_forms_read_back(void **state) {
     (void)state;
-    static const char *const pieces[] = {"1", "2", "0", ".", ",", " ", "[", "]", "'", "\"", "x",
-                                         "e", "-", ":", "h", "mas", "Jy", "\n", "on"};
+    static const char *const pieces[] = {"1", "2", "0", ".", ",", " ",   "[",  "]",  "'", "\"",
+                                         "x", "e", "-", ":", "h", "mas", "Jy", "\n", "on"};
     unsigned seed = 1;
     int accepted = 0;
     for (int trial = 0; trial < 20000; trial++) {
