@@ -22,8 +22,6 @@ static double flagged_percent(vic_tally tally) {
 }
 
 static void list_fields(FILE *out, const vic_observation *observation, const vic_survey *survey) {
-    static const char *const frames[] = {
-        [VIC_FRAME_J2000] = "J2000", [VIC_FRAME_ICRS] = "ICRS", [VIC_FRAME_B1950] = "B1950"};
     fprintf(out, "\n  Field  %-20s  %-31s  %10s  Unusable\n", "Name", "Phase centre", "Rows");
     size_t empty = 0;
     for (size_t i = 0; i < observation->field_count; i++) {
@@ -34,15 +32,13 @@ static void list_fields(FILE *out, const vic_observation *observation, const vic
         else
             fprintf(out, "  %5d  %-20s  %-25s %-5s  %10zu  %7.1f%%\n", field->id,
                     PRINTABLE(field->name), VIC_DIRECTION_TEXT(field->ra, field->dec),
-                    frames[field->frame], tally.row_count, flagged_percent(tally));
+                    vic_frame_name(field), tally.row_count, flagged_percent(tally));
     }
     if (empty)
         fprintf(out, "  and %s without cross-correlations\n", VIC_COUNT_TEXT(empty, "field"));
 }
 
 static void list_windows(FILE *out, const vic_observation *observation) {
-    static const char *const names[VIC_OTHER_CORRELATION + 1] = {
-        "I", "Q", "U", "V", "RR", "LL", "RL", "LR", "XX", "YY", "XY", "YX", "other"};
     fprintf(out, "\n  Window  Channels  %13s  %13s  %13s  Correlations\n", "First (MHz)",
             "Last (MHz)", "Width");
     for (size_t i = 0; i < observation->band_count; i++) {
@@ -53,7 +49,7 @@ static void list_windows(FILE *out, const vic_observation *observation) {
                 band->frequency[0] / 1e6, band->frequency[band->channel_count - 1] / 1e6,
                 VIC_QUANTITY_TEXT(fabs(band->width[0]), VIC_FREQUENCY));
         for (int c = 0; c < band->correlation_count; c++)
-            fprintf(out, " %s", names[band->correlations[c]]);
+            fprintf(out, " %s", vic_correlation_name(band->correlations[c]));
         fputc('\n', out);
     }
 }

@@ -132,6 +132,8 @@ static vic_status observe(const vic_run *run, vic_simulation_settings settings,
         long plane = (long)vic_number(arguments, VIC_P_PLANE, 0);
         VIC_TRY(vic_read_fits_sky(name, plane, run->progress, &sky, error));
         adopt_sky(sky, &settings);
+        if (!settings.geometry.cell_x)
+            return REFUSE("%s does not give the size of its pixels: add --cell", name);
     } else if (arguments->given[VIC_P_PLANE]) {
         return REFUSE("--plane has no effect on a built-in sky: leave it out");
     } else if (name) {
@@ -160,7 +162,10 @@ static vic_status read_watched(vic_source *source, vic_chunk *chunk, vic_error *
 static vic_status write_data(const char *path, bool is_ms, vic_source *source,
                              const vic_progress *progress, vic_error *error) {
     watched_source watched = {
-        {source->name, source->observation, read_watched, NULL}, source, progress, 0};
+        .source = {.name = source->name, .observation = source->observation, .read = read_watched},
+        .inner = source,
+        .progress = progress,
+    };
     return (is_ms ? vic_ms_write : vic_uvfits_write)(path, &watched.source, error);
 }
 

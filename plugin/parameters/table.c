@@ -296,7 +296,7 @@ const vic_table_row vic_table[] = {
 
     [VIC_P_SEED] = {
         {"seed", "General", VIC_TYPE_INTEGER, .placeholder = "N", .default_value = "0",
-         .help = "Seeds posterior samples and simulated errors. Nothing else is random."},
+         .help = "Seeds posterior samples and simulations. Nothing else is random."},
         IMAGE | SIMULATE, FROM(0, LARGEST_WHOLE), .example = "1"},
     [VIC_P_THREADS] = {
         {"threads", "General", VIC_TYPE_INTEGER, .placeholder = "N",
