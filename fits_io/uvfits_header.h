@@ -5,7 +5,12 @@
 #include "fits_io/file.h"
 #include "visibility/source.h"
 
-#define VIC_MJD_ZERO 2400000.5 /* as a Julian date */
+/* BASELINE is 256 a + b for antennas a and b, counted from 1, or else 2048 a + b + 65536. */
+enum {
+    VIC_UVFITS_SMALL_ARRAY = 256,
+    VIC_UVFITS_LARGE_ARRAY = 2048,
+    VIC_UVFITS_LARGE_MARK = 65536,
+};
 
 typedef enum {
     VIC_UVFITS_U,

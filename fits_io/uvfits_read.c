@@ -3,6 +3,7 @@
 #include "fits_io/uvfits.h"
 
 #include <endian.h>
+#include <erfam.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,6 @@
 
 enum {
     BLOCK_BYTES = 1 << 19,
-    LARGE_ARRAY_MARK = 65536, /* added to a BASELINE that is packed by 2048, not 256 */
 };
 
 typedef struct {
@@ -90,20 +90,21 @@ static void decode_antennas(const reader *r, size_t group, vic_chunk_row *row) {
         second = whole_parameter(r, group, VIC_UVFITS_ANTENNA2);
     } else if (has(r, VIC_UVFITS_BASELINE)) {
         int code = whole_parameter(r, group, VIC_UVFITS_BASELINE);
-        bool large = code >= LARGE_ARRAY_MARK;
-        first = large ? (code - LARGE_ARRAY_MARK) / 2048 : code / 256;
-        second = large ? code % 2048 : code % 256;
+        bool large = code >= VIC_UVFITS_LARGE_MARK;
+        int base = large ? VIC_UVFITS_LARGE_ARRAY : VIC_UVFITS_SMALL_ARRAY;
+        first = (code - large * VIC_UVFITS_LARGE_MARK) / base;
+        second = code % base;
     }
     /* Some writers count from 0; their antenna 0 must not become a negative index, or antenna 1. */
-    row->antenna1 = first ? first - 1 : 2047;
-    row->antenna2 = second ? second - 1 : 2047;
+    row->antenna1 = first ? first - 1 : VIC_UVFITS_LARGE_ARRAY - 1;
+    row->antenna2 = second ? second - 1 : VIC_UVFITS_LARGE_ARRAY - 1;
 }
 
 static void decode_row(const reader *r, size_t group, vic_chunk_row *row) {
     for (int i = 0; i < 3; i++)
         row->uvw[i] = VIC_LIGHT_SPEED * parameter(r, group, VIC_UVFITS_U + i);
     row->time = has(r, VIC_UVFITS_DATE)
-                    ? VIC_DAY * parameter_from(r, group, VIC_UVFITS_DATE, VIC_MJD_ZERO)
+                    ? VIC_DAY * parameter_from(r, group, VIC_UVFITS_DATE, ERFA_DJM0)
                     : 0;
     row->field = r->block.field;
     decode_antennas(r, group, row);

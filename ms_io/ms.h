@@ -13,8 +13,8 @@ extern "C" {
 vic_status vic_ms_open(const char *path, const char *datacolumn, vic_source **source,
                        vic_error *error);
 
-/* Drains `source`, which must list its stations, into the new folder `path`. After a failure the
-   caller removes what is there. */
+/* Drains `source`, which must list its stations, into the new folder `path`, with the signs of
+   visibility/export.h. After a failure the caller removes what is there. */
 vic_status vic_ms_write(const char *path, vic_source *source, vic_error *error);
 
 #ifdef __cplusplus

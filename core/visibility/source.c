@@ -58,6 +58,13 @@ const char *vic_frame_name(const vic_field *field) {
     return *field->other_frame ? field->other_frame : names[field->frame];
 }
 
+int vic_find_correlation(const vic_band *band, vic_correlation correlation) {
+    for (int i = 0; i < band->correlation_count; i++)
+        if (band->correlations[i] == correlation)
+            return i;
+    return -1;
+}
+
 const char *vic_correlation_name(vic_correlation correlation) {
     static const char *const names[] = {"I",  "Q",  "U",  "V",  "RR", "LL", "RL",
                                         "LR", "XX", "YY", "XY", "YX", "?"};

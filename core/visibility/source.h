@@ -124,6 +124,9 @@ void vic_observation_release(vic_observation *observation);
 /* "J2000", "ICRS", "B1950", or the field's other frame. */
 const char *vic_frame_name(const vic_field *field);
 
+/* Its index among the band's correlations, or -1. */
+int vic_find_correlation(const vic_band *band, vic_correlation correlation);
+
 /* "I", "RR", "XY" and so on; "?" for any other. */
 const char *vic_correlation_name(vic_correlation correlation);
 

@@ -3,13 +3,6 @@
 #include <float.h>
 #include <stdlib.h>
 
-static int find_correlation(const vic_band *band, vic_correlation correlation) {
-    for (int i = 0; i < band->correlation_count; i++)
-        if (band->correlations[i] == correlation)
-            return i;
-    return -1;
-}
-
 vic_hands vic_find_hands(const vic_band *band) {
     static const vic_correlation choices[][2] = {
         {VIC_STOKES_I, VIC_STOKES_I},
@@ -21,8 +14,8 @@ vic_hands vic_find_hands(const vic_band *band) {
         {VIC_YY, VIC_YY},
     };
     for (size_t i = 0; i < VIC_COUNT(choices); i++) {
-        int first = find_correlation(band, choices[i][0]);
-        int second = find_correlation(band, choices[i][1]);
+        int first = vic_find_correlation(band, choices[i][0]);
+        int second = vic_find_correlation(band, choices[i][1]);
         if (first >= 0 && second >= 0)
             return (vic_hands){first == second ? 1 : 2, first, second, band->correlation_count};
     }
