@@ -4,14 +4,16 @@
 #include <string.h>
 #include <time.h>
 #include <wcshdr.h>
+#include <zlib.h>
 
+#include "base/quantity.h"
 #include "config.h"
-#include "fits_io/file.h"
-#include "fits_io/image_wcs.h"
+#include "fits_io/image_reader.h"
 
 enum {
     CARD_LENGTH = 80,
     HISTORY_LENGTH = 63, /* what a card has left after HISTORY and our prefix */
+    FIXED_VALUE_LENGTH = 20,
     ESCAPE_LENGTH = 4,
     MAX_AXES = 5,
 };
@@ -62,9 +64,37 @@ static void write_text(fitsfile *file, const char *key, const char *text, int *s
     fits_write_key_str(file, key, value, NULL, status);
 }
 
+/* The shortest digits that give `value` back, or else all that fit the fixed format, outside which
+   casacore complains. That keeps at least 14 digits, and all of a position's that matter. A sign
+   is always counted, so that square cells stay exactly square. */
+static void write_number(fitsfile *file, const char *key, double value, const char *comment,
+                         int *status) {
+    int digits = 13;
+    for (double back = NAN; digits < 17 && back != value; digits++) {
+        char text[FLEN_VALUE];
+        if (snprintf(text, sizeof text, "%+.*G", digits + 1, value) > FIXED_VALUE_LENGTH)
+            break;
+        back = strtod(text, NULL);
+    }
+    fits_write_key_dbl(file, key, value, -digits, comment, status);
+}
+
 static void write_degrees(fitsfile *file, const char *key, double radians, const char *comment,
                           int *status) {
-    fits_write_key_dbl(file, key, radians / VIC_DEGREE, 16, comment, status);
+    write_number(file, key, radians / VIC_DEGREE, comment, status);
+}
+
+static void write_wcs_card(fitsfile *file, char *card, int *status) {
+    char key[FLEN_KEYWORD], text[FLEN_VALUE] = "", comment[FLEN_COMMENT], type = 0;
+    fits_get_keyname(card, key, &(int){0}, status);
+    fits_parse_value(card, text, comment, status);
+    if (*text)
+        fits_get_keytype(text, &type, status);
+    vic_quantity number;
+    if (type == 'F' && vic_parse_quantity(text, &number))
+        write_number(file, key, number.value, comment, status);
+    else
+        fits_write_record(file, card, status);
 }
 
 /* Every card starts with our name, so that no text of a user's can pass for another program's. */
@@ -114,7 +144,7 @@ static void write_wcs(fitsfile *file, const vic_image_header *header, int axis_c
     for (int i = 0; i < count; i++) {
         char card[FLEN_CARD];
         snprintf(card, sizeof card, "%.*s", CARD_LENGTH, cards + i * CARD_LENGTH);
-        fits_write_record(file, card, status);
+        write_wcs_card(file, card, status);
     }
 }
 
@@ -139,6 +169,11 @@ static void write_keywords(fitsfile *file, const vic_image_header *header, int *
         write_parameter(file, header->parameters[i], status);
 }
 
+/* Not DATASUM, which an editor of the file would bring up to date. */
+static unsigned long seal_of(const float *pixels, size_t count) {
+    return crc32_z(0, (const Bytef *)pixels, count * sizeof *pixels);
+}
+
 vic_status vic_write_fits_image(const char *path, const vic_image_header *header,
                                 const float *pixels, vic_error *error) {
     fitsfile *file;
@@ -148,6 +183,9 @@ vic_status vic_write_fits_image(const char *path, const vic_image_header *header
     int axis_count = header->sample_count ? MAX_AXES : MAX_AXES - 1, status = 0;
     fits_create_img(file, FLOAT_IMG, axis_count, shape, &status);
     write_wcs(file, header, axis_count, &status);
+    if (header->is_sealed)
+        fits_write_key_ulng(file, "VICSEAL", seal_of(pixels, vic_pixel_count(header->geometry)),
+                            "CRC-32 of the pixels as viclean wrote them", &status);
     write_keywords(file, header, &status);
     fits_write_img_flt(file, 1, 1, planes * (LONGLONG)vic_pixel_count(header->geometry),
                        (float *)pixels, &status);
@@ -155,10 +193,12 @@ vic_status vic_write_fits_image(const char *path, const vic_image_header *header
 }
 
 bool vic_is_fits_product(const char *path, const char *product) {
-    VIC_AUTO_PTR(fitsfile) file = NULL;
-    char value[FLEN_VALUE];
-    int status = 0;
-    return vic_fits_open(path, &file, &(vic_error){0}) == VIC_OK &&
-           fits_read_key_str(file, "VICPROD", value, NULL, &status) == 0 &&
-           strcmp(value, product) == 0;
+    VIC_AUTO_PTR(vic_image_reader) reader = NULL;
+    vic_error ignored;
+    if (vic_open_image(path, &reader, &ignored) != VIC_OK ||
+        strcmp(vic_header_text(reader, "VICPROD", (char[FLEN_VALUE]){0}), product) != 0)
+        return false;
+    double seal = vic_header_number(reader, "VICSEAL");
+    return isnan(seal) || (vic_read_plane(reader, 0, &ignored) == VIC_OK &&
+                           seal == seal_of(reader->plane, (size_t)reader->nx * reader->ny));
 }

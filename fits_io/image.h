@@ -24,13 +24,15 @@ typedef struct {
     const vic_named_text *parameters;
     size_t parameter_count;
     int sample_count; /* images along a fifth axis; 0 for one image and no such axis */
+    bool is_sealed;   /* record a checksum, by which vic_is_fits_product sees later edits */
 } vic_image_header;
 
 /* Makes a new file, whose bytes depend on the arguments alone. */
 vic_status vic_write_fits_image(const char *path, const vic_image_header *header,
                                 const float *pixels, vic_error *error);
 
-/* Whether `path` is a file that vic_write_fits_image wrote as `product`. */
+/* Whether `path` is a file that vic_write_fits_image wrote as `product`; if it is sealed, also that
+   its pixels are unchanged. */
 bool vic_is_fits_product(const char *path, const char *product);
 
 /* Copies `text` as printable ASCII, with \xNN for any other byte, cut short to fit. Returns `out`.

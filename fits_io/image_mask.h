@@ -10,8 +10,8 @@
 
 /* Gives 1 for each pixel of `geometry`, centred on `field`, that the file's first image selects
    with a value other than 0 or NaN in any plane, and 0 for the rest. The image is placed by its
-   WCS; with none, it must have the same shape. At least one pixel is 1. The caller frees `mask`. */
+   WCS; with none, it must have the same shape. At least one pixel is 1. The caller frees it. */
 vic_status vic_read_fits_mask(const char *path, vic_geometry geometry, const vic_field *field,
-                              const vic_progress *progress, uint8_t **mask, vic_error *error);
+                              const vic_progress *progress, uint8_t **result, vic_error *error);
 
 #endif

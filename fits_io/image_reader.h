@@ -13,7 +13,7 @@ typedef struct {
     float *plane; /* the one last read; blank and non-finite pixels are 0 */
 } vic_image_reader;
 
-vic_status vic_open_image(const char *path, vic_image_reader **reader, vic_error *error);
+vic_status vic_open_image(const char *path, vic_image_reader **result, vic_error *error);
 vic_status vic_read_plane(vic_image_reader *reader, long long plane, vic_error *error);
 void vic_image_reader_free(vic_image_reader *reader);
 VIC_DEFINE_AUTO(vic_image_reader)

@@ -17,7 +17,7 @@ typedef struct {
 /* Reads the file's first image. `plane` counts from 0 through all the axes after the second. What
    had to be converted or assumed is told to `progress`. */
 vic_status vic_read_fits_sky(const char *path, long plane, const vic_progress *progress,
-                             vic_fits_sky **sky, vic_error *error);
+                             vic_fits_sky **result, vic_error *error);
 void vic_fits_sky_free(vic_fits_sky *sky);
 VIC_DEFINE_AUTO(vic_fits_sky)
 

@@ -21,7 +21,7 @@ void vic_set_wcs_axis(vic_wcs *wcs, int axis, const char *type, const char *unit
                       double reference_pixel, double reference_value, double increment);
 
 /* The first two axes of the current HDU, whatever they are. */
-vic_status vic_read_wcs(fitsfile *file, const char *path, vic_wcs **wcs, vic_error *error);
+vic_status vic_read_wcs(fitsfile *file, const char *path, vic_wcs **result, vic_error *error);
 
 /* Whether the next two functions can be used: the axes are equatorial or galactic, in a frame that
    is known. */

@@ -125,6 +125,7 @@ static vic_status write_image(const vic_run_record *run, product kind, const cha
         .parameters = run->parameters,
         .parameter_count = run->parameter_count,
         .sample_count = kind == SAMPLES ? run->images->sample_count : 0,
+        .is_sealed = kind == MASK,
     };
     if (kind != MASK)
         return vic_write_fits_image(path, &header, pixels_of(run, kind), error);

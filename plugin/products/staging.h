@@ -12,7 +12,7 @@ typedef struct vic_staging vic_staging;
 
 /* For targets named `name` plus a suffix. Beginning and freeing at once tests that the place is
    writable. */
-vic_status vic_staging_begin(const char *name, vic_staging **staging, vic_error *error);
+vic_status vic_staging_begin(const char *name, vic_staging **result, vic_error *error);
 
 /* Gives the path, which does not exist yet and lives as long as `staging`, at which to write what
    is to be `name` plus `suffix`. A file may replace only a file. A folder replaces a whole folder,

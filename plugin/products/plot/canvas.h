@@ -20,7 +20,6 @@ typedef struct {
     double anchor;    /* where x is along the text: 0 at its start, 0.5 its middle, 1 its end */
     double grey;      /* 0 is black */
     double max_width; /* longer text is set smaller; 0 for no limit */
-    bool bold;
     bool upward;
 } vic_text_style;
 

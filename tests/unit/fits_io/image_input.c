@@ -39,7 +39,8 @@ static void write_spot(spot image) {
     }
     fits_create_img(file, image.bitpix ? image.bitpix : FLOAT_IMG, axis_count, image.shape,
                     &status);
-    VIC_AUTO char *cards = strdup(image.cards);
+    char cards[512];
+    snprintf(cards, sizeof cards, "%s", image.cards);
     for (char *line = strtok(cards, ";"), card[FLEN_CARD]; line; line = strtok(NULL, ";")) {
         fits_parse_template(line, card, &(int){0}, &status);
         fits_write_record(file, card, &status);

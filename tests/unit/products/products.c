@@ -68,6 +68,15 @@ static void inputs_and_hand_made_masks_are_kept(void **state) {
     assert_int_equal(stat("x.mask.fits", &after), 0);
     assert_int_equal(before.st_ino, after.st_ino);
 
+    /* One pixel edited, with our header left as it was. */
+    assert_true(vic_is_fits_product("x.mask.fits", "mask"));
+    FILE *file = fopen("x.mask.fits", "r+");
+    assert_int_equal(fseek(file, -4000, SEEK_END), 0);
+    fputc(0x3f, file);
+    fclose(file);
+    write_run(dirty_run());
+    assert_int_equal(stat("x.mask.fits", &after), 0);
+
     put_file("x.mask.fits", "drawn by hand");
     write_run(full_run());
     VIC_AUTO char *contents = file_contents("x.mask.fits", NULL);
@@ -91,7 +100,8 @@ static void names_are_checked_without_a_trace(void **state) {
 static void a_full_disk_leaves_the_earlier_products(void **state) {
     (void)state;
     write_run(dirty_run());
-    VIC_AUTO char *listing = strdup(folder_listing("."));
+    char listing[200];
+    snprintf(listing, sizeof listing, "%s", folder_listing("."));
     VIC_AUTO char *before = file_contents("x.summary.json", NULL);
     vic_run_record run = full_run();
     vic_error failure = {0};
