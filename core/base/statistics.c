@@ -6,6 +6,12 @@ enum {
     ROBUST_SAMPLES = 1 << 15
 };
 
+void vic_multiply(float *values, size_t count, double factor) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(values[i] * factor);
+}
+
 double vic_sum(const float *values, size_t count) {
     double sum = 0;
     for (size_t i = 0; i < count; i++)

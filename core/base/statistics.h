@@ -1,8 +1,11 @@
-/* Statistics of float arrays, none of which depends on the thread count. */
+/* Scaling and statistics of float arrays, none of which depends on the thread count. */
 #ifndef VIC_BASE_STATISTICS_H
 #define VIC_BASE_STATISTICS_H
 
 #include <stddef.h>
+
+/* Multiplies in double, so the factor may lie outside a float's range. */
+void vic_multiply(float *values, size_t count, double factor);
 
 double vic_sum(const float *values, size_t count);
 double vic_rms(const float *values, size_t count);

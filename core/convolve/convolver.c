@@ -1,22 +1,8 @@
 #include "convolve/convolver.h"
 
-#include <omp.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "convolve/convolver_passes.h"
-
-struct vic_convolver {
-    vic_convolution shape;
-    const vic_convolver_passes *passes;
-    int threads;
-    vic_complex *scratch;
-};
-
-static vic_complex *own_scratch(const vic_convolver *convolver) {
-    return convolver->scratch +
-           (size_t)omp_get_thread_num() * VIC_SCRATCH_LINES * convolver->shape.line_stride;
-}
+#include "convolve/transform.h"
 
 /* The longest lag that both the image and the kernel have, in both directions. */
 static int reach(int image_side, int kernel_side) {
@@ -60,48 +46,13 @@ static vic_status transform_kernel(vic_convolver *convolver, vic_kernel kernel, 
 
 vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver **convolver,
                                 vic_error *error) {
-    VIC_AUTO_PTR(vic_convolver) made = VIC_NEW_ZEROED(vic_convolver, 1);
+    VIC_AUTO_PTR(vic_convolver)
+    made = vic_transform_create(nx, ny, nx + reach(nx, kernel.nx), ny + reach(ny, kernel.ny));
     if (!made)
-        return VIC_OUT_OF_MEMORY(error);
-    vic_convolution *c = &made->shape;
-    c->nx = nx;
-    c->ny = ny;
-    c->length_x = vic_fft_good_length(nx + reach(nx, kernel.nx));
-    c->length_y = vic_fft_good_length(ny + reach(ny, kernel.ny));
-    c->column_blocks = c->length_x / 2 / VIC_COLUMN_BLOCK + 1;
-    /* An odd number of cache lines keeps blocks of columns, and lines, out of each other's sets. */
-    c->stored_rows = VIC_ROUND_UP(ny, VIC_ROW_BLOCK) + 1;
-    c->line_stride = VIC_ROUND_UP(VIC_MAX(c->length_x, c->length_y), 16) + 24;
-    c->forward_x = vic_fft_create(c->length_x, VIC_FFT_FORWARD);
-    c->backward_x = vic_fft_create(c->length_x, VIC_FFT_BACKWARD);
-    c->forward_y = vic_fft_create(c->length_y, VIC_FFT_FORWARD);
-    c->backward_y = vic_fft_create(c->length_y, VIC_FFT_BACKWARD);
-    size_t columns = (size_t)c->column_blocks * VIC_COLUMN_BLOCK;
-    c->spectrum = VIC_NEW(vic_complex, columns * c->stored_rows);
-    c->transfer = VIC_NEW(float, columns * c->length_y);
-    made->passes = VIC_SIMD_PICK(vic_convolver_passes);
-    made->threads = omp_get_max_threads();
-    made->scratch = VIC_NEW(vic_complex, c->line_stride * VIC_SCRATCH_LINES * made->threads);
-    if (!c->forward_x || !c->backward_x || !c->forward_y || !c->backward_y || !c->spectrum ||
-        !c->transfer || !made->scratch)
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(transform_kernel(made, kernel, error));
     *convolver = vic_steal(&made);
     return VIC_OK;
-}
-
-void vic_convolver_free(vic_convolver *convolver) {
-    if (!convolver)
-        return;
-    vic_convolution *c = &convolver->shape;
-    vic_fft_free(c->forward_x);
-    vic_fft_free(c->backward_x);
-    vic_fft_free(c->forward_y);
-    vic_fft_free(c->backward_y);
-    free(c->spectrum);
-    free(c->transfer);
-    free(convolver->scratch);
-    free(convolver);
 }
 
 void vic_convolve(vic_convolver *convolver, const float *in, float *out) {
@@ -111,10 +62,7 @@ void vic_convolve(vic_convolver *convolver, const float *in, float *out) {
 #pragma omp parallel num_threads(convolver->threads)
     {
         vic_complex *scratch = own_scratch(convolver);
-#pragma omp for schedule(static)
-        for (int block = 0; block < row_blocks; block++)
-            convolver->passes->rows_forward(c, block, in + block * block_size, c->nx,
-                                            c->ny - block * VIC_ROW_BLOCK, scratch);
+        vic_transform_rows(convolver, in);
 #pragma omp for schedule(static)
         for (int block = 0; block < c->column_blocks; block++)
             convolver->passes->filter_columns(c, block, scratch);

@@ -6,6 +6,8 @@
 #ifndef VIC_CONVOLVE_CONVOLVER_PASSES_H
 #define VIC_CONVOLVE_CONVOLVER_PASSES_H
 
+#include <stdbool.h>
+
 #include "base/fft.h"
 #include "base/simd.h"
 
@@ -36,6 +38,9 @@ typedef struct {
                           vic_complex *scratch);
     /* In place of filter_columns, when the rows were those of the kernel at lags y >= 0. */
     void (*make_transfer)(const vic_convolution *c, int block, vic_complex *scratch);
+    /* In place of filter_columns: `transfer` gets the image's transform, squared or its real part.
+     */
+    void (*make_spectrum)(const vic_convolution *c, int block, bool squared, vic_complex *scratch);
 } vic_convolver_passes;
 
 VIC_SIMD_DECLARE(vic_convolver_passes, vic_convolver_passes);

@@ -152,20 +152,30 @@ static void filter_columns(const vic_convolution *c, int block, vic_complex *scr
                           VIC_COLUMN_BLOCK);
 }
 
-static void make_transfer(const vic_convolution *c, int block, vic_complex *scratch) {
+static void keep_columns(const vic_convolution *c, int block, bool squared, float scale,
+                         vic_complex *scratch) {
     vic_complex *frequencies = scratch + VIC_COLUMN_BLOCK * c->line_stride;
-    /* The half undoes the doubling in an image's rows_forward. The kernel's own doubling stands for
-       its lags y < 0, whose transform is the conjugate of this one. */
-    float scale = 0.5f / ((float)c->length_x * (float)c->length_y);
     gather_columns(c, block, scratch);
     for (int j = 0; j < columns_in(c, block); j++) {
-        float *transfer = c->transfer + (size_t)(block * VIC_COLUMN_BLOCK + j) * c->length_y;
+        float *kept = c->transfer + (size_t)(block * VIC_COLUMN_BLOCK + j) * c->length_y;
         transform_column(c, scratch + j * c->line_stride, frequencies);
 #pragma omp simd
-        for (ptrdiff_t k = 0; k < c->length_y; k++)
-            transfer[k] = scale * frequencies[k].re;
+        for (ptrdiff_t k = 0; k < c->length_y; k++) {
+            float re = scale * frequencies[k].re, im = scale * frequencies[k].im;
+            kept[k] = squared ? re * re + im * im : re;
+        }
     }
 }
 
-const vic_convolver_passes VIC_SIMD_NAME(vic_convolver_passes) = {rows_forward, filter_columns,
-                                                                  rows_backward, make_transfer};
+static void make_transfer(const vic_convolution *c, int block, vic_complex *scratch) {
+    /* The half undoes the doubling in an image's rows_forward. The kernel's own doubling stands for
+       its lags y < 0, whose transform is the conjugate of this one. */
+    keep_columns(c, block, false, 0.5f / ((float)c->length_x * (float)c->length_y), scratch);
+}
+
+static void make_spectrum(const vic_convolution *c, int block, bool squared, vic_complex *scratch) {
+    keep_columns(c, block, squared, 0.5f, scratch);
+}
+
+const vic_convolver_passes VIC_SIMD_NAME(vic_convolver_passes) = {
+    rows_forward, filter_columns, rows_backward, make_transfer, make_spectrum};

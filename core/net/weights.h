@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "net/graph.h"
 
 typedef struct vic_net_weights vic_net_weights;
 
@@ -11,5 +12,10 @@ typedef struct vic_net_weights vic_net_weights;
 vic_status vic_net_weights_open(const char *path, vic_net_weights **weights, vic_error *error);
 void vic_net_weights_free(vic_net_weights *weights);
 VIC_DEFINE_AUTO(vic_net_weights)
+
+/* The arrays of the graph's filter node, as make_filter takes them. They last as long as `weights`;
+   the bias is NULL if the layer has none. */
+const float *vic_net_filter_weights(const vic_net_weights *weights, vic_value node);
+const float *vic_net_filter_bias(const vic_net_weights *weights, vic_value node);
 
 #endif

@@ -1,0 +1,82 @@
+#include "device/cpu/cpu.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct vic_cpu_possession {
+    void *object;
+    void (*release)(void *object);
+    vic_cpu_possession *next;
+};
+
+void *vic_cpu_own(vic_device *device, void *object, void (*release)(void *object)) {
+    vic_cpu *cpu = (vic_cpu *)device;
+    vic_cpu_possession *possession = object ? VIC_NEW(vic_cpu_possession, 1) : NULL;
+    if (!possession) {
+        release(object);
+        return NULL;
+    }
+    *possession = (vic_cpu_possession){object, release, cpu->possessions};
+    cpu->possessions = possession;
+    return object;
+}
+
+static void free_device(vic_device *device) {
+    vic_cpu *cpu = (vic_cpu *)device;
+    while (cpu->possessions) {
+        vic_cpu_possession *possession = cpu->possessions;
+        cpu->possessions = possession->next;
+        possession->release(possession->object);
+        free(possession);
+    }
+    free(cpu->scratch);
+    free(cpu);
+}
+
+static vic_buffer *make_buffer(vic_device *device, size_t bytes) {
+    return vic_cpu_own(device, vic_alloc(bytes, 1), free);
+}
+
+static void upload(vic_device *device, vic_buffer *to, size_t offset, const void *from,
+                   size_t bytes) {
+    (void)device;
+    memcpy((char *)to + offset, from, bytes);
+}
+
+static void download(vic_device *device, void *to, const vic_buffer *from, size_t offset,
+                     size_t bytes) {
+    (void)device;
+    memcpy(to, (const char *)from + offset, bytes);
+}
+
+vic_device *vic_cpu_device_create(void) {
+    vic_cpu *cpu = VIC_NEW(vic_cpu, 1);
+    if (!cpu)
+        return NULL;
+    *cpu = (vic_cpu){
+        .table =
+            {
+                .name = "cpu",
+                .free = free_device,
+                .make_buffer = make_buffer,
+                .upload = upload,
+                .download = download,
+                .map = vic_cpu_map,
+                .blur = vic_cpu_blur,
+                .make_convolver = vic_cpu_make_convolver,
+                .convolve = vic_cpu_convolve,
+                .make_binner = vic_cpu_make_binner,
+                .bin_power = vic_cpu_bin_power,
+                .make_filter = vic_cpu_make_filter,
+                .filter = vic_cpu_filter,
+                .normalise = vic_cpu_normalise,
+                .attend = vic_cpu_attend,
+            },
+        .vector = VIC_SIMD_PICK(vic_vector_kernels),
+        .filter = VIC_SIMD_PICK(vic_filter_kernels),
+        .attention = VIC_SIMD_PICK(vic_attention_kernels),
+        .threads = omp_get_max_threads(),
+    };
+    return &cpu->table;
+}

@@ -1,0 +1,48 @@
+/* The CPU backend's state, and the entries of its table. Private to this folder. */
+#ifndef VIC_DEVICE_CPU_CPU_H
+#define VIC_DEVICE_CPU_CPU_H
+
+#include "device/cpu/kernels.h"
+#include "device/device.h"
+
+typedef struct vic_cpu_possession vic_cpu_possession;
+
+typedef struct {
+    vic_device table;
+    const vic_vector_kernels *vector;
+    const vic_filter_kernels *filter;
+    const vic_attention_kernels *attention;
+    int threads;
+    float *scratch; /* `scratch_floats` for each thread */
+    size_t scratch_floats;
+    vic_cpu_possession *possessions;
+} vic_cpu;
+
+/* Hands `object` to the device, which releases it when freed. Returns it; or NULL, having released
+   it, if it is NULL or memory is short. */
+void *vic_cpu_own(vic_device *device, void *object, void (*release)(void *object));
+
+static inline float *vic_cpu_floats(vic_view view, int item) {
+    return view.buffer ? (float *)view.buffer + view.offset + item * view.stride : NULL;
+}
+
+void vic_cpu_map(vic_device *device, int batch, const vic_map *map);
+void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
+                  vic_view out);
+
+vic_device_convolver *vic_cpu_make_convolver(vic_device *device, int nx, int ny, vic_kernel kernel);
+void vic_cpu_convolve(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
+                      vic_view out);
+vic_device_binner *vic_cpu_make_binner(vic_device *device, int nx, int ny, const uint8_t *bin,
+                                       int bin_count);
+void vic_cpu_bin_power(vic_device *device, int batch, vic_device_binner *binner, vic_view image,
+                       vic_view sums);
+
+vic_filter *vic_cpu_make_filter(vic_device *device, const vic_filter_shape *shape,
+                                const float *weights, const float *bias);
+void vic_cpu_filter(vic_device *device, int batch, const vic_filter *filter,
+                    const vic_filter_operands *operands);
+void vic_cpu_normalise(vic_device *device, int batch, vic_tensor in, vic_tensor out);
+void vic_cpu_attend(vic_device *device, int batch, const vic_attention_operands *operands);
+
+#endif

@@ -1,0 +1,62 @@
+/* Vector operations and blurs, shared out among the threads. */
+#include "device/cpu/cpu.h"
+#include "measure/geometry.h"
+
+/* Pieces depend on the count alone, so that sums do not depend on the threads. */
+enum {
+    MOST_PIECES = 256,
+    PIECE_MULTIPLE = 2048,
+};
+
+static vic_item item_of(const vic_map *map, int item, const double *registers) {
+    vic_item made = {.count = map->count, .key = map->key};
+    made.key.chain += item;
+    for (int k = 0; k < VIC_MAX_OPERANDS; k++)
+        made.v[k] = vic_cpu_floats(map->operands[k], item);
+    for (int k = 0; k < VIC_MAX_CONSTANTS; k++)
+        made.c[k] = map->constants[k];
+    for (int k = 0; k < VIC_MAX_SCALARS; k++)
+        made.s[k] = map->scalars[k] ? (float)registers[map->scalars[k]] : 0;
+    return made;
+}
+
+void vic_cpu_map(vic_device *device, int batch, const vic_map *map) {
+    const vic_cpu *cpu = (vic_cpu *)device;
+    size_t piece_size = VIC_ROUND_UP(VIC_CEIL_DIV(map->count, MOST_PIECES), PIECE_MULTIPLE);
+    int piece_count = VIC_CEIL_DIV(map->count, piece_size);
+    for (int k = 0; k < batch; k++) {
+        double unwanted[VIC_REGISTER_COUNT] = {0};
+        double *registers =
+            map->registers ? (double *)map->registers + k * VIC_REGISTER_COUNT : unwanted;
+        vic_item item = item_of(map, k, registers);
+        vic_totals pieces[MOST_PIECES], totals = {0};
+#pragma omp parallel for schedule(static) num_threads(cpu->threads) if (piece_count > 1)
+        for (int piece = 0; piece < piece_count; piece++)
+            pieces[piece] = cpu->vector->formulas[map->formula](
+                &item, piece * piece_size, VIC_MIN((piece + 1) * piece_size, map->count));
+        for (int piece = 0; piece < piece_count; piece++) {
+            totals.sum += pieces[piece].sum;
+            totals.size = fmaxf(totals.size, pieces[piece].size);
+        }
+        registers[map->sum] = totals.sum;
+        registers[map->largest] = totals.size;
+    }
+}
+
+void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
+                  vic_view out) {
+    const vic_cpu *cpu = (vic_cpu *)device;
+    int radius = 3 * sigma;
+    float taps[6 * VIC_MAX_BLUR + 1], total = 0;
+    for (int k = -radius; k <= radius; k++)
+        total += taps[radius + k] = expf(-0.5f * (float)(k * k) / (float)(sigma * sigma));
+    for (int k = 0; k <= 2 * radius; k++)
+        taps[k] /= total;
+#pragma omp parallel for collapse(2) schedule(static) num_threads(cpu->threads)
+    for (int item = 0; item < batch; item++)
+        for (int y = 0; y < ny; y++) {
+            float line[VIC_MAX_IMAGE_SIDE + 6 * VIC_MAX_BLUR];
+            cpu->vector->blur_row(vic_cpu_floats(in, item), nx, ny, y, taps, radius, line,
+                                  vic_cpu_floats(out, item) + (size_t)y * nx);
+        }
+}

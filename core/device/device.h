@@ -1,0 +1,93 @@
+/* The table of operations that a backend fills. Solvers, samplers and the network are written once
+   against it. Operations run in order and allocate nothing; whatever they need is made beforehand.
+   Each works on a batch of items, and gives an item the same result in any batch and on any number
+   of threads. */
+#ifndef VIC_DEVICE_DEVICE_H
+#define VIC_DEVICE_DEVICE_H
+
+#include <stdbool.h>
+
+#include "convolve/convolver.h"
+#include "device/layers.h"
+#include "device/pointwise.h"
+
+typedef struct vic_device vic_device;
+typedef struct vic_device_convolver vic_device_convolver;
+typedef struct vic_device_binner vic_device_binner;
+
+/* The make_ functions give NULL when out of memory. What they make lives until the device is freed,
+   and they keep none of their arguments. */
+struct vic_device {
+    const char *name;
+    void (*free)(vic_device *device);
+
+    vic_buffer *(*make_buffer)(vic_device *device, size_t bytes); /* not initialised */
+    void (*upload)(vic_device *device, vic_buffer *to, size_t offset, const void *from,
+                   size_t bytes);
+    void (*download)(vic_device *device, void *to, const vic_buffer *from, size_t offset,
+                     size_t bytes);
+
+    void (*map)(vic_device *device, int batch, const vic_map *map);
+
+    /* A Gaussian of `sigma` pixels, at most VIC_MAX_BLUR, cut at 3 sigma, with the edge pixels
+       repeated. `out` is not `in`. */
+    void (*blur)(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
+                 vic_view out);
+
+    vic_device_convolver *(*make_convolver)(vic_device *device, int nx, int ny, vic_kernel kernel);
+    void (*convolve)(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
+                     vic_view out);
+
+    /* Sums an image's power spectrum in bins; `bin` has a value for each cell of spectrum.h. */
+    vic_device_binner *(*make_binner)(vic_device *device, int nx, int ny, const uint8_t *bin,
+                                      int bin_count);
+    void (*bin_power)(vic_device *device, int batch, vic_device_binner *binner, vic_view image,
+                      vic_view sums);
+
+    /* `weights` are [out][in][y][x]; `bias` may be NULL. */
+    vic_filter *(*make_filter)(vic_device *device, const vic_filter_shape *shape,
+                               const float *weights, const float *bias);
+    void (*filter)(vic_device *device, int batch, const vic_filter *filter,
+                   const vic_filter_operands *operands);
+    void (*normalise)(vic_device *device, int batch, vic_tensor in, vic_tensor out);
+    void (*attend)(vic_device *device, int batch, const vic_attention_operands *operands);
+};
+
+enum {
+    VIC_MAX_BLUR = 4
+};
+
+static inline void vic_device_free(vic_device *device) {
+    if (device)
+        device->free(device);
+}
+VIC_DEFINE_AUTO(vic_device)
+
+/* VIC_MAP(device, batch, count, registers, formula, {operands}, .constants = {...}, ...) */
+#define VIC_MAP(device, batch, elements, register_buffer, name, ...) \
+    (device)->map(device, batch,                                     \
+                  &(vic_map){.formula = VIC_FORMULA_##name,          \
+                             .count = (elements),                    \
+                             .registers = (register_buffer),         \
+                             .operands = __VA_ARGS__})
+
+/* The CPU backend, on OpenMP's current number of threads. NULL if out of memory. */
+vic_device *vic_cpu_device_create(void);
+
+/* `count` floats for each of `batch` items; for a batch of 1, all items share them. The buffer is
+   NULL if out of memory. */
+static inline vic_view vic_make_view(vic_device *device, int batch, size_t count) {
+    return (vic_view){device->make_buffer(device, batch * count * sizeof(float)), 0,
+                      batch > 1 ? count : 0};
+}
+
+/* These copy the first `count` floats, over as many items as they span. */
+static inline void vic_upload(vic_device *device, vic_view to, const float *from, size_t count) {
+    device->upload(device, to.buffer, to.offset * sizeof *from, from, count * sizeof *from);
+}
+
+static inline void vic_download(vic_device *device, float *to, vic_view from, size_t count) {
+    device->download(device, to, from.buffer, from.offset * sizeof *to, count * sizeof *to);
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* One step of VIC-DDPM, for diffusion/chain.c. The network was trained on exactly these inputs.
+
+   Images are in units of the dirty image's noise. x is the estimate, sd its uncertainty, and
+   `noisy` a copy of the sky whose noise has variance 1 / precision. `allowed` is 1 inside the mask
+   and 0 outside. */
+#ifndef VIC_DEVICE_STEP_FORMULAS_H
+#define VIC_DEVICE_STEP_FORMULAS_H
+
+#include "device/formula.h"
+
+enum {
+    VIC_IMAGE_FEATURES = 12,
+    VIC_TOKEN_FEATURES = 26,
+    VIC_SCALAR_FEATURES = 16,
+};
+
+/* The least uncertainty of a pixel, times the PSF's norm. */
+#define VIC_SD_FLOOR 0.01f
+
+/* No pixel is more uncertain than the noisy copy alone leaves it. */
+VIC_ELEMENTARY float vic_capped_sd(float sd, float precision) {
+    return sd / sqrtf(1 + precision * sd * sd);
+}
+
+VIC_FORMULA(step_start) {
+    float *x = a->v[0], *sd = a->v[1], *noisy = a->v[2], *allowed = a->v[3];
+    float psf_norm = a->c[0], dirty_rms = sqrtf(a->s[0] / (float)a->count);
+    float inside = VIC_MAX(dirty_rms, 1);
+    x[i] = noisy[i] = 0;
+    sd[i] = (allowed[i] > 0 ? inside : VIC_SD_FLOOR) / psf_norm;
+    return VIC_NO_TERMS;
+}
+
+/* Sets up the solve. `residual` holds H x on entry. */
+VIC_FORMULA(step_pose) {
+    float *residual = a->v[0], *rhs = a->v[1], *s = a->v[2];
+    float *dirty = a->v[3], *x = a->v[4], *sd = a->v[5], *noisy = a->v[6], *allowed = a->v[7];
+    float precision = a->c[0];
+    float misfit = residual[i] = dirty[i] - residual[i];
+    rhs[i] = misfit + precision * (noisy[i] - x[i]);
+    s[i] = allowed[i] * vic_capped_sd(sd[i], precision);
+    return (vic_terms){sd[i] * sd[i], 0};
+}
+
+/* Moves x by the solution d. `left` holds H d on entry, and then what is left of the residual. */
+VIC_FORMULA(step_solved) {
+    float *x = a->v[0], *left = a->v[1], *d = a->v[2], *residual = a->v[3];
+    float value = left[i] = residual[i] - left[i];
+    x[i] += d[i];
+    return (vic_terms){value * value, 0};
+}
+
+VIC_FORMULA(step_images) {
+    float *out = a->v[0] + i;
+    float x = a->v[1][i], sd = a->v[2][i], d = a->v[3][i], dirty = a->v[4][i];
+    float residual = a->v[5][i], left = a->v[6][i], noisy = a->v[7][i];
+    float fine_blur = a->v[8][i], coarse_blur = a->v[9][i];
+    float precision = a->c[0], psf_norm = a->c[1], left_squares = a->s[0];
+
+    size_t plane = a->count;
+    float left_rms = sqrtf(left_squares / (float)plane);
+    float per_sd = 1 / sd, share = precision * sd * sd;
+    out[0 * plane] = vic_asinh(x * per_sd) / 2;
+    out[1 * plane] = vic_asinh(4 * d * per_sd) / 2;
+    out[2 * plane] = vic_log(sd * psf_norm) / 4;
+    out[3 * plane] = vic_asinh(x * psf_norm) * 0.2f;
+    out[4 * plane] = vic_asinh((x - fine_blur) * per_sd * 2);
+    out[5 * plane] = vic_asinh((x - coarse_blur) * per_sd);
+    out[6 * plane] = vic_asinh(dirty) * 0.2f;
+    out[7 * plane] = vic_asinh(residual) / 2;
+    out[8 * plane] = vic_asinh(left) / 2;
+    out[9 * plane] = vic_asinh(left / VIC_MAX(left_rms, 1e-3f));
+    out[10 * plane] = vic_asinh((noisy - x) * sqrtf(precision / (1 + share)));
+    out[11 * plane] = vic_asinh(8 * sqrtf(share)) / 3;
+    return VIC_NO_TERMS;
+}
+
+/* The last two features of token i: the power of the dirty image, and of what is left, against the
+   power of pure noise. */
+VIC_FORMULA(step_tokens) {
+    float *token = a->v[0] + i * VIC_TOKEN_FEATURES;
+    float *dirty_power = a->v[1], *left_power = a->v[2], *noise_power = a->v[3];
+    token[VIC_TOKEN_FEATURES - 2] = vic_log(1 + dirty_power[i] / noise_power[i]) / 10;
+    token[VIC_TOKEN_FEATURES - 1] = vic_log(left_power[i] / noise_power[i] + 0.1f) / 4;
+    return VIC_NO_TERMS;
+}
+
+/* The first five scalars, which change from step to step. It runs on one element. */
+VIC_FORMULA(step_scalars) {
+    float *out = a->v[0] + i;
+    float precision = a->c[0], psf_norm = a->c[1], steps_taken = a->c[2], pixels = a->c[3];
+    float sd_rms = sqrtf(a->s[0] / pixels), left_rms = sqrtf(a->s[1] / pixels);
+    out[0] = 1 / (1 + steps_taken);
+    out[1] = precision > 0;
+    out[2] = vic_asinh(30 * sqrtf(precision) * sd_rms) / 4;
+    out[3] = vic_asinh(30 * sqrtf(precision) / psf_norm) / 4;
+    out[4] = vic_log(VIC_MAX(left_rms, 0.1f)) / 2;
+    return VIC_NO_TERMS;
+}
+
+/* Applies the network's two planes: a correction in units of the uncertainty, and a new one. */
+VIC_FORMULA(step_update) {
+    float *x = a->v[0], *sd = a->v[1], *output = a->v[2], *allowed = a->v[3];
+    float precision = a->c[0], psf_norm = a->c[1];
+    float unit = allowed[i] * vic_capped_sd(sd[i], precision), least = VIC_SD_FLOOR / psf_norm;
+    float spread = unit * vic_exp(6 * vic_tanh(output[a->count + i] / 6));
+    x[i] += unit * vic_sinh(6 * vic_tanh(output[i] / 6));
+    sd[i] = sqrtf(spread * spread + least * least);
+    return VIC_NO_TERMS;
+}
+
+#endif

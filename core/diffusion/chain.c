@@ -1,0 +1,156 @@
+#include "diffusion/chain.h"
+
+#include <string.h>
+
+#include "convolve/spectrum.h"
+#include "diffusion/tokens.h"
+
+enum {
+    STEP_ITERATIONS = 16,
+    POLISH_ITERATIONS = 32,
+    CHANGING_SCALARS = 5,
+};
+
+enum {
+    SD_SQUARES = 1,
+    LEFT_SQUARES,
+};
+
+#define MAP_OVER(count, ...) VIC_MAP(chains->device, batch, count, chains->registers, __VA_ARGS__)
+#define MAP(...) MAP_OVER(chains->pixels, __VA_ARGS__)
+
+static bool make_images(vic_chains *chains) {
+    vic_device *device = chains->device;
+    int items = chains->most_items;
+    const struct {
+        vic_view *view;
+        int batch;
+        size_t count;
+    } wanted[] = {
+        {&chains->dirty, 1, chains->pixels},        {&chains->allowed, 1, chains->pixels},
+        {&chains->x, items, chains->pixels},        {&chains->sd, items, chains->pixels},
+        {&chains->noisy, items, chains->pixels},    {&chains->left, items, chains->pixels},
+        {&chains->residual, items, chains->pixels}, {&chains->s, items, chains->pixels},
+        {&chains->d, items, chains->pixels},        {&chains->dirty_power, 1, VIC_MAX_TOKENS},
+        {&chains->noise_power, 1, VIC_MAX_TOKENS},  {&chains->left_power, items, VIC_MAX_TOKENS},
+    };
+    for (size_t k = 0; k < VIC_COUNT(wanted); k++) {
+        *wanted[k].view = vic_make_view(device, wanted[k].batch, wanted[k].count);
+        if (!wanted[k].view->buffer)
+            return false;
+    }
+    chains->registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * items);
+    return chains->registers;
+}
+
+static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic_error *error) {
+    VIC_AUTO float *allowed = VIC_NEW(float, chains->pixels);
+    if (!allowed)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < chains->pixels; i++)
+        allowed[i] = !mask || mask[i];
+    vic_upload(chains->device, chains->allowed, allowed, chains->pixels);
+    return VIC_OK;
+}
+
+/* The network's inputs that stay the same for the whole problem. */
+static vic_status upload_coverage(vic_chains *chains, vic_kernel psf, vic_sky_prior sky,
+                                  vic_error *error) {
+    vic_device *device = chains->device;
+    VIC_AUTO uint8_t *token_of_cell =
+        VIC_NEW(uint8_t, vic_spectrum_grid_of(chains->nx, chains->ny).cell_count);
+    if (!token_of_cell)
+        return VIC_OUT_OF_MEMORY(error);
+    vic_uv_tokens uv;
+    VIC_TRY(vic_make_uv_tokens(psf, &uv, token_of_cell, error));
+    chains->binner =
+        device->make_binner(device, chains->nx, chains->ny, token_of_cell, VIC_MAX_TOKENS);
+    if (!chains->binner)
+        return VIC_OUT_OF_MEMORY(error);
+    chains->psf_norm = uv.psf_norm;
+    vic_upload(device, chains->noise_power, uv.noise_power, VIC_MAX_TOKENS);
+
+    float scalars[VIC_SCALAR_FEATURES] = {[CHANGING_SCALARS] = logf(uv.psf_norm) - 1.5f,
+                                          sky == VIC_SKY_SIGNED,
+                                          sky == VIC_SKY_FILLED};
+    memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv.ring_density, sizeof uv.ring_density);
+    for (int item = 0; item < chains->most_items; item++) {
+        vic_upload(device, vic_item_view(chains->network.scalars, item), scalars,
+                   VIC_SCALAR_FEATURES);
+        vic_upload(device, vic_item_view(chains->network.tokens, item), (float *)uv.tokens,
+                   sizeof uv.tokens / sizeof(float));
+    }
+    return VIC_OK;
+}
+
+vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net_weights *weights,
+                           vic_kernel psf, const uint8_t *mask, vic_sky_prior sky, int most_items,
+                           vic_error *error) {
+    int nx = psf.nx / 2, ny = psf.ny / 2;
+    *chains = (vic_chains){
+        .device = device, .nx = nx, .ny = ny, .most_items = most_items, .pixels = (size_t)nx * ny};
+    vic_device_convolver *convolver = device->make_convolver(device, nx, ny, psf);
+    if (!convolver || !make_images(chains) ||
+        !vic_solver_init(&chains->solver, device, convolver, chains->pixels, most_items))
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_network_init(&chains->network, device, weights, nx, ny, most_items, error));
+    VIC_TRY(upload_mask(chains, mask, error));
+    return upload_coverage(chains, psf, sky, error);
+}
+
+void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float p, vic_view x,
+                        float q, vic_view y) {
+    MAP(combine, {out, x, y}, .constants = {p, q});
+}
+
+void vic_chains_start(const vic_chains *chains) {
+    const int batch = 1, dirty_squares = LEFT_SQUARES;
+    MAP(combine, {chains->left, chains->dirty, chains->dirty}, .constants = {1, 0},
+        .sum = dirty_squares);
+    MAP(step_start, {chains->x, chains->sd, chains->noisy, chains->allowed},
+        .constants = {chains->psf_norm}, .scalars = {dirty_squares});
+}
+
+static void fit_data(const vic_chains *chains, int batch, float precision, int iterations) {
+    vic_view rhs = chains->solver.remainder;
+    chains->device->convolve(chains->device, batch, chains->solver.psf, chains->x,
+                             chains->residual);
+    MAP(step_pose,
+        {chains->residual, rhs, chains->s, chains->dirty, chains->x, chains->sd, chains->noisy,
+         chains->allowed},
+        .constants = {precision}, .sum = SD_SQUARES);
+    vic_solve(&chains->solver, batch, iterations, chains->s, rhs, chains->d, chains->left);
+    MAP(step_solved, {chains->x, chains->left, chains->d, chains->residual}, .sum = LEFT_SQUARES);
+}
+
+void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
+    vic_device *device = chains->device;
+    const vic_network *network = &chains->network;
+    fit_data(chains, batch, precision, STEP_ITERATIONS);
+
+    vic_view fine = chains->solver.direction, coarse = chains->solver.response;
+    device->blur(device, batch, chains->nx, chains->ny, 1, chains->x, fine);
+    device->blur(device, batch, chains->nx, chains->ny, 3, chains->x, coarse);
+    MAP(step_images,
+        {network->images, chains->x, chains->sd, chains->d, chains->dirty, chains->residual,
+         chains->left, chains->noisy, fine, coarse},
+        .constants = {precision, chains->psf_norm}, .scalars = {LEFT_SQUARES});
+
+    device->bin_power(device, 1, chains->binner, chains->dirty, chains->dirty_power);
+    device->bin_power(device, batch, chains->binner, chains->left, chains->left_power);
+    MAP_OVER(VIC_MAX_TOKENS, step_tokens,
+             {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power});
+    MAP_OVER(1, step_scalars, {network->scalars},
+             .constants = {precision, chains->psf_norm, (float)steps_taken, (float)chains->pixels},
+             .scalars = {SD_SQUARES, LEFT_SQUARES});
+}
+
+void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
+    vic_network_run(&chains->network, batch);
+    MAP(step_update, {chains->x, chains->sd, chains->network.output, chains->allowed},
+        .constants = {precision, chains->psf_norm});
+}
+
+void vic_chains_polish(const vic_chains *chains) {
+    fit_data(chains, 1, 0, POLISH_ITERATIONS);
+}

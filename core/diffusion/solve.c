@@ -1,0 +1,43 @@
+/* Plain conjugate gradients. A circulant preconditioner would converge sooner, but a solve that is
+   stopped early, as this one is, would then leak into the modes that were never measured. */
+#include "diffusion/solve.h"
+
+enum {
+    SCALE = 1,
+    CURVATURE,
+    SQUARES, /* of the remainder; this register and the next take turns */
+};
+
+bool vic_solver_init(vic_solver *solver, vic_device *device, vic_device_convolver *psf,
+                     size_t pixels, int most_items) {
+    *solver = (vic_solver){
+        .device = device,
+        .psf = psf,
+        .pixels = pixels,
+        .remainder = vic_make_view(device, most_items, pixels),
+        .direction = vic_make_view(device, most_items, pixels),
+        .response = vic_make_view(device, most_items, pixels),
+        .registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * most_items),
+    };
+    return solver->remainder.buffer && solver->direction.buffer && solver->response.buffer &&
+           solver->registers;
+}
+
+#define MAP(...) VIC_MAP(solver->device, batch, solver->pixels, solver->registers, __VA_ARGS__)
+
+void vic_solve(const vic_solver *solver, int batch, int iterations, vic_view s, vic_view rhs,
+               vic_view d, vic_view hd) {
+    vic_view r = solver->remainder, direction = solver->direction, response = solver->response;
+    MAP(solve_begin, {r, rhs, s}, .largest = SCALE);
+    MAP(solve_scale, {r, s, direction, response, d, hd}, .scalars = {SCALE}, .sum = SQUARES);
+    for (int k = 0; k < iterations; k++) {
+        int rr = SQUARES + k % 2, next_rr = SQUARES + (k + 1) % 2;
+        solver->device->convolve(solver->device, batch, solver->psf, response, response);
+        MAP(solve_curvature, {direction, s, response}, .sum = CURVATURE);
+        MAP(solve_advance, {direction, s, response, d, hd, r}, .scalars = {rr, CURVATURE},
+            .sum = next_rr);
+        if (k + 1 < iterations)
+            MAP(solve_turn, {direction, s, r, response}, .scalars = {next_rr, rr});
+    }
+    MAP(solve_end, {d, hd, s}, .scalars = {SCALE});
+}

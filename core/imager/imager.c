@@ -1,0 +1,283 @@
+#include "imager/imager.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/statistics.h"
+#include "calibrate/noise.h"
+#include "calibrate/phase_check.h"
+#include "imager/measurement.h"
+#include "measure/coverage.h"
+
+/* Gridding errors are kept below this share of the noise, whatever accuracy was asked for. */
+#define TOLERATED_ERROR 0.1
+
+/* The data under one set of weights. */
+typedef struct {
+    vic_measurement *measurement;
+    vic_weights weights;
+    float *psf; /* double size */
+    double noise;
+} weighted_data;
+
+typedef struct {
+    const vic_visibilities *visibilities;
+    const vic_imager_settings *settings;
+    const vic_progress *progress;
+    size_t pixels;
+    float *imaging_weights; /* NULL if they are the stored ones */
+    weighted_data imaging, natural;
+    vic_images *images;
+} job;
+
+static void end_job(job *j) {
+    vic_measurement_free(j->imaging.measurement);
+    free(j->imaging_weights);
+    free(j->imaging.psf);
+    free(j->natural.psf);
+    vic_images_free(j->images);
+}
+
+void vic_images_free(vic_images *images) {
+    if (!images)
+        return;
+    free(images->dirty);
+    free(images->psf);
+    free(images->residual);
+    free(images->image);
+    free(images->model);
+    free(images->std);
+    free(images->samples);
+    free(images);
+}
+
+static vic_status check_memory(const job *j, vic_error *error) {
+    static const double bytes_per_pixel[] = {
+        [VIC_DECONVOLVE_NONE] = 60, [VIC_DECONVOLVE_CLEAN] = 110, [VIC_DECONVOLVE_VICDDPM] = 340};
+    const vic_imager_settings *s = j->settings;
+    int samples = s->deconvolver == VIC_DECONVOLVE_VICDDPM ? s->vicddpm.sample_count : 0;
+    double needed = (double)j->pixels * (bytes_per_pixel[s->deconvolver] + 4.0 * samples) +
+                    30.0 * (double)j->visibilities->sample_count;
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (needed > present)
+        return VIC_FAIL(error, VIC_TOO_LARGE,
+                        "%d x %d pixels%s need about %.0f GB of memory, and this machine has %.0f",
+                        s->geometry.nx, s->geometry.ny, samples ? " and their samples" : "",
+                        needed / 1e9, present / 1e9);
+    return VIC_OK;
+}
+
+static vic_status measure_noise(job *j, vic_error *error) {
+    const vic_visibilities *data = j->visibilities;
+    double *scale = &j->images->variance_scale;
+    if (j->settings->noise > 0)
+        *scale = j->settings->noise * j->settings->noise * data->weight_sum;
+    else
+        VIC_TRY(vic_variance_scale(data, scale, error));
+    j->natural.weights = (vic_weights){data->weight, data->weight_sum};
+    j->natural.noise = sqrt(*scale / data->weight_sum);
+    return VIC_OK;
+}
+
+static vic_status weigh(job *j, vic_error *error) {
+    const vic_visibilities *data = j->visibilities;
+    j->imaging = j->natural;
+    if (vic_is_plain_natural(j->settings->weighting))
+        return VIC_OK;
+    float *weights = j->imaging_weights = VIC_NEW(float, data->sample_count);
+    if (!weights)
+        return VIC_OUT_OF_MEMORY(error);
+    j->imaging.weights.values = weights;
+    VIC_TRY(vic_imaging_weights(data, j->settings->geometry, j->settings->weighting, weights,
+                                &j->imaging.weights.sum, error));
+    double variance = 0;
+    for (size_t i = 0; i < data->sample_count; i++)
+        if (weights[i] > 0)
+            variance += (double)weights[i] * (weights[i] / data->weight[i]);
+    j->imaging.noise = sqrt(j->images->variance_scale * variance) / j->imaging.weights.sum;
+    return VIC_OK;
+}
+
+static vic_status make_dirty_image(job *j, double accuracy, vic_error *error) {
+    vic_measurement_free(vic_steal(&j->imaging.measurement));
+    VIC_TRY(vic_measurement_create(j->visibilities, j->settings->geometry, accuracy,
+                                   &j->imaging.measurement, error));
+    j->natural.measurement = j->imaging.measurement;
+    VIC_TRY(vic_dirty_image(j->imaging.measurement, j->imaging.weights, j->images->dirty, error));
+    if (isnan(vic_peak(j->images->dirty, j->pixels)))
+        return VIC_FAIL(
+            error, VIC_BAD_INPUT,
+            "the visibilities or their weights are too large to image in single precision");
+    return VIC_OK;
+}
+
+static vic_status make_accurate_dirty_image(job *j, vic_error *error) {
+    double asked = j->settings->accuracy;
+    VIC_TRY(make_dirty_image(j, asked, error));
+    double enough = TOLERATED_ERROR * j->imaging.noise / vic_rms(j->images->dirty, j->pixels);
+    enough = fmax(enough, VIC_BEST_ACCURACY);
+    if (j->settings->deconvolver == VIC_DECONVOLVE_NONE || enough > asked / 2)
+        return VIC_OK;
+    return make_dirty_image(j, enough, error);
+}
+
+static vic_status make_psf(const job *j, weighted_data *data, vic_error *error) {
+    data->psf = VIC_NEW(float, 4 * j->pixels);
+    if (!data->psf)
+        return VIC_OUT_OF_MEMORY(error);
+    return vic_double_size_psf(data->measurement, data->weights, data->psf, error);
+}
+
+static float *copy_of(const float *image, size_t pixels) {
+    float *copy = VIC_NEW(float, pixels);
+    return copy ? memcpy(copy, image, pixels * sizeof *copy) : NULL;
+}
+
+static vic_status invert(job *j, vic_error *error) {
+    vic_images *images = j->images;
+    VIC_TRY(vic_advance(j->progress, "gridding", 0, error));
+    VIC_TRY(weigh(j, error));
+    images->dirty = VIC_NEW(float, j->pixels);
+    if (!images->dirty)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(make_accurate_dirty_image(j, error));
+    VIC_TRY(vic_advance(j->progress, "gridding", 0.6, error));
+    VIC_TRY(make_psf(j, &j->imaging, error));
+    images->beam = vic_fit_beam(j->imaging.psf, vic_doubled(images->geometry));
+    images->thermal_noise = images->outcome.noise = j->imaging.noise;
+    images->w_planes = vic_measurement_w_planes(j->imaging.measurement);
+    images->residual = copy_of(images->dirty, j->pixels);
+    images->model = VIC_NEW_ZEROED(float, j->pixels);
+    if (!images->residual || !images->model)
+        return VIC_OUT_OF_MEMORY(error);
+    return vic_advance(j->progress, "gridding", 1, error);
+}
+
+static vic_status exact_residual(void *context, const float *model, float *residual,
+                                 vic_error *error) {
+    weighted_data *data = context;
+    return vic_residual_image(data->measurement, data->weights, model, residual, error);
+}
+
+static vic_problem pose_problem(const job *j, weighted_data *data) {
+    vic_geometry g = j->images->geometry;
+    vic_problem problem = {
+        .geometry = g,
+        .psf = data->psf,
+        .beam = j->images->beam,
+        .mask = j->settings->mask,
+        .noise = data->noise,
+        .model = j->images->model,
+        .residual = j->images->residual,
+        .progress = j->progress,
+    };
+    if (j->images->w_planes) {
+        double corner = hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2;
+        problem.exact_residual = exact_residual;
+        problem.context = data;
+        problem.corner_phase_error =
+            M_PI * corner * corner * vic_measure_coverage(j->visibilities).w_rms;
+    }
+    return problem;
+}
+
+/* Its likelihood wants natural weights; any others shape only the beam and the residual. */
+static vic_status run_vicddpm(job *j, vic_error *error) {
+    vic_images *images = j->images;
+    vic_vicddpm_settings settings = j->settings->vicddpm;
+    settings.noise_is_known = j->settings->noise > 0;
+    images->sample_count = settings.sample_count;
+    images->std = VIC_NEW(float, j->pixels);
+    if (settings.sample_count)
+        images->samples = VIC_NEW(float, j->pixels *settings.sample_count);
+    if (!images->std || (settings.sample_count && !images->samples))
+        return VIC_OUT_OF_MEMORY(error);
+
+    weighted_data *data = j->imaging_weights ? &j->natural : &j->imaging;
+    if (j->imaging_weights) {
+        VIC_TRY(vic_dirty_image(data->measurement, data->weights, images->residual, error));
+        VIC_TRY(make_psf(j, data, error));
+    }
+    vic_problem problem = pose_problem(j, data);
+    VIC_TRY(
+        vic_vicddpm(&problem, &settings, images->std, images->samples, &images->outcome, error));
+    if (!j->imaging_weights)
+        return VIC_OK;
+    images->outcome.noise *= j->imaging.noise / j->natural.noise;
+    return exact_residual(&j->imaging, images->model, images->residual, error);
+}
+
+static vic_status deconvolve(job *j, vic_error *error) {
+    switch (j->settings->deconvolver) {
+    case VIC_DECONVOLVE_NONE:
+        break;
+    case VIC_DECONVOLVE_CLEAN: {
+        vic_problem problem = pose_problem(j, &j->imaging);
+        return vic_clean(&problem, &j->settings->clean, &j->images->outcome, error);
+    }
+    case VIC_DECONVOLVE_VICDDPM:
+        return run_vicddpm(j, error);
+    }
+    return VIC_OK;
+}
+
+static vic_status restore(job *j, vic_error *error) {
+    vic_images *images = j->images;
+    vic_geometry g = images->geometry;
+    bool has_model = vic_peak(images->model, j->pixels) != 0;
+    double power;
+    images->major_cycles = vic_measurement_predictions(j->imaging.measurement);
+    VIC_TRY(vic_residual_power(j->imaging.measurement, has_model ? images->model : NULL, &power,
+                               error));
+    vic_measurement_free(vic_steal(&j->imaging.measurement));
+    images->chi_squared =
+        power / images->variance_scale / (2 * (double)j->visibilities->usable_count);
+    images->flux = vic_sum(images->model, j->pixels);
+    images->residual_rms = vic_robust_sigma(images->residual, j->pixels);
+
+    images->psf = VIC_NEW(float, j->pixels);
+    images->image = VIC_NEW_ZEROED(float, j->pixels);
+    if (!images->psf || !images->image)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t y = 0; y < (size_t)g.ny; y++)
+        memcpy(images->psf + y * g.nx, j->imaging.psf + (y + g.ny / 2) * 2 * g.nx + g.nx / 2,
+               g.nx * sizeof(float));
+    if (has_model)
+        VIC_TRY(vic_convolve_with_beam(images->beam, g, images->model, images->image, error));
+    for (size_t i = 0; i < j->pixels; i++)
+        images->image[i] += images->residual[i];
+    return VIC_OK;
+}
+
+static vic_status timed(vic_status (*stage)(job *, vic_error *), job *j, double *seconds,
+                        vic_error *error) {
+    double began = vic_seconds();
+    VIC_TRY(stage(j, error));
+    *seconds = vic_seconds() - began;
+    return VIC_OK;
+}
+
+vic_status vic_make_images(const vic_visibilities *visibilities,
+                           const vic_imager_settings *settings, const vic_progress *progress,
+                           vic_images **images, vic_error *error) {
+    __attribute__((cleanup(end_job))) job j = {.visibilities = visibilities,
+                                               .settings = settings,
+                                               .progress = progress,
+                                               .pixels = vic_pixel_count(settings->geometry)};
+    VIC_TRY(check_memory(&j, error));
+    j.images = VIC_NEW_ZEROED(vic_images, 1);
+    if (!j.images)
+        return VIC_OUT_OF_MEMORY(error);
+    j.images->geometry = settings->geometry;
+
+    VIC_TRY(measure_noise(&j, error));
+    if (settings->deconvolver != VIC_DECONVOLVE_NONE && !settings->skip_phase_check)
+        VIC_TRY(vic_check_phases(visibilities, j.images->variance_scale, error));
+    VIC_TRY(timed(invert, &j, &j.images->seconds.gridding, error));
+    VIC_TRY(timed(deconvolve, &j, &j.images->seconds.deconvolution, error));
+    VIC_TRY(timed(restore, &j, &j.images->seconds.restoration, error));
+    *images = vic_steal(&j.images);
+    return VIC_OK;
+}

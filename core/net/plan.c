@@ -1,0 +1,61 @@
+#include "net/plan.h"
+
+#include "base/numbers.h"
+
+/* A value and the sums that later take its place form one tenancy, under the first one's index. */
+typedef struct {
+    vic_value first[VIC_MAX_VALUES];
+    int begin[VIC_MAX_VALUES], end[VIC_MAX_VALUES];
+    bool placed[VIC_MAX_VALUES];
+} tenancies;
+
+static tenancies find_tenancies(const vic_graph *graph) {
+    tenancies t = {0};
+    for (vic_value v = 1; v <= graph->last; v++) {
+        const vic_node *node = &graph->nodes[v];
+        bool adds = node->kind == VIC_NODE_FILTER && node->inputs[2];
+        t.first[v] = adds ? t.first[node->inputs[2]] : v;
+        t.begin[v] = node->kind == VIC_NODE_INPUT ? 0 : v;
+        t.end[t.first[v]] = v;
+        for (size_t k = 0; k < VIC_COUNT(node->inputs); k++)
+            t.end[t.first[node->inputs[k]]] = v;
+    }
+    t.end[graph->tokens] = t.end[graph->scalars] = graph->last;
+    return t;
+}
+
+static size_t lowest_free_offset(const vic_memory_plan *plan, const tenancies *t, vic_value v) {
+    size_t offset = 0;
+    for (vic_value other = 1; other < VIC_MAX_VALUES; other++) {
+        size_t other_end = plan->offset[other] + plan->size[other];
+        if (t->placed[other] && t->begin[other] <= t->end[v] && t->begin[v] <= t->end[other] &&
+            plan->offset[other] < offset + plan->size[v] && offset < other_end) {
+            offset = other_end;
+            other = 0; /* the new place may clash with one already passed */
+        }
+    }
+    return offset;
+}
+
+vic_memory_plan vic_plan_memory(const vic_graph *graph) {
+    vic_memory_plan plan = {0};
+    tenancies t = find_tenancies(graph);
+    for (vic_value v = 1; v <= graph->last; v++) {
+        vic_tensor_shape shape = graph->nodes[v].shape;
+        plan.size[v] = VIC_ROUND_UP((size_t)shape.nx * shape.ny * shape.channels, 16);
+    }
+    for (;;) {
+        vic_value largest = 0;
+        for (vic_value v = 1; v <= graph->last; v++)
+            if (t.first[v] == v && !t.placed[v] && plan.size[v] > plan.size[largest])
+                largest = v;
+        if (!largest)
+            break;
+        plan.offset[largest] = lowest_free_offset(&plan, &t, largest);
+        plan.total = VIC_MAX(plan.total, plan.offset[largest] + plan.size[largest]);
+        t.placed[largest] = true;
+    }
+    for (vic_value v = 1; v <= graph->last; v++)
+        plan.offset[v] = plan.offset[t.first[v]];
+    return plan;
+}
