@@ -27,10 +27,16 @@ typedef struct {
 } weight_sums;
 
 /* The nearest cell, from -length / 2 to length / 2. Beyond Nyquist it is that of the alias. */
-static inline int nearest_cell(double turns_per_pixel, double length) {
+static inline int nearest_cell(double turns_per_pixel, int length) {
     const double rounder = 0x1.8p52;
     double alias = turns_per_pixel - ((turns_per_pixel + rounder) - rounder);
-    return (int)((VIC_CLAMP(alias, -0.5, 0.5) * length + rounder) - rounder);
+    /* The sum's low bits are the rounded product. Unlike a cast, reading them is always defined. */
+    int cell = (int32_t)(union {
+                   double real;
+                   uint64_t bits;
+               }){alias * length + rounder}
+                   .bits;
+    return VIC_CLAMP(cell, -length / 2, length / 2);
 }
 
 static void locate(vic_geometry geometry, const vic_row *row, const double *per_metre, int count,

@@ -162,9 +162,9 @@ static void spread_batch(const spreading *work) {
     const size_t *start = tiles->group_start;
 #pragma omp parallel
     {
-        for (int colour = 0; colour < VIC_COLOURS; colour++) {
-#pragma omp for schedule(dynamic, 2)
-            for (size_t index = start[colour]; index < start[colour + 1]; index++) {
+        for (int group = VIC_FIRST_COLOUR; group < VIC_JOB_GROUPS; group++) {
+#pragma omp for schedule(dynamic)
+            for (size_t index = start[group]; index < start[group + 1]; index++) {
                 vic_job job = vic_job_in_batch(work->planes, &tiles->jobs[index]);
                 if (job.begin == job.end)
                     continue;
@@ -173,7 +173,7 @@ static void spread_batch(const spreading *work) {
             }
         }
 #pragma omp for schedule(dynamic) ordered
-        for (size_t index = start[VIC_CROWDED]; index < start[VIC_CROWDED + 1]; index++) {
+        for (size_t index = start[VIC_FULL_JOBS]; index < start[VIC_FULL_JOBS + 1]; index++) {
             vic_job job = vic_job_in_batch(work->planes, &tiles->jobs[index]);
             if (job.begin == job.end)
                 continue;
@@ -220,7 +220,7 @@ static void find_used_rows(vic_geometry geometry, const float *image, bool *row_
 static void interpolate_batch(const vic_gridder *gridder, const vic_planes *planes,
                               vic_complex *value) {
     const vic_tiles *tiles = gridder->tiles;
-#pragma omp parallel for schedule(dynamic, 2)
+#pragma omp parallel for schedule(dynamic)
     for (size_t index = 0; index < tiles->group_start[VIC_JOB_GROUPS]; index++) {
         vic_job job = vic_job_in_batch(planes, &tiles->jobs[index]);
         if (job.begin == job.end)

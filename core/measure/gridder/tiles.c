@@ -7,9 +7,8 @@
 #include "measure/gridder/loops.h"
 
 enum {
-    CROWD = 2048,       /* samples that make a tile crowded */
-    JOB_SAMPLES = 8192, /* at which a crowded tile's job ends */
-    MOST_PARTS = 16,    /* each has a counter for every tile */
+    FULL_JOB = 8192, /* samples */
+    MOST_PARTS = 16, /* each has a counter for every tile */
 };
 
 /* A stable counting sort, whose parts are ranges of rows. */
@@ -92,38 +91,59 @@ static void include_tile(vic_tiles *tiles, const vic_job *job) {
     tiles->v_end = VIC_MAX(tiles->v_end, job->v + VIC_TILE_REACH);
 }
 
-/* Appends the jobs of one group; returns the new number of jobs. */
-static size_t list_group(const sorter *sort, int group, size_t count) {
+static void add_job(const sorter *sort, int group, size_t tile, const vic_run *begin,
+                    const vic_run *end) {
+    vic_tiles *tiles = sort->tiles;
+    size_t along_v = vic_tiles_along(&sort->design->v);
+    vic_job job = {(int)(tile / along_v) * VIC_TILE, (int)(tile % along_v) * VIC_TILE, begin, end};
+    tiles->jobs[tiles->group_start[group + 1]++] = job;
+    include_tile(tiles, &job);
+}
+
+/* Leaves the index of each tile's first run that is in no full job in `rest`. */
+static void list_full_jobs(const sorter *sort, uint32_t *rest) {
+    vic_tiles *tiles = sort->tiles;
+    for (size_t tile = 0; tile < sort->tile_count; tile++) {
+        const vic_run *begin = tiles->runs + sort->tile_start[tile];
+        for (const vic_run *end = begin;; begin = end) {
+            size_t count =
+                vic_take_samples(&end, tiles->runs + sort->tile_start[tile + 1], FULL_JOB);
+            tiles->usable_count += count;
+            if (count < FULL_JOB)
+                break;
+            add_job(sort, VIC_FULL_JOBS, tile, begin, end);
+        }
+        rest[tile] = begin - tiles->runs;
+    }
+}
+
+static void list_colour(const sorter *sort, int colour, const uint32_t *rest) {
     vic_tiles *tiles = sort->tiles;
     int along_u = vic_tiles_along(&sort->design->u), along_v = vic_tiles_along(&sort->design->v);
-    bool crowded = group == VIC_CROWDED;
-    for (int u = crowded ? 0 : group / 2; u < along_u; u += crowded ? 1 : 2)
-        for (int v = crowded ? 0 : group % 2; v < along_v; v += crowded ? 1 : 2) {
-            const uint32_t *start = &sort->tile_start[(size_t)u * along_v + v];
-            const vic_run *run = tiles->runs + start[0], *end = tiles->runs + start[1],
-                          *probe = run;
-            if ((vic_take_samples(&probe, end, CROWD) >= CROWD) != crowded)
-                continue;
-            while (run < end) {
-                vic_job *job = &tiles->jobs[count++];
-                *job = (vic_job){u * VIC_TILE, v * VIC_TILE, run, NULL};
-                tiles->usable_count += vic_take_samples(&run, end, JOB_SAMPLES);
-                job->end = run;
-                include_tile(tiles, job);
-            }
+    int group = VIC_FIRST_COLOUR + colour;
+    tiles->group_start[group + 1] = tiles->group_start[group];
+    for (int u = colour / 2; u < along_u; u += 2)
+        for (int v = colour % 2; v < along_v; v += 2) {
+            size_t tile = (size_t)u * along_v + v;
+            if (rest[tile] < sort->tile_start[tile + 1])
+                add_job(sort, group, tile, tiles->runs + rest[tile],
+                        tiles->runs + sort->tile_start[tile + 1]);
         }
-    return count;
 }
 
 static bool list_jobs(const sorter *sort) {
     vic_tiles *tiles = sort->tiles;
-    size_t most = tiles->visibilities->sample_count / JOB_SAMPLES;
+    size_t most = tiles->visibilities->sample_count / FULL_JOB;
     for (size_t tile = 0; tile < sort->tile_count; tile++)
         most += sort->tile_start[tile + 1] > sort->tile_start[tile];
     tiles->jobs = VIC_NEW(vic_job, most);
-    for (int group = 0; tiles->jobs && group < VIC_JOB_GROUPS; group++)
-        tiles->group_start[group + 1] = list_group(sort, group, tiles->group_start[group]);
-    return tiles->jobs;
+    VIC_AUTO uint32_t *rest = VIC_NEW_ZEROED(uint32_t, sort->tile_count);
+    if (!tiles->jobs || !rest)
+        return false;
+    list_full_jobs(sort, rest);
+    for (int colour = 0; VIC_FIRST_COLOUR + colour < VIC_JOB_GROUPS; colour++)
+        list_colour(sort, colour, rest);
+    return true;
 }
 
 static bool copy_channels(vic_tiles *tiles) {

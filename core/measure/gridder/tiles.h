@@ -7,11 +7,14 @@
 enum {
     VIC_LONGEST_RUN = 64,
     VIC_RUN_OVERREAD = 8, /* vector loads may pass the end of a run by this many channels */
-    /* Tiles of one colour of a 2 x 2 pattern share no grid point. Crowded tiles form a fifth group.
-     */
-    VIC_COLOURS = 4,
-    VIC_CROWDED = VIC_COLOURS,
-    VIC_JOB_GROUPS,
+};
+
+/* A crowded tile is cut into full jobs, all of about one size. What is left of each tile is grouped
+   by the tile's colour in a 2 x 2 pattern, so that the jobs of such a group share no cell. */
+enum {
+    VIC_FULL_JOBS,
+    VIC_FIRST_COLOUR,
+    VIC_JOB_GROUPS = VIC_FIRST_COLOUR + 4,
 };
 
 /* Neighbouring channels of one row, in one tile and one segment. */
@@ -21,7 +24,7 @@ typedef struct {
     uint16_t count, segment;
 } vic_run;
 
-/* A tile's runs, or some of those of a crowded tile. */
+/* Runs of one tile. */
 typedef struct {
     int u, v; /* the tile's first cell */
     const vic_run *begin, *end;
