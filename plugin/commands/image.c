@@ -12,6 +12,7 @@
 #include "plugin/commands/inputs.h"
 #include "plugin/commands/paths.h"
 #include "plugin/commands/wording.h"
+#include "plugin/parameters/text.h"
 #include "plugin/products/products.h"
 
 /* What one run holds while it lasts. */
@@ -39,14 +40,13 @@ static char *product_name(const vic_arguments *arguments) {
     const char *given = vic_text(arguments, VIC_P_IMAGENAME);
     const char *file = arguments->values[VIC_P_VIS].paths[0];
     if (given && given[strlen(given) - 1] != '/')
-        return strdup(given);
+        return vic_new_text("%s", given);
+    const char *folder = given ? given : "";
     vic_path_parts parts = vic_split_path(file);
     int length = parts.extension - parts.stem;
-    bool nameless = (int)strspn(file + parts.stem, ".") >= length;
-    char *name;
-    int made = nameless ? asprintf(&name, "%sviclean", given ? given : "")
-                        : asprintf(&name, "%s%.*s", given ? given : "", length, file + parts.stem);
-    return made < 0 ? NULL : name;
+    bool is_only_dots = (int)strspn(file + parts.stem, ".") >= length;
+    return is_only_dots ? vic_new_text("%sviclean", folder)
+                        : vic_new_text("%s%.*s", folder, length, file + parts.stem);
 }
 
 /* Everything that can be refused without reading the data. */
@@ -172,6 +172,8 @@ static void report(FILE *out, const vic_images *images, const imaging *work) {
 vic_status vic_run_image(vic_run *run, vic_error *error) {
     __attribute__((cleanup(imaging_clear))) imaging work = {.record.start = vic_seconds()};
     VIC_TRY(prepare(run->arguments, &work, error));
+    if (run->arguments->given[VIC_P_SEED] && work.settings.vicddpm.sample_count == 0)
+        vic_note(run->progress, "--seed has no effect without --nsamples");
     VIC_TRY(read_data(run, &work, error));
     VIC_TRY(lay_out_image(run, &work, error));
     VIC_TRY(vic_make_images(work.visibilities, &work.settings, run->progress, &run->images, error));

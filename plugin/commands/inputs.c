@@ -21,7 +21,8 @@ vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *p
                            vic_inputs **inputs, vic_error *error) {
     const vic_value *vis = &arguments->values[VIC_P_VIS];
     const char *column = vic_text(arguments, VIC_P_DATACOLUMN);
-    VIC_AUTO_PTR(vic_inputs) opened = calloc(1, sizeof *opened + vis->count * sizeof(vic_source *));
+    VIC_AUTO_PTR(vic_inputs)
+    opened = vic_alloc_zeroed(1, sizeof *opened + vis->count * sizeof(vic_source *));
     if (!opened)
         return VIC_OUT_OF_MEMORY(error);
 

@@ -10,6 +10,7 @@
 #include "plugin/commands/commands.h"
 #include "plugin/commands/paths.h"
 #include "plugin/commands/wording.h"
+#include "plugin/parameters/text.h"
 #include "plugin/products/staging.h"
 #include "simulate/simulate.h"
 
@@ -34,13 +35,12 @@ static vic_status name_targets(const char *path, targets *output, vic_error *err
     if (parts.format != VIC_FORMAT_MS && parts.format != VIC_FORMAT_UVFITS)
         return REFUSE("the output's name must end in .ms or .uvfits, and %s does not", path);
     output->is_ms = parts.format == VIC_FORMAT_MS;
-    output->data = strndup(path, parts.end);
-    output->stem = strndup(path, parts.extension);
-    output->sky = malloc(parts.extension + sizeof SKY_SUFFIX);
+    output->data = vic_new_text("%.*s", parts.end, path);
+    output->stem = vic_new_text("%.*s", parts.extension, path);
+    output->sky = vic_new_text("%.*s" SKY_SUFFIX, parts.extension, path);
     if (!output->data || !output->stem || !output->sky)
         return VIC_OUT_OF_MEMORY(error);
     output->extension = output->data + parts.extension;
-    stpcpy(stpcpy(output->sky, output->stem), SKY_SUFFIX);
     return VIC_OK;
 }
 

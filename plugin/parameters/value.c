@@ -10,6 +10,7 @@
 #include "base/numbers.h"
 #include "plugin/parameters/names.h"
 #include "plugin/parameters/notations.h"
+#include "plugin/parameters/text.h"
 
 #define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
 
@@ -127,10 +128,8 @@ static vic_status read_numbers(const vic_table_row *row, char *text, vic_value *
 /* The shell leaves the tilde of --mask=~/x.fits alone. NULL if memory runs out. */
 static char *expand_home(const char *path) {
     const char *home = getenv("HOME");
-    char *expanded;
-    if (!home || strncmp(path, "~/", 2) != 0)
-        return strdup(path);
-    return asprintf(&expanded, "%s%s", home, path + 1) < 0 ? NULL : expanded;
+    return home && strncmp(path, "~/", 2) == 0 ? vic_new_text("%s%s", home, path + 1)
+                                               : strdup(path);
 }
 
 static vic_status list_paths(vic_value *value, vic_error *error) {
@@ -160,7 +159,7 @@ static vic_status add_path(const char *path, vic_value *value, vic_error *error)
 vic_status vic_add_paths(const char *text, vic_value *value, vic_error *error) {
     if (!*text || !strchr("['\"", *text) || access(text, F_OK) == 0)
         return add_path(text, value, error);
-    VIC_AUTO char *copy = strdup(text);
+    VIC_AUTO char *copy = vic_new_text("%s", text);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     for (char *rest = plain(copy); rest && *rest;)
@@ -185,7 +184,7 @@ vic_status vic_read_value(const vic_table_row *row, const char *text, vic_value 
         return VIC_OK;
     if (type == VIC_TYPE_PATHS)
         return vic_add_paths(text, value, error);
-    VIC_AUTO char *copy = strdup(text);
+    VIC_AUTO char *copy = vic_new_text("%s", text);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     if (type == VIC_TYPE_PATH)
