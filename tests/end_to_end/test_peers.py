@@ -10,8 +10,11 @@ import pytest
 from program import pixels, tool
 
 READ_WITH_PYUVDATA = """
-import sys, numpy, astropy.utils.iers, pyuvdata
-astropy.utils.iers.conf.auto_download = False
+import sys, numpy, astropy.coordinates, astropy.utils.data, astropy.utils.iers
+# Stay off the network: pyuvdata would have astropy download its list of sites.
+astropy.utils.data.conf.allow_internet = astropy.utils.iers.conf.auto_download = False
+astropy.coordinates.EarthLocation.get_site_names = list
+import pyuvdata
 read = {}
 for name in "ms", "uvfits":
     data = pyuvdata.UVData.from_file(f"{sys.argv[1]}/jet.{name}", strict_uvw_antpos_check=True,
@@ -49,7 +52,8 @@ def test_wsclean_makes_the_same_images(viclean, observed, ours, theirs, toleranc
 
 def test_pyuvdata_reads_both_formats(observed, tmp_path):
     python = os.environ.get("PYUVDATA_PYTHON", sys.executable)
-    if subprocess.run([python, "-c", "import pyuvdata"], capture_output=True).returncode:
+    probe = "import importlib.util as u; exit(not u.find_spec('pyuvdata'))"
+    if subprocess.run([python, "-c", probe]).returncode:
         pytest.skip("needs pyuvdata, in this Python or in $PYUVDATA_PYTHON")
     subprocess.run([python, "-c", READ_WITH_PYUVDATA, observed], cwd=tmp_path, check=True)
     read = np.load(tmp_path / "read.npz")
