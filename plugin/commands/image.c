@@ -52,7 +52,7 @@ static char *product_name(const vic_arguments *arguments) {
 /* Everything that can be refused without reading the data. */
 static vic_status prepare(const vic_arguments *arguments, imaging *work, vic_error *error) {
     VIC_TRY(vic_imager_settings_from(arguments, &work->settings, error));
-    const vic_value *vis = &arguments->values[VIC_P_VIS];
+    const vic_setting *vis = &arguments->values[VIC_P_VIS];
     const char *network = vic_text(arguments, VIC_P_NETWORK);
     work->name = product_name(arguments);
     work->inputs = VIC_NEW(const char *, vis->count + 1);

@@ -1,7 +1,7 @@
 #include "plugin/commands/imager_settings.h"
 
 /* As in tclean, the first width lies along the position angle, in whichever plane it is given. */
-static vic_status read_taper(const vic_value *value, vic_beam *taper, vic_error *error) {
+static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_error *error) {
     if (value->count == 0)
         return VIC_OK;
     vic_quantity first = value->numbers[0], second = value->numbers[value->count > 1];
@@ -25,7 +25,7 @@ static vic_clean_settings clean_settings(const vic_arguments *arguments) {
     static const vic_clean_algorithm algorithms[] = {[VIC_METHOD_HOGBOM] = VIC_HOGBOM,
                                                      [VIC_METHOD_CLARK] = VIC_CLARK,
                                                      [VIC_METHOD_MULTISCALE] = VIC_MULTISCALE};
-    const vic_value *scales = &arguments->values[VIC_P_SCALES];
+    const vic_setting *scales = &arguments->values[VIC_P_SCALES];
     vic_clean_settings settings = {
         .algorithm = algorithms[vic_choice(arguments, VIC_P_DECONVOLVER)],
         .niter = (long)vic_number(arguments, VIC_P_NITER, -1),

@@ -19,7 +19,7 @@ static bool is_repeated(char *const *paths, size_t index) {
 
 vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *progress,
                            vic_inputs **inputs, vic_error *error) {
-    const vic_value *vis = &arguments->values[VIC_P_VIS];
+    const vic_setting *vis = &arguments->values[VIC_P_VIS];
     const char *column = vic_text(arguments, VIC_P_DATACOLUMN);
     VIC_AUTO_PTR(vic_inputs)
     opened = vic_alloc_zeroed(1, sizeof *opened + vis->count * sizeof(vic_source *));

@@ -12,19 +12,19 @@ vic_status vic_arguments_init(vic_arguments *arguments, vic_command_id command, 
 
 void vic_arguments_clear(vic_arguments *arguments) {
     for (int id = 0; id < VIC_PARAMETER_COUNT; id++)
-        vic_value_clear(&arguments->values[id]);
+        vic_setting_clear(&arguments->values[id]);
 }
 
 vic_status vic_arguments_set(vic_arguments *arguments, vic_parameter_id id, const char *text,
                              vic_error *error) {
     const vic_table_row *row = &vic_table[id];
-    __attribute__((cleanup(vic_value_clear))) vic_value value = {0};
+    __attribute__((cleanup(vic_setting_clear))) vic_setting value = {0};
     VIC_TRY(vic_read_value(row, text, &value, error));
     bool given = value.text;
     if (!given)
         VIC_TRY(vic_read_value(row, row->shown.default_value, &value, error));
 
-    vic_value old = arguments->values[id];
+    vic_setting old = arguments->values[id];
     arguments->values[id] = value;
     arguments->given[id] = given;
     value = old;
@@ -89,7 +89,7 @@ size_t vic_arguments_record(const vic_arguments *arguments, const char *const *c
     size_t count = 0;
     for (int id = 0; id < VIC_PARAMETER_COUNT; id++) {
         const vic_table_row *row = &vic_table[id];
-        const vic_value *value = &arguments->values[id];
+        const vic_setting *value = &arguments->values[id];
         const char *text = value->text || !chosen ? value->text : chosen[id];
         if (text && !row->unrecorded && !is_skipped(arguments, id) &&
             !obstacle(arguments, &row->shown))
@@ -98,7 +98,7 @@ size_t vic_arguments_record(const vic_arguments *arguments, const char *const *c
     return count;
 }
 
-static double last_number(const vic_value *value) {
+static double last_number(const vic_setting *value) {
     return value->count ? value->numbers[value->count - 1].value : 0;
 }
 

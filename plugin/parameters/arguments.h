@@ -8,7 +8,7 @@
 
 typedef struct {
     vic_command_id command;
-    vic_value values[VIC_PARAMETER_COUNT]; /* as set, or else the defaults */
+    vic_setting values[VIC_PARAMETER_COUNT]; /* as set, or else the defaults */
     bool given[VIC_PARAMETER_COUNT];
 } vic_arguments;
 

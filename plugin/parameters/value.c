@@ -49,12 +49,12 @@ static char *plain(char *text) {
     return unwrap(trim(text), "[]()");
 }
 
-static vic_status keep_text(const char *text, vic_value *value, vic_error *error) {
+static vic_status keep_text(const char *text, vic_setting *value, vic_error *error) {
     value->text = strdup(text);
     return value->text ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 
-static vic_status read_word(const vic_table_row *row, const char *text, vic_value *value,
+static vic_status read_word(const vic_table_row *row, const char *text, vic_setting *value,
                             vic_error *error) {
     bool is_switch = row->shown.type == VIC_TYPE_SWITCH;
     const char *const *words = is_switch ? switch_words : row->shown.choices;
@@ -99,7 +99,7 @@ static void mark_separators(const vic_table_row *row, char *text) {
     }
 }
 
-static vic_status read_numbers(const vic_table_row *row, char *text, vic_value *value,
+static vic_status read_numbers(const vic_table_row *row, char *text, vic_setting *value,
                                vic_error *error) {
     size_t most = VIC_MAX(row->most_values, 1), length = 0;
     if (most > 1)
@@ -132,7 +132,7 @@ static char *expand_home(const char *path) {
                                                : strdup(path);
 }
 
-static vic_status list_paths(vic_value *value, vic_error *error) {
+static vic_status list_paths(vic_setting *value, vic_error *error) {
     size_t size;
     free(vic_steal(&value->text));
     if (value->count == 1)
@@ -146,7 +146,7 @@ static vic_status list_paths(vic_value *value, vic_error *error) {
     return fclose(list) == 0 ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 
-static vic_status add_path(const char *path, vic_value *value, vic_error *error) {
+static vic_status add_path(const char *path, vic_setting *value, vic_error *error) {
     char **paths = reallocarray(value->paths, value->count + 1, sizeof *paths);
     if (paths)
         value->paths = paths;
@@ -156,7 +156,7 @@ static vic_status add_path(const char *path, vic_value *value, vic_error *error)
     return list_paths(value, error);
 }
 
-vic_status vic_add_paths(const char *text, vic_value *value, vic_error *error) {
+vic_status vic_add_paths(const char *text, vic_setting *value, vic_error *error) {
     if (!*text || !strchr("['\"", *text) || access(text, F_OK) == 0)
         return add_path(text, value, error);
     VIC_AUTO char *copy = vic_new_text("%s", text);
@@ -168,7 +168,7 @@ vic_status vic_add_paths(const char *text, vic_value *value, vic_error *error) {
 }
 
 /* A path is taken as it is, but for quotes around all of it. */
-static vic_status read_path(char *text, vic_value *value, vic_error *error) {
+static vic_status read_path(char *text, vic_setting *value, vic_error *error) {
     if (access(text, F_OK) != 0)
         text = unwrap(text, "''\"\"");
     if (!*text || strcmp(text, "[]") == 0)
@@ -177,7 +177,7 @@ static vic_status read_path(char *text, vic_value *value, vic_error *error) {
     return value->text ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 
-vic_status vic_read_value(const vic_table_row *row, const char *text, vic_value *value,
+vic_status vic_read_value(const vic_table_row *row, const char *text, vic_setting *value,
                           vic_error *error) {
     vic_parameter_type type = row->shown.type;
     if (!text || !*text)
@@ -203,10 +203,10 @@ vic_status vic_read_value(const vic_table_row *row, const char *text, vic_value 
     return read_numbers(row, bare, value, error);
 }
 
-void vic_value_clear(vic_value *value) {
+void vic_setting_clear(vic_setting *value) {
     for (size_t i = 0; value->paths && i < value->count; i++)
         free(value->paths[i]);
     free(value->paths);
     free(value->text);
-    *value = (vic_value){0};
+    *value = (vic_setting){0};
 }

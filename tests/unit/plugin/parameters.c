@@ -7,7 +7,7 @@
 #include "plugin/parameters/arguments.h"
 #include "plugin/parameters/names.h"
 
-#define AUTO_VALUE __attribute__((cleanup(vic_value_clear))) vic_value
+#define AUTO_VALUE __attribute__((cleanup(vic_setting_clear))) vic_setting
 
 static vic_status try_value(vic_parameter_id id, const char *text, vic_error *error) {
     AUTO_VALUE value = {0};
