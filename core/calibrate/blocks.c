@@ -46,7 +46,7 @@ static size_t largest(const double *values, size_t count) {
 
 typedef struct {
     size_t band;
-    int station_count;
+    int station_count, stations_in_data;
     uint8_t place[MOST_ANTENNAS]; /* 1 + an antenna's number in the table; 0 if it is left out */
 } selection;
 
@@ -68,6 +68,8 @@ static vic_status choose(const vic_visibilities *data, selection *chosen, vic_er
             of_antenna[row->antenna2] += row_weight(data, row);
         }
     }
+    for (size_t antenna = 0; antenna < MOST_ANTENNAS; antenna++)
+        chosen->stations_in_data += of_antenna[antenna] > 0;
     while (chosen->station_count < VIC_BLOCK_STATIONS) {
         size_t antenna = largest(of_antenna, MOST_ANTENNAS);
         if (of_antenna[antenna] == 0)
@@ -114,18 +116,24 @@ static size_t list_times(const vic_row *rows, const uint32_t *kept, size_t count
     return distinct;
 }
 
-static void add_row(const vic_visibilities *data, const vic_row *row, int a, int b,
-                    vic_block_cell *block) {
+static void add_row(const vic_visibilities *data, double variance_scale, const vic_row *row, int a,
+                    int b, vic_block_cell *block) {
     const vic_channels *band = &data->bands[row->band];
     channel_range channels = middle_channels(band);
-    double re = 0, im = 0, weight = 0, per_metre = 0, sign = a < b ? 1 : -1;
+    double re = 0, im = 0, weight = 0, power = 0, per_metre = 0, sign = a < b ? 1 : -1;
     for (size_t c = channels.first; c < channels.first + channels.count; c++) {
         double w = data->weight[row->first + c];
-        re += w * data->value[row->first + c].re;
-        im += w * data->value[row->first + c].im;
+        vic_complex value = data->value[row->first + c];
+        re += w * value.re;
+        im += w * value.im;
+        power += w * value.re * value.re + w * value.im * value.im;
         per_metre += w * band->per_metre[c];
         weight += w;
     }
+    /* Fringes that wind across the band, as a distant source's do, leave no meaningful mean. */
+    double signal = power - 4 * variance_scale * channels.count;
+    if (re * re + im * im < 0.5 * signal * weight)
+        return;
     vic_block_cell *cell = &block[vic_block_baseline(VIC_MIN(a, b), VIC_MAX(a, b))];
     cell->value += CMPLX(re, sign * im);
     cell->weight += weight;
@@ -141,8 +149,8 @@ static double usual_step(const vic_blocks *blocks) {
     return count ? vic_quantile(steps, count, 0.5) : 0;
 }
 
-vic_status vic_blocks_create(const vic_visibilities *visibilities, vic_blocks **blocks,
-                             vic_error *error) {
+vic_status vic_blocks_create(const vic_visibilities *visibilities, double variance_scale,
+                             vic_blocks **blocks, vic_error *error) {
     selection chosen = {0};
     VIC_TRY(choose(visibilities, &chosen, error));
     VIC_AUTO uint32_t *kept = VIC_NEW(uint32_t, STRETCHES * ROWS_KEPT_PER_STRETCH);
@@ -151,6 +159,7 @@ vic_status vic_blocks_create(const vic_visibilities *visibilities, vic_blocks **
         return VIC_OUT_OF_MEMORY(error);
     size_t row_count = keep_rows(visibilities, &chosen, kept);
     table->station_count = chosen.station_count;
+    table->stations_in_data = chosen.stations_in_data;
     table->baseline_count = VIC_MAX(vic_block_baseline(0, chosen.station_count), 1);
     table->time = VIC_NEW(double, row_count);
     if (!table->time)
@@ -169,7 +178,7 @@ vic_status vic_blocks_create(const vic_visibilities *visibilities, vic_blocks **
         if (!time || *time != row->time)
             time = bsearch(&row->time, table->time, table->count, sizeof *time, compare_times);
         if (time)
-            add_row(visibilities, row, chosen.place[row->antenna1] - 1,
+            add_row(visibilities, variance_scale, row, chosen.place[row->antenna1] - 1,
                     chosen.place[row->antenna2] - 1,
                     table->cells + (time - table->time) * table->baseline_count);
     }

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     int station_count, baseline_count;
+    int stations_in_data;
     size_t count;
     double *time;          /* rising */
     vic_block_cell *cells; /* [block][baseline] */
@@ -33,9 +34,13 @@ typedef struct {
     double gap;            /* a longer time than this ends a scan */
 } vic_blocks;
 
-/* One block for each integration. */
-vic_status vic_blocks_create(const vic_visibilities *visibilities, vic_blocks **blocks,
-                             vic_error *error);
+static inline const vic_block_cell *vic_block_at(const vic_blocks *blocks, size_t index) {
+    return blocks->cells + index * blocks->baseline_count;
+}
+
+/* One block for each integration. `variance_scale` is that of noise.h. */
+vic_status vic_blocks_create(const vic_visibilities *visibilities, double variance_scale,
+                             vic_blocks **blocks, vic_error *error);
 void vic_blocks_free(vic_blocks *blocks);
 VIC_DEFINE_AUTO(vic_blocks)
 

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/numbers.h"
 
 /* A point source at (l, m) gives `phasor` the phase 2 pi (u l + v m + w (n - 1)). */
 typedef struct {
@@ -14,16 +15,20 @@ typedef struct {
     double weight;
 } vic_fringe;
 
-typedef struct {
-    double l, m;
-} vic_direction;
+static inline double vic_squared(double complex z) {
+    return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
 
-/* The weighted mean cosine of the phases left after those of a source at `direction`. */
-double vic_fringe_coherence(const vic_fringe *fringes, size_t count, vic_direction direction);
+static inline double vic_uv_length(const double *uvw) {
+    return sqrt(uvw[0] * uvw[0] + uvw[1] * uvw[1]);
+}
 
-/* Moves `direction` to the most coherent one that it finds. It looks some twenty turns of the
-   longest fringes away, and as far for the shortest. Reorders the fringes. */
-vic_status vic_search_fringes(vic_fringe *fringes, size_t count, vic_direction *direction,
+/* The weighted mean cosine of the phases: their coherence at the phase centre. */
+double vic_fringe_coherence(const vic_fringe *fringes, size_t count);
+
+/* The best coherence in any direction, up to some twenty turns of the shortest fringes away. It
+   looks no further once it has found `enough`. Reorders the fringes. */
+vic_status vic_search_fringes(vic_fringe *fringes, size_t count, double enough, double *coherence,
                               vic_error *error);
 
 #endif

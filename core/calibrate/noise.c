@@ -23,10 +23,8 @@ static void consider(vic_scatter *best, vic_scatter candidate, double margin) {
 static vic_scatter least_scatter(const vic_visibilities *visibilities, vic_time_scatter in_time,
                                  vic_scatter power) {
     vic_scatter best = {.scale = INFINITY};
-    if (visibilities->hand_variance_scale > 0)
-        best = (vic_scatter){.scale = visibilities->hand_variance_scale, .white = true};
-    consider(&best, in_time.all, 0.9);
-    consider(&best, vic_scatter_in_frequency(visibilities, INDEPENDENT_CHANNELS), 0.8);
+    consider(&best, in_time.all, 1);
+    consider(&best, vic_scatter_in_frequency(visibilities, INDEPENDENT_CHANNELS), 1);
     /* Between adjacent channels smoothed noise passes for smooth signal. */
     vic_scatter adjacent = vic_scatter_in_frequency(visibilities, 1);
     if (adjacent.white && in_time.channel_factor == 1)
@@ -36,7 +34,12 @@ static vic_scatter least_scatter(const vic_visibilities *visibilities, vic_time_
     consider(&best, in_time.amplitude, 0.5);
     power.white = false;
     consider(&best, power, 0.8);
-    return best;
+    if (visibilities->hand_variance_scale == 0)
+        return best;
+    /* The hands come first: every sample went into their estimate. */
+    vic_scatter hands = {.scale = visibilities->hand_variance_scale, .white = true};
+    consider(&hands, best, 0.9);
+    return hands;
 }
 
 vic_status vic_variance_scale(const vic_visibilities *visibilities, double *scale,

@@ -5,12 +5,11 @@
 #include "calibrate/phase_check.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/quantity.h"
 #include "calibrate/blocks.h"
 #include "calibrate/fringe_search.h"
 #include "calibrate/sampling.h"
+#include "calibrate/twins.h"
 
 enum {
     MOST_FRINGES = 1024,
@@ -18,28 +17,37 @@ enum {
     LAG_FACTOR = 4,
 };
 
+/* Seconds. The search covers some 400 beams at FIRST_LAG; a steady lag bounds the source's offset
+   enough for lags LAG_REACH times as long, and from LOCATING_LAG on for the phases themselves. */
+#define FIRST_LAG 700.0
 #define LONGEST_LAG 3600.0
+#define LAG_REACH 64
+#define LOCATING_LAG 200.0
 #define LONGEST_BLOCK 700.0
+
 #define HALF_WEIGHT_SNR 3.0
 
 /* Two equal sources far apart reach 0.25 between times, and 0.5 at one time. */
-#define STEADY_CLOSURE 0.5
+#define STEADY_CLOSURE 0.4
 #define POINT_CLOSURE 0.75
 
 /* Noise that leaves closure phases a coherence c leaves baselines its cube root. Data fail below
    this share of that, which station errors of about 35 degrees rms reach. */
 #define LEAST_COHERENCE_SHARE 0.5
 
-/* Sky fringes are smooth however fast they turn; random phases are not. */
-#define SMOOTH_COHERENCE 0.3
+#define STEADY_COHERENCE 0.7
+
+/* Sky fringes are smooth however fast they turn: their third differences keep about the cube of
+   the closure coherence. Phases count as smooth above this share of that. */
+#define SMOOTH_SHARE 0.6
 
 typedef struct {
     const vic_blocks *blocks;
     double variance_scale;
     vic_fringe *fringes; /* room for MOST_FRINGES */
-    vic_direction source;
-    bool located; /* steady fringes have vouched for `source` */
-    bool settled; /* the source is too far away to locate, so nothing more can be said */
+    double steady_lag;   /* the longest, in seconds, over which phases barely moved; 0 if none */
+    vic_steadiness steadiness; /* at that lag */
+    bool off_centre; /* a source far from the centre explains the phases, which ends the inquiry */
 } inquiry;
 
 typedef struct {
@@ -47,18 +55,6 @@ typedef struct {
     double closure, triangle_weight; /* weighted sum of cosines, and of the weights */
     double lag;                      /* weighted sum of seconds */
 } comparison;
-
-static double squared(double complex z) {
-    return creal(z) * creal(z) + cimag(z) * cimag(z);
-}
-
-static double uv_length(const double *uvw) {
-    return sqrt(uvw[0] * uvw[0] + uvw[1] * uvw[1]);
-}
-
-static const vic_block_cell *block_at(const vic_blocks *blocks, size_t index) {
-    return blocks->cells + index * blocks->baseline_count;
-}
 
 typedef struct {
     vic_fringe fringe;
@@ -70,20 +66,20 @@ typedef struct {
 /* The phase of `later` against `earlier`, or against 0 if they are the same cell. */
 static side compare_cells(const vic_block_cell *earlier, const vic_block_cell *later,
                           double variance_scale) {
-    double powers[] = {squared(earlier->value), squared(later->value)};
+    double powers[] = {vic_squared(earlier->value), vic_squared(later->value)};
     if (powers[0] == 0 || powers[1] == 0)
         return (side){0};
     bool alone = earlier == later;
     double complex product = alone ? later->value : later->value * conj(earlier->value);
     double noise = variance_scale * (earlier->weight / powers[0] + later->weight / powers[1]) / 2;
-    side s = {.fringe.phasor = product / sqrt(squared(product)),
-              .trust = 1 / (1 + HALF_WEIGHT_SNR * HALF_WEIGHT_SNR * noise),
-              .length = uv_length(later->uvw) / later->weight};
+    side s = {.fringe.phasor = product / sqrt(vic_squared(product)),
+              .trust = 1 / (1 + vic_squared(HALF_WEIGHT_SNR * HALF_WEIGHT_SNR * noise)),
+              .length = vic_uv_length(later->uvw) / later->weight};
     for (int axis = 0; axis < 3; axis++)
         s.fringe.uvw[axis] =
             later->uvw[axis] / later->weight - (alone ? 0 : earlier->uvw[axis] / earlier->weight);
     /* A triangle with a very short side closes on any sky. */
-    s.reach = VIC_CLAMP(uv_length(s.fringe.uvw), 0.01 * s.length, 0.25 * s.length);
+    s.reach = VIC_CLAMP(vic_uv_length(s.fringe.uvw), 0.01 * s.length, 0.25 * s.length);
     return s;
 }
 
@@ -105,7 +101,7 @@ static void compare_blocks(inquiry *q, size_t earlier, size_t later, comparison 
     const vic_blocks *blocks = q->blocks;
     side sides[VIC_BLOCK_BASELINES];
     for (int i = 0; i < blocks->baseline_count; i++)
-        sides[i] = compare_cells(block_at(blocks, earlier) + i, block_at(blocks, later) + i,
+        sides[i] = compare_cells(vic_block_at(blocks, earlier) + i, vic_block_at(blocks, later) + i,
                                  q->variance_scale);
     for (int c = 2; c < blocks->station_count; c++)
         for (int b = 1; b < c; b++)
@@ -124,9 +120,10 @@ static comparison compare_at_lag(inquiry *q, size_t lag) {
     comparison sums = {0};
     size_t starts = blocks->count - lag;
     size_t pairs = VIC_MIN(starts, (size_t)(MOST_FRINGES / blocks->baseline_count));
+    double longest = VIC_CLAMP(LAG_REACH * q->steady_lag, FIRST_LAG, LONGEST_LAG);
     for (size_t i = 0; i < pairs; i++) {
         size_t start = vic_sample_index(i, pairs, starts);
-        if (blocks->time[start + lag] - blocks->time[start] <= LONGEST_LAG)
+        if (blocks->time[start + lag] - blocks->time[start] <= longest)
             compare_blocks(q, start, start + lag, &sums);
     }
     return sums;
@@ -143,7 +140,7 @@ static double effective_count(const vic_fringe *fringes, size_t count) {
 }
 
 static double complex unit(double complex z) {
-    return z == 0 ? 0 : z / sqrt(squared(z));
+    return z == 0 ? 0 : z / sqrt(vic_squared(z));
 }
 
 /* The mean cosine of the third difference of phase, which no direction enters. */
@@ -160,16 +157,22 @@ static double smoothness(const vic_blocks *blocks, size_t lag) {
     return count > 0 ? sum / count : 0;
 }
 
-static vic_status refuse(double closure, double coherence, double lag, vic_error *error) {
-    char evidence[128] = "closure phases are those of a point source";
-    if (lag > 0)
-        snprintf(evidence, sizeof evidence, "closure phases hold steady over %s",
-                 VIC_QUANTITY_TEXT(round(lag), VIC_TIME));
+static vic_status refuse(const char *evidence, vic_error *error) {
     return VIC_FAIL(error, VIC_UNCALIBRATED,
-                    "the phases are not calibrated: %s (coherence %.2f) but baseline phases fit no "
-                    "source position (%.2f); self-calibrate first, or use --niter 0 for the dirty "
-                    "image",
-                    evidence, closure, coherence);
+                    "the phases are not calibrated: %s; self-calibrate first, or use --niter 0 for "
+                    "the dirty image",
+                    evidence);
+}
+
+static vic_status refuse_by_closure(double closure, double coherence, double lag,
+                                    vic_error *error) {
+    char kind[64] = "are those of a point source", evidence[256];
+    if (lag > 0)
+        snprintf(kind, sizeof kind, "hold steady over %.0f s", ceil(lag));
+    snprintf(evidence, sizeof evidence,
+             "closure phases %s (coherence %.2f) but baseline phases fit no source position (%.2f)",
+             kind, closure, coherence);
+    return refuse(evidence, error);
 }
 
 /* A lag of 0 tests the phases themselves. */
@@ -178,43 +181,60 @@ static vic_status check_lag(inquiry *q, size_t lag, vic_error *error) {
     double count = effective_count(q->fringes, sums.fringe_count);
     if (count < FEWEST_FRINGES)
         return VIC_OK;
-    double closure = sums.closure / sums.triangle_weight;
-    double coherence = vic_fringe_coherence(q->fringes, sums.fringe_count, q->source);
+    double closure = sums.closure / sums.triangle_weight, seconds = sums.lag / sums.triangle_weight;
+    double coherence = vic_fringe_coherence(q->fringes, sums.fringe_count);
     if (closure < (lag ? STEADY_CLOSURE : POINT_CLOSURE) + 1 / sqrt(count))
         return VIC_OK;
     double least = LEAST_COHERENCE_SHARE * cbrt(closure);
-    if (coherence < least) {
-        VIC_TRY(vic_search_fringes(q->fringes, sums.fringe_count, &q->source, error));
-        coherence = vic_fringe_coherence(q->fringes, sums.fringe_count, q->source);
+    if (lag && coherence >= STEADY_COHERENCE && seconds > q->steady_lag) {
+        q->steady_lag = seconds;
+        q->steadiness = vic_measure_steadiness(q->fringes, sums.fringe_count);
     }
-    if (coherence >= least) {
-        q->located = true;
+    if (coherence >= least)
         return VIC_OK;
-    }
-    q->settled = lag && smoothness(q->blocks, lag) > SMOOTH_COHERENCE;
-    return q->settled ? VIC_OK : refuse(closure, coherence, sums.lag / sums.triangle_weight, error);
+    double best;
+    VIC_TRY(vic_search_fringes(q->fringes, sums.fringe_count, least, &best, error));
+    /* With no steady lag to bound it, the source may lie beyond the search. */
+    double smooth = fmax(SMOOTH_SHARE * pow(closure, 3), 1.5 / sqrt(count));
+    if (best < least && (q->steady_lag > 0 || smoothness(q->blocks, lag) < smooth))
+        return refuse_by_closure(closure, best, seconds, error);
+    q->off_centre = coherence < least / 2;
+    return VIC_OK;
 }
 
-/* Lags rise so that each narrows down the source's position for the next. */
-static vic_status check_lags(inquiry *q, vic_error *error) {
-    q->located = false;
-    for (size_t lag = 1; lag < q->blocks->count && !q->settled; lag *= LAG_FACTOR)
+static vic_status check_twins(const inquiry *q, vic_error *error) {
+    double angle = vic_twin_mismatch(q->blocks, q->steadiness, q->variance_scale);
+    if (angle == 0)
+        return VIC_OK;
+    char evidence[256];
+    snprintf(evidence, sizeof evidence,
+             "neighbouring stations measure the same visibilities with phases %.0f degrees apart",
+             angle / VIC_DEGREE);
+    return refuse(evidence, error);
+}
+
+/* Lags rise, so that each bounds the source's offset for the next. */
+static vic_status check_blocks(inquiry *q, vic_error *error) {
+    for (size_t lag = 1; lag < q->blocks->count && !q->off_centre; lag *= LAG_FACTOR)
         VIC_TRY(check_lag(q, lag, error));
-    return q->located && !q->settled ? check_lag(q, 0, error) : VIC_OK;
+    if (q->off_centre || q->steady_lag == 0)
+        return VIC_OK;
+    VIC_TRY(check_twins(q, error));
+    return q->steady_lag >= LOCATING_LAG ? check_lag(q, 0, error) : VIC_OK;
 }
 
 vic_status vic_check_phases(const vic_visibilities *visibilities, double variance_scale,
                             vic_error *error) {
     VIC_AUTO_PTR(vic_blocks) blocks = NULL;
-    VIC_TRY(vic_blocks_create(visibilities, &blocks, error));
+    VIC_TRY(vic_blocks_create(visibilities, variance_scale, &blocks, error));
     VIC_AUTO vic_fringe *fringes = VIC_NEW(vic_fringe, MOST_FRINGES);
     if (!fringes)
         return VIC_OUT_OF_MEMORY(error);
     inquiry q = {.blocks = blocks, .variance_scale = variance_scale, .fringes = fringes};
     /* Longer blocks reach fainter sources. */
     do
-        VIC_TRY(check_lags(&q, error));
-    while (!q.settled && blocks->step * LAG_FACTOR <= LONGEST_BLOCK &&
+        VIC_TRY(check_blocks(&q, error));
+    while (!q.off_centre && blocks->step * LAG_FACTOR <= LONGEST_BLOCK &&
            vic_blocks_merge(blocks, LAG_FACTOR));
     return VIC_OK;
 }

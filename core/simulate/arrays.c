@@ -32,6 +32,10 @@ EMBED(vic_table_meerkat, "meerkat");
 /* 2023-05-23: UT1 was within 0.05 s of UTC, so programs that know both agree with our uvw. */
 #define QUIET_DAY 60087
 
+/* The paper's first sample has the sidereal time of MJD 48277.0, and its uvw ignore precession. On
+   2000-01-01 there is none, and the sky has turned as far 4760.5 s into the day. */
+#define PAPER_START (51544 * VIC_DAY + 4760.5 - 300)
+
 /* clang-format off */
 static const vic_array_defaults eht = {
     "EHT", CIRCULAR, M87, .frequency = 230e9, .bandwidth = 2e9, .channels = 1,
@@ -39,7 +43,7 @@ static const vic_array_defaults eht = {
     .sky = "crescent", .flux = 0.6, .fringes = 6.5};
 static const vic_array_defaults eht_paper = {
     "EHT", CIRCULAR, M87, .frequency = 230e9, .bandwidth = 4e9, .channels = 1,
-    .start = 48277 * VIC_DAY - 300, .duration = 24 * HOUR, .integration = 600, ELEVATIONS(10, 85),
+    .start = PAPER_START, .duration = 24 * HOUR, .integration = 600, ELEVATIONS(10, 85),
     .sky = "crescent", .flux = 0.6, .fringes = 6.5};
 static const vic_array_defaults vlba = {
     "VLBA", CIRCULAR, M87, .frequency = 15.3e9, .bandwidth = 256e6, .channels = 4,

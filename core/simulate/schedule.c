@@ -1,7 +1,6 @@
 #include "simulate/schedule.h"
 
 #include <erfa.h>
-#include <erfam.h>
 #include <stdlib.h>
 
 #include "base/quantity.h"
@@ -186,9 +185,8 @@ vic_status vic_schedule_create(const vic_simulation_settings *settings, vic_sche
         schedule->settings.array = "eht2017";
     VIC_TRY(vic_open_array(schedule->settings.array, &schedule->table, &schedule->defaults, error));
     for (size_t i = 0; i < schedule->table->count; i++) {
-        double longitude, latitude, height;
-        eraGc2gd(ERFA_WGS84, schedule->table->stations[i].position, &longitude, &latitude, &height);
-        eraS2c(longitude, latitude, schedule->zenith[i]);
+        double radius;
+        eraPn(schedule->table->stations[i].position, &radius, schedule->zenith[i]);
     }
     fill_defaults(schedule);
     VIC_TRY(check_agreement(&schedule->settings, error));

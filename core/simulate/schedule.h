@@ -9,8 +9,8 @@
 typedef struct {
     vic_simulation_settings settings; /* the sky is still as the caller gave it */
     vic_array_defaults defaults;
-    vic_station_table *table; /* every station has an SEFD */
-    double zenith[VIC_MAX_STATIONS][3];
+    vic_station_table *table;           /* every station has an SEFD */
+    double zenith[VIC_MAX_STATIONS][3]; /* geocentric: within 0.2 degrees of the vertical */
     vic_pointing pointing;
     size_t integration_count, row_count;
     double inverse_sefd_sum; /* over the rows, of 1 / (SEFD1 SEFD2) */

@@ -58,6 +58,7 @@ typedef struct {
     int of[ROLES];   /* 1 + the index of a role's cell; 0 if it has none */
     int count;       /* of the header's columns */
     int known_first; /* how many columns have a role before the first that has none */
+    bool commented;  /* such headers often leave out the last columns */
     const char *odd_unit;
 } columns;
 
@@ -157,6 +158,7 @@ static vic_status read_comment(parser *p, char *comment) {
         /* A sentence about x, y and z is no header. */
         vic_table_line line = vic_split_line(comment);
         columns header = read_titles(&line);
+        header.commented = true;
         if (gives_position(&header) && header.known_first >= VIC_MIN(header.count, 4))
             return take_header(p, header);
     }
@@ -291,8 +293,8 @@ static vic_status read_station(parser *p, vic_table_line *line) {
         VIC_TRY(columns_without_header(p, line, &c));
     else if (c.of[NAME] && c.of[NAME] <= line->count && line->count > c.count)
         rejoin_name(line, c.of[NAME] - 1);
-    if (c.count && line->count > c.count && starts_like_number(line->cell[c.count]) &&
-        c.known_first == c.count && line->separator == ',')
+    /* A number cut in two at its thousands would shift the rest. */
+    if (c.count && !c.commented && line->count > c.count && is_number(line->cell[c.count]))
         return REFUSE(p, "there are %d values under %d titles", line->count, c.count);
 
     double numbers[ROLES] = {0};
@@ -317,6 +319,13 @@ static int count_numeric(const vic_table_line *line) {
     return count;
 }
 
+static bool is_blank_or_rule(const vic_table_line *line) {
+    for (int i = 0; i < line->count; i++)
+        if (line->cell[i][strspn(line->cell[i], "-=:")])
+            return false;
+    return true;
+}
+
 static vic_status read_line(parser *p, char *text) {
     char *start = text + strspn(text, " \t\"");
     if (*start == '#')
@@ -327,9 +336,7 @@ static vic_status read_line(parser *p, char *text) {
     if (numeric == 0 && gives_position(&header))
         return take_header(p, header);
     bool title = !p->header.count && !p->table->count && numeric < 2;
-    bool rule =
-        !strpbrk(start, "0123456789") && line.count && strchr("-=:", *line.cell[line.count - 1]);
-    return line.count == 0 || title || rule ? VIC_OK : read_station(p, &line);
+    return title || is_blank_or_rule(&line) ? VIC_OK : read_station(p, &line);
 }
 
 vic_status vic_parse_station_table(const char *text, const char *origin, vic_station_table **table,

@@ -58,7 +58,7 @@ static bool commas_separate(const char *text) {
 static bool tabs_separate(const char *text) {
     for (const char *c = text; (c = strchr(c, ' ')); c++) {
         const char *next = c + strspn(c, " ");
-        if (c > text && isdigit((unsigned char)c[-1]) && *next && *next != '\t')
+        if (c > text && strchr("0123456789.", c[-1]) && *next && *next != '\t')
             return false;
     }
     return !strstr(text, "\t\t");
