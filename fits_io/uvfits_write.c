@@ -1,3 +1,4 @@
+/* UVFITS with one IF and one source, which needs no table but that of the antennas. */
 #include "fits_io/uvfits.h"
 
 #include <ctype.h>
@@ -88,7 +89,7 @@ static void write_header(writer *w) {
     const struct {
         const char *type;
         double value, step;
-    } axes[] = {{"COMPLEX", 1, 1},
+    } axes[] = {{"", 0, 1}, {"COMPLEX", 1, 1},
                 {"STOKES", w->stokes_start, w->stokes_step},
                 {"FREQ", band->frequency[0], w->channel_step},
                 {"IF", 1, 1},
@@ -99,10 +100,10 @@ static void write_header(writer *w) {
                       (LONGLONG)w->observation->row_count, true, &w->status);
     char key[FLEN_KEYWORD] = "";
     for (int i = 0; i < (int)VIC_COUNT(axes); i++) {
-        put_text(w, numbered(w, "CTYPE", i + 2, key), axes[i].type);
-        put_number(w, numbered(w, "CRVAL", i + 2, key), axes[i].value);
-        put_number(w, numbered(w, "CDELT", i + 2, key), axes[i].step);
-        put_number(w, numbered(w, "CRPIX", i + 2, key), 1);
+        put_text(w, numbered(w, "CTYPE", i + 1, key), axes[i].type);
+        put_number(w, numbered(w, "CRVAL", i + 1, key), axes[i].value);
+        put_number(w, numbered(w, "CDELT", i + 1, key), axes[i].step);
+        put_number(w, numbered(w, "CRPIX", i + 1, key), 1);
     }
     for (int i = 0; i < PARAMETER_COUNT; i++) {
         put_text(w, numbered(w, "PTYPE", i + 1, key), parameter_names[i]);
@@ -183,20 +184,6 @@ static vic_status write_groups(writer *w, vic_source *source, vic_chunk *chunk, 
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s gave %zu rows of the %zu that it declares",
                         source->name, written, w->observation->row_count);
     return VIC_OK;
-}
-
-static void write_frequency_table(writer *w) {
-    char *names[] = {"FRQSEL", "IF FREQ", "CH WIDTH", "TOTAL BANDWIDTH", "SIDEBAND"};
-    char *forms[] = {"1J", "1D", "1E", "1E", "1J"}, *units[] = {"", "Hz", "Hz", "Hz", ""};
-    double values[] = {1, 0, w->channel_step,
-                       fabs(w->channel_step) * w->observation->bands->channel_count,
-                       copysign(1, w->channel_step)};
-    fits_create_tbl(w->file, BINARY_TBL, 1, VIC_COUNT(names), names, forms, units, "AIPS FQ",
-                    &w->status);
-    put_integer(w, "EXTVER", 1);
-    put_integer(w, "NO_IF", 1);
-    for (int i = 0; i < (int)VIC_COUNT(names); i++)
-        fits_write_col_dbl(w->file, i + 1, 1, 1, 1, &values[i], &w->status);
 }
 
 static void write_array_keywords(writer *w) {
@@ -297,6 +284,5 @@ vic_status vic_uvfits_write(const char *path, vic_source *source, vic_error *err
     write_header(&w);
     VIC_TRY(write_groups(&w, source, chunk, error));
     write_antenna_table(&w);
-    write_frequency_table(&w);
     return vic_fits_finish(vic_steal(&file), w.status, path, error);
 }

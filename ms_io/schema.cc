@@ -91,6 +91,8 @@ constexpr Columns schema[] = {
     {"HISTORY", epoch, "TIME"},
 
     {"OBSERVATION", {of<double>, 1, 2, "s", 1, "epoch", "UTC"}, "TIME_RANGE"},
+    /* Not required, but without it pyuvdata looks the telescope up on the internet. */
+    {"OBSERVATION", position, "TELESCOPE_LOCATION"},
     {"OBSERVATION", texts, "LOG SCHEDULE"},
     {"OBSERVATION", text, "OBSERVER PROJECT SCHEDULE_TYPE TELESCOPE_NAME"},
     {"OBSERVATION", epoch, "RELEASE_DATE"},

@@ -165,6 +165,7 @@ void fill_subtable(const std::string &name, Table &table, const vic_observation 
         Row(table)
             .text("TELESCOPE_NAME", observation.telescope)
             .text("OBSERVER", observation.observer)
+            .array("TELESCOPE_LOCATION", {3}, observation.stations->position)
             .array("TIME_RANGE", {2}, range);
 }
 
