@@ -5,12 +5,12 @@
 #include "device/layers.h"
 
 enum {
-    VIC_MAX_VALUES = 96,
+    VIC_MAX_NODES = 96,
     VIC_LAYER_NAME_SIZE = 48,
 };
 
-/* An index into a graph's nodes; 0 is no value. */
-typedef int vic_value;
+/* An index into the nodes of a graph, which also stands for the value made there; 0 is none. */
+typedef int vic_node_id;
 
 typedef enum {
     VIC_NODE_INPUT,
@@ -29,15 +29,15 @@ typedef struct {
 typedef struct {
     vic_node_kind kind;
     vic_tensor_shape shape; /* of its value */
-    vic_value inputs[3];
+    vic_node_id inputs[3];
     vic_layer layer; /* of a filter */
 } vic_node;
 
 /* A value that a filter adds to has no later use, so the sum can take its place. */
 typedef struct {
-    vic_node nodes[VIC_MAX_VALUES];
+    vic_node nodes[VIC_MAX_NODES];
     int last; /* the output */
-    vic_value images, tokens, scalars;
+    vic_node_id images, tokens, scalars;
 } vic_graph;
 
 static inline size_t vic_weight_count(vic_filter_shape shape) {

@@ -13,7 +13,7 @@ vic_status vic_network_init(vic_network *network, vic_device *device,
     if (!arena)
         return VIC_OUT_OF_MEMORY(error);
 
-    for (vic_value v = 1; v <= graph->last; v++) {
+    for (vic_node_id v = 1; v <= graph->last; v++) {
         network->values[v] = (vic_view){arena, most_items * plan.offset[v], plan.size[v]};
         if (graph->nodes[v].kind != VIC_NODE_FILTER)
             continue;
@@ -30,13 +30,13 @@ vic_status vic_network_init(vic_network *network, vic_device *device,
     return VIC_OK;
 }
 
-static vic_tensor tensor(const vic_network *network, vic_value v) {
+static vic_tensor tensor(const vic_network *network, vic_node_id v) {
     return (vic_tensor){network->graph.nodes[v].shape, network->values[v]};
 }
 
 void vic_network_run(const vic_network *network, int batch) {
     vic_device *device = network->device;
-    for (vic_value v = 1; v <= network->graph.last; v++) {
+    for (vic_node_id v = 1; v <= network->graph.last; v++) {
         const vic_node *node = &network->graph.nodes[v];
         vic_tensor in = tensor(network, node->inputs[0]), out = tensor(network, v);
         switch (node->kind) {

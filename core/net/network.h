@@ -10,8 +10,8 @@
 typedef struct {
     vic_device *device;
     vic_graph graph;
-    vic_view values[VIC_MAX_VALUES];
-    vic_filter *filters[VIC_MAX_VALUES];
+    vic_view values[VIC_MAX_NODES];
+    vic_filter *filters[VIC_MAX_NODES];
     vic_view images, tokens, scalars, output;
 } vic_network;
 

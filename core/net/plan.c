@@ -4,14 +4,14 @@
 
 /* A value and the sums that later take its place form one tenancy, under the first one's index. */
 typedef struct {
-    vic_value first[VIC_MAX_VALUES];
-    int begin[VIC_MAX_VALUES], end[VIC_MAX_VALUES];
-    bool placed[VIC_MAX_VALUES];
+    vic_node_id first[VIC_MAX_NODES];
+    int begin[VIC_MAX_NODES], end[VIC_MAX_NODES];
+    bool placed[VIC_MAX_NODES];
 } tenancies;
 
 static tenancies find_tenancies(const vic_graph *graph) {
     tenancies t = {0};
-    for (vic_value v = 1; v <= graph->last; v++) {
+    for (vic_node_id v = 1; v <= graph->last; v++) {
         const vic_node *node = &graph->nodes[v];
         bool adds = node->kind == VIC_NODE_FILTER && node->inputs[2];
         t.first[v] = adds ? t.first[node->inputs[2]] : v;
@@ -24,9 +24,9 @@ static tenancies find_tenancies(const vic_graph *graph) {
     return t;
 }
 
-static size_t lowest_free_offset(const vic_memory_plan *plan, const tenancies *t, vic_value v) {
+static size_t lowest_free_offset(const vic_memory_plan *plan, const tenancies *t, vic_node_id v) {
     size_t offset = 0;
-    for (vic_value other = 1; other < VIC_MAX_VALUES; other++) {
+    for (vic_node_id other = 1; other < VIC_MAX_NODES; other++) {
         size_t other_end = plan->offset[other] + plan->size[other];
         if (t->placed[other] && t->begin[other] <= t->end[v] && t->begin[v] <= t->end[other] &&
             plan->offset[other] < offset + plan->size[v] && offset < other_end) {
@@ -40,13 +40,13 @@ static size_t lowest_free_offset(const vic_memory_plan *plan, const tenancies *t
 vic_memory_plan vic_plan_memory(const vic_graph *graph) {
     vic_memory_plan plan = {0};
     tenancies t = find_tenancies(graph);
-    for (vic_value v = 1; v <= graph->last; v++) {
+    for (vic_node_id v = 1; v <= graph->last; v++) {
         vic_tensor_shape shape = graph->nodes[v].shape;
         plan.size[v] = VIC_ROUND_UP((size_t)shape.nx * shape.ny * shape.channels, 16);
     }
     for (;;) {
-        vic_value largest = 0;
-        for (vic_value v = 1; v <= graph->last; v++)
+        vic_node_id largest = 0;
+        for (vic_node_id v = 1; v <= graph->last; v++)
             if (t.first[v] == v && !t.placed[v] && plan.size[v] > plan.size[largest])
                 largest = v;
         if (!largest)
@@ -55,7 +55,7 @@ vic_memory_plan vic_plan_memory(const vic_graph *graph) {
         plan.total = VIC_MAX(plan.total, plan.offset[largest] + plan.size[largest]);
         t.placed[largest] = true;
     }
-    for (vic_value v = 1; v <= graph->last; v++)
+    for (vic_node_id v = 1; v <= graph->last; v++)
         plan.offset[v] = plan.offset[t.first[v]];
     return plan;
 }

@@ -6,7 +6,7 @@
 
 /* In floats, for one item. The tokens and scalars keep their contents from run to run. */
 typedef struct {
-    size_t offset[VIC_MAX_VALUES], size[VIC_MAX_VALUES];
+    size_t offset[VIC_MAX_NODES], size[VIC_MAX_NODES];
     size_t total;
 } vic_memory_plan;
 

@@ -19,20 +19,20 @@ typedef struct {
     int channels;
     int side, stride, padding; /* a side of 0 is a linear layer */
     bool bias, silu;
-    vic_value modulation, add_to;
+    vic_node_id modulation, add_to;
     const vic_tensor_shape *shuffle_to;
 } filter_options;
 
-static vic_value append(vic_graph *graph, vic_node node) {
+static vic_node_id append(vic_graph *graph, vic_node node) {
     graph->nodes[++graph->last] = node;
     return graph->last;
 }
 
-static vic_value input(vic_graph *graph, vic_tensor_shape shape) {
+static vic_node_id input(vic_graph *graph, vic_tensor_shape shape) {
     return append(graph, (vic_node){.kind = VIC_NODE_INPUT, .shape = shape});
 }
 
-static vic_value filter(vic_graph *graph, vic_value in, filter_options options) {
+static vic_node_id filter(vic_graph *graph, vic_node_id in, filter_options options) {
     vic_tensor_shape from = graph->nodes[in].shape;
     int stride = VIC_MAX(options.stride, 1);
     vic_node node = {
@@ -56,30 +56,31 @@ static vic_value filter(vic_graph *graph, vic_value in, filter_options options) 
 #define FILTER(graph, in, ...) filter(graph, in, (filter_options){.name = __VA_ARGS__})
 #define NAME(buffer, ...) (snprintf(buffer, sizeof(buffer), __VA_ARGS__), buffer)
 
-static vic_value normalise(vic_graph *graph, vic_value in) {
+static vic_node_id normalise(vic_graph *graph, vic_node_id in) {
     return append(
         graph,
         (vic_node){.kind = VIC_NODE_NORMALISE, .shape = graph->nodes[in].shape, .inputs = {in}});
 }
 
-static vic_value residual_block(vic_graph *graph, const char *block, vic_value h,
-                                vic_value embedding) {
+static vic_node_id residual_block(vic_graph *graph, const char *block, vic_node_id h,
+                                  vic_node_id embedding) {
     char name[2 * VIC_LAYER_NAME_SIZE];
     int width = graph->nodes[h].shape.channels;
-    vic_value film =
+    vic_node_id film =
         FILTER(graph, embedding, NAME(name, "%s.film", block), .channels = 2 * width, .bias = true);
-    vic_value inner = FILTER(graph, h, NAME(name, "%s.conv1", block), .channels = width, .side = 3,
-                             .padding = 1, .bias = true, .silu = true, .modulation = film);
+    vic_node_id inner =
+        FILTER(graph, h, NAME(name, "%s.conv1", block), .channels = width, .side = 3, .padding = 1,
+               .bias = true, .silu = true, .modulation = film);
     return FILTER(graph, inner, NAME(name, "%s.conv2", block), .channels = width, .side = 3,
                   .padding = 1, .add_to = h);
 }
 
 /* Cross-attention, through which the visibilities enter. */
-static vic_value fusion(vic_graph *graph, vic_value h) {
+static vic_node_id fusion(vic_graph *graph, vic_node_id h) {
     int width = graph->nodes[h].shape.channels;
-    vic_value tokens =
+    vic_node_id tokens =
         normalise(graph, FILTER(graph, graph->tokens, "token", .channels = width, .bias = true));
-    vic_value pixels = normalise(graph, h);
+    vic_node_id pixels = normalise(graph, h);
     vic_node attention = {.kind = VIC_NODE_ATTEND, .shape = graph->nodes[h].shape};
     attention.inputs[0] = FILTER(graph, pixels, "fusion.query", .channels = width);
     attention.inputs[1] = FILTER(graph, pixels, "fusion.key_value", .channels = 2 * width);
@@ -94,13 +95,13 @@ void vic_build_unet(int nx, int ny, vic_graph *graph) {
     graph->tokens = input(graph, (vic_tensor_shape){VIC_MAX_TOKENS, 1, VIC_TOKEN_FEATURES, false});
     graph->scalars = input(graph, (vic_tensor_shape){1, 1, VIC_SCALAR_FEATURES, false});
 
-    vic_value e =
+    vic_node_id e =
         FILTER(graph, graph->scalars, "embed1", .channels = EMBEDDING, .bias = true, .silu = true);
     e = FILTER(graph, e, "embed2", .channels = EMBEDDING, .bias = true, .silu = true);
 
-    vic_value skips[LEVELS];
-    vic_value h = FILTER(graph, graph->images, "stem", .channels = widths[0], .side = 4,
-                         .stride = 2, .padding = 1, .bias = true);
+    vic_node_id skips[LEVELS];
+    vic_node_id h = FILTER(graph, graph->images, "stem", .channels = widths[0], .side = 4,
+                           .stride = 2, .padding = 1, .bias = true);
     for (int level = 0; level < LEVELS; level++) {
         for (int block = 0; block < encoder_blocks[level]; block++)
             h = residual_block(graph, NAME(name, "encode.%d.%d", level, block), h, e);

@@ -19,7 +19,7 @@ extern const char shipped_end[] __attribute__((visibility("hidden")));
 
 struct vic_net_weights {
     float *values; /* one flat block */
-    const float *filter[VIC_MAX_VALUES], *bias[VIC_MAX_VALUES];
+    const float *filter[VIC_MAX_NODES], *bias[VIC_MAX_NODES];
 };
 
 /* A file with no metadata, as PyTorch saves one, is taken to be of this version and recipe. */
@@ -55,14 +55,14 @@ static vic_status read_layers(const vic_safetensors *file, vic_net_weights *weig
     vic_graph graph;
     vic_build_unet(2, 2, &graph); /* the layers are the same for every size */
     size_t total = 0;
-    for (vic_value v = 1; v <= graph.last; v++)
+    for (vic_node_id v = 1; v <= graph.last; v++)
         total +=
             vic_weight_count(graph.nodes[v].layer.shape) + graph.nodes[v].layer.shape.out_channels;
     float *next = weights->values = VIC_NEW(float, total);
     if (!next)
         return VIC_OUT_OF_MEMORY(error);
 
-    for (vic_value v = 1; v <= graph.last; v++) {
+    for (vic_node_id v = 1; v <= graph.last; v++) {
         const vic_layer *layer = &graph.nodes[v].layer;
         if (graph.nodes[v].kind != VIC_NODE_FILTER)
             continue;
@@ -99,10 +99,10 @@ void vic_net_weights_free(vic_net_weights *weights) {
     free(weights);
 }
 
-const float *vic_net_filter_weights(const vic_net_weights *weights, vic_value node) {
+const float *vic_net_filter_weights(const vic_net_weights *weights, vic_node_id node) {
     return weights->filter[node];
 }
 
-const float *vic_net_filter_bias(const vic_net_weights *weights, vic_value node) {
+const float *vic_net_filter_bias(const vic_net_weights *weights, vic_node_id node) {
     return weights->bias[node];
 }

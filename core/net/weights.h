@@ -15,7 +15,7 @@ VIC_DEFINE_AUTO(vic_net_weights)
 
 /* The arrays of the graph's filter node, as make_filter takes them. They last as long as `weights`;
    the bias is NULL if the layer has none. */
-const float *vic_net_filter_weights(const vic_net_weights *weights, vic_value node);
-const float *vic_net_filter_bias(const vic_net_weights *weights, vic_value node);
+const float *vic_net_filter_weights(const vic_net_weights *weights, vic_node_id node);
+const float *vic_net_filter_bias(const vic_net_weights *weights, vic_node_id node);
 
 #endif

@@ -105,7 +105,7 @@ static void half_precision_values_are_widened_exactly(void **state) {
     assert_memory_equal(values, expected, sizeof expected);
 }
 
-static bool overlap(const vic_memory_plan *plan, vic_value a, vic_value b) {
+static bool overlap(const vic_memory_plan *plan, vic_node_id a, vic_node_id b) {
     return plan->offset[a] < plan->offset[b] + plan->size[b] &&
            plan->offset[b] < plan->offset[a] + plan->size[a];
 }
@@ -117,11 +117,11 @@ static void no_value_is_overwritten_before_its_last_use(void **state) {
         vic_build_unet(side, 3002 - side, &graph);
         vic_memory_plan plan = vic_plan_memory(&graph);
         assert_below(plan.total, 60.0 * side * (3002 - side) + 3e5);
-        for (vic_value user = 1; user <= graph.last; user++)
+        for (vic_node_id user = 1; user <= graph.last; user++)
             for (int k = 0; k < 3; k++) {
-                vic_value used = graph.nodes[user].inputs[k];
+                vic_node_id used = graph.nodes[user].inputs[k];
                 bool in_place = k == 2 && graph.nodes[user].kind == VIC_NODE_FILTER;
-                for (vic_value later = used + 1; used && later <= user - in_place; later++)
+                for (vic_node_id later = used + 1; used && later <= user - in_place; later++)
                     assert_false(overlap(&plan, used, later));
             }
     }
