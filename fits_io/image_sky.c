@@ -12,16 +12,15 @@ typedef struct {
     bool rotated; /* if not, all of the above are whole numbers */
 } placement;
 
-/* Without sky axes, increments other than FITS's default of 1 are still taken as degrees. */
-static bool has_scale(const vic_image_reader *reader) {
-    const vic_wcs *wcs = reader->wcs;
-    return wcs->lng >= 0 || (fabs(wcs->cdelt[0]) < 1 && fabs(wcs->cdelt[1]) < 1 &&
-                             (!*wcs->cunit[0] || strcmp(wcs->cunit[0], "deg") == 0));
+/* Without sky axes, increments below FITS's default of 1 are still taken as degrees. */
+static bool has_bare_cells(const vic_wcs *wcs) {
+    return fabs(wcs->cdelt[0]) < 1 && fabs(wcs->cdelt[1]) < 1 &&
+           (!*wcs->cunit[0] || strcmp(wcs->cunit[0], "deg") == 0);
 }
 
 static placement place_sky(const vic_image_reader *reader, vic_geometry *geometry) {
     placement place = {.matrix = {{1, 0}, {0, 1}}};
-    if (has_scale(reader)) {
+    if (reader->wcs->lng >= 0) {
         double s[2][2];
         vic_wcs_steps(reader->wcs, s);
         double east = hypot(s[0][0], s[0][1]), north = hypot(s[1][0], s[1][1]);
@@ -30,6 +29,9 @@ static placement place_sky(const vic_image_reader *reader, vic_geometry *geometr
                                        {s[1][0] * east / area, s[0][0] * north / area}}};
         geometry->cell_x = east;
         geometry->cell_y = north;
+    } else if (has_bare_cells(reader->wcs)) {
+        geometry->cell_x = fabs(reader->wcs->cdelt[0]) * VIC_DEGREE;
+        geometry->cell_y = fabs(reader->wcs->cdelt[1]) * VIC_DEGREE;
     }
     int sides[2] = {reader->nx, reader->ny};
     double extent[2] = {0};

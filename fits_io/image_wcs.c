@@ -101,8 +101,10 @@ static bool is_b1950(const vic_wcs *wcs) {
 }
 
 bool vic_wcs_is_on_sky(const vic_wcs *wcs) {
-    if (wcs->lng < 0 || is_galactic(wcs))
-        return wcs->lng >= 0;
+    if (wcs->lng < 0 || wcs->lat < 0)
+        return false;
+    if (is_galactic(wcs))
+        return true;
     return strcmp(wcs->lngtyp, "RA") == 0 && strcmp(wcs->radesys, "GAPPT") != 0 &&
            (undefined(wcs->equinox) || wcs->equinox == (is_b1950(wcs) ? 1950 : 2000));
 }

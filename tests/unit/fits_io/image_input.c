@@ -173,6 +173,7 @@ static void useless_masks_are_refused(void **state) {
         {{"", .shape = {24, 32}}, "24 x 32 pixels where the image has 32 x 24"},
         {{AXES CELLS "CRVAL1 151.0;CRVAL2 -30.0", .shape = {8, 8}}, "elsewhere on the sky"},
         {{AXES CELLS "CRVAL1 330.0;CRVAL2 30.0", .shape = {8, 8}}, "elsewhere on the sky"},
+        {{"CTYPE1 'RA';CTYPE2 'FREQ'", .shape = {8, 8}}, "not in J2000"},
         {{GRID "EQUINOX 1900.0", .shape = {8, 8}}, "not in J2000"},
         {{"CTYPE1 'ELON-SIN';CTYPE2 'ELAT-SIN'", .shape = {8, 8}}, "not in J2000"},
         {{"CTYPE1 'RA---SIN';CTYPE2 'FREQ'", .shape = {8, 8}}, "malformed"},
@@ -273,6 +274,14 @@ static void a_plane_of_a_bare_cube_is_padded_about_its_middle(void **state) {
                    "0 to 2");
 }
 
+static void bare_increments_give_the_cell_and_flip_nothing(void **state) {
+    (void)state;
+    write_spot((spot){"CDELT1 0.001;CDELT2 0.002", .shape = {4, 4}});
+    VIC_AUTO_PTR(vic_fits_sky) sky = read_sky("x.fits", 0);
+    assert_near(sky->geometry.cell_y / VIC_DEGREE, 0.002, 1e-15);
+    assert_near(sky->pixels[0], 5, 0);
+}
+
 static void published_skies_are_read(void **state) {
     (void)state;
     const struct {
@@ -305,6 +314,7 @@ int main(void) {
         test_in_empty_folder(skies_keep_their_place_and_flux),
         test_in_empty_folder(units_become_janskys_per_pixel),
         test_in_empty_folder(a_plane_of_a_bare_cube_is_padded_about_its_middle),
+        test_in_empty_folder(bare_increments_give_the_cell_and_flip_nothing),
         cmocka_unit_test(published_skies_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
