@@ -25,9 +25,7 @@ static int best_scale(const vic_scales *scales, const active_sets *sets, const v
     *score = 0;
     for (int s = 0; s < scales->count; s++) {
         float peak = sets->of[s].peak, weighed = peak * scales->scales[s].weight;
-#ifdef TUNING
-        weighed *= pow(TUNE("BI", 1), s);
-#endif
+
         if (peak > cycle->floor[s] && weighed > *score) {
             *score = weighed;
             best = s;
@@ -80,13 +78,11 @@ vic_status vic_clark_cycle(const vic_problem *problem, vic_scales *scales,
     }
     DEBUG(" strips\n");
 
-    float lowest = INFINITY;
     for (; cycle->iterations < cycle->most_iterations; cycle->iterations++) {
         float score;
         int best = best_scale(scales, &sets, cycle, &score);
-        if (best < 0 || score > VIC_RUNAWAY_GROWTH * lowest)
+        if (best < 0 || !vic_cycle_admits(cycle, score))
             break;
-        lowest = VIC_MIN(lowest, score);
         take_component(scales, couplings, &sets, best, cycle->gain);
         if ((cycle->iterations + 1) % ITERATIONS_BETWEEN_REPORTS == 0)
             VIC_TRY(vic_cycle_report(problem, cycle, error));

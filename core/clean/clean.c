@@ -19,8 +19,11 @@
 #define LEAST_SIDELOBE TUNE("SL", 0.3)
 /* The residual is made exact before its error reaches this part of the level being cleaned. */
 #define TOLERATED_ERROR TUNE("TE", 0.3)
+#define MOST_MARGIN TUNE("MM", 0.05)
 /* A peak residual this far above the lowest level so far is divergence. */
 #define DIVERGENCE 1.3
+/* So is a component's position that is left this far above the level that its cycle reached. */
+#define MISJUDGEMENT TUNE("MJ", 2)
 /* CLEAN has stalled if the level does not fall to this fraction within PATIENCE cycles. */
 #define PROGRESS 0.9
 /* The PSF patch grows until the sidelobes outside it are below this. */
@@ -31,6 +34,9 @@ enum {
     MOST_ROLLBACKS = 16,
     SUCCESSES_TO_RELAX = 4,
     MOST_REACH = 256,
+    FIRST_ALLOWANCE = 200,
+    LEAST_ALLOWANCE = 25,
+    MOST_ALLOWANCE = 12800,
 };
 
 typedef struct {
@@ -53,8 +59,9 @@ typedef struct {
     } exact;     /* how things stood then */
     int caution; /* each degree halves the gain and the depth of a cycle */
     int successes;
+    double allowance; /* the most components in a cycle, times the gain */
     double milestone; /* the level when progress was last made */
-    int idle_cycles;
+    double idleness;  /* cycles since then */
     double progress;
 } cleaner;
 
@@ -82,7 +89,7 @@ static vic_status check_settings(const vic_clean_settings *s, vic_error *error) 
 }
 
 static int choose_reach(const vic_problem *problem) {
-    int reach = TUNE("RE", 64);
+    int reach = TUNE("RE", 128);
     while (reach < MOST_REACH && vic_exterior_sidelobe(problem, reach) > NEGLIGIBLE_SIDELOBE)
         reach *= 2;
     DEBUG("reach %d\n", reach);
@@ -111,9 +118,8 @@ static double highest_peak(const cleaner *c) {
     return peak;
 }
 
-/* Takes in a new residual. */
-static vic_status take_stock(cleaner *c, vic_error *error) {
-    VIC_TRY(vic_scales_look(c->scales, error));
+/* Takes in new views. */
+static void take_stock(cleaner *c) {
     vic_goal_update(&c->goal, c->problem, c->settings, c->scales);
     double peak = highest_peak(c);
     c->lowest = fmin(c->lowest, peak);
@@ -131,8 +137,7 @@ static vic_status take_stock(cleaner *c, vic_error *error) {
     }
     DEBUG("cycle %d its %ld level %g peak %g noise %g deep %g err %g caution %d\n",
           c->outcome->cycles, c->outcome->iterations, c->goal.level, peak, c->goal.noise,
-          c->goal.deep_noise, vic_ledger_error(c->ledger), c->caution);
-    return VIC_OK;
+          (double)c->goal.is_deep, vic_ledger_error(c->ledger), c->caution);
 }
 
 static void count_rollback(cleaner *c) {
@@ -151,7 +156,8 @@ static vic_status major_cycle(cleaner *c, vic_error *error) {
         c->outcome->iterations = c->exact.iterations;
     }
     c->lowest = c->exact.peak;
-    VIC_TRY(take_stock(c, error));
+    VIC_TRY(vic_scales_look(c->scales, error));
+    take_stock(c);
     if (c->goal.level > c->milestone / PROGRESS && (!kept || c->goal.level < c->exact.peak))
         c->milestone = c->goal.level;
     return VIC_OK;
@@ -166,18 +172,54 @@ static double cycle_fraction(const cleaner *c) {
 
 static vic_cycle plan_cycle(const cleaner *c) {
     const vic_clean_settings *settings = c->settings;
-    vic_cycle cycle = {
-        .gain = ldexp(settings->gain, -c->caution), .progress = c->progress, .step = c->step};
-    cycle.most_iterations = (long)fmin(TUNE("MI", 2000) / cycle.gain, INT_MAX);
+    vic_cycle cycle = {.gain = ldexp(settings->gain, -c->caution),
+                       .progress = c->progress,
+                       .step = c->step,
+                       .reached = INFINITY};
+    cycle.most_iterations = (long)fmin(c->allowance / settings->gain, INT_MAX);
     if (settings->niter >= 0)
         cycle.most_iterations =
             VIC_MIN(cycle.most_iterations, settings->niter - c->outcome->iterations);
     double floor = cycle_fraction(c) * c->goal.level;
+    /* Going below the goal by the residual's error saves going back to the visibilities twice. */
+    double margin = fmin(vic_ledger_error(c->ledger) / c->goal.final_level, MOST_MARGIN);
     for (int s = 0; s < c->scales->count; s++) {
-        cycle.floor[s] = fmax(c->goal.floor[s], floor / c->scales->scales[s].weight);
+        float weight = c->scales->scales[s].weight;
+        cycle.floor[s] = fmax((1 - margin) * c->goal.floor[s], floor / weight);
+        cycle.highest_floor = fmaxf(cycle.highest_floor, cycle.floor[s] * weight);
         cycle.entry[s] = c->goal.entry[s];
     }
     return cycle;
+}
+
+/* The highest peak where there is a component, over the level that the cycle believes it reached.
+ */
+static double misjudgement(const cleaner *c, const vic_cycle *cycle) {
+    double believed = cycle->reached, found = 0;
+    for (int s = 0; s < c->scales->count; s++) {
+        const vic_scale *scale = &c->scales->scales[s];
+
+        found = fmax(found, scale->extremes.chosen * scale->weight);
+    }
+    DEBUG("misjudged %.2f\n", found / believed);
+    return found / believed;
+}
+
+/* The errors of the PSF patches build up with every component, the faster the more crowded the sky.
+ */
+static void adapt_allowance(cleaner *c, const vic_cycle *cycle, double misjudged) {
+    double used = (double)cycle->iterations * c->settings->gain;
+    if (misjudged > TUNE("M2", 1.5))
+        c->allowance = fmax(used / 2, LEAST_ALLOWANCE);
+    else if (misjudged < TUNE("M1", 1.15) && cycle->iterations == cycle->most_iterations)
+        c->allowance = fmin(2 * c->allowance, MOST_ALLOWANCE);
+}
+
+/* A cycle that was cut short counts for less, as a sky that fills the image is slow to lower. */
+static double idleness(const cleaner *c, const vic_cycle *cycle) {
+    double beam = vic_beam_pixels(c->problem);
+    double beams = (double)vic_pixel_count(c->problem->geometry) / (beam * beam);
+    return cycle->iterations < cycle->most_iterations ? 1 : fmin(c->allowance / (0.03 * beams), 1);
 }
 
 static vic_status minor_cycle(cleaner *c, vic_error *error) {
@@ -187,21 +229,31 @@ static vic_status minor_cycle(cleaner *c, vic_error *error) {
     VIC_TRY(c->hogbom ? vic_hogbom_cycle(c->hogbom, &c->scales->scales[0], &cycle, error)
                       : vic_clark_cycle(c->problem, c->scales, c->couplings, &cycle, error));
     c->outcome->cycles++;
-    bool kept = vic_ledger_add(c->ledger, c->step, DIVERGENCE * c->lowest);
+    bool kept = vic_ledger_try(c->ledger, c->step);
+    vic_status status = vic_scales_look(c->scales, error);
+    double misjudged = misjudgement(c, &cycle);
+    adapt_allowance(c, &cycle, misjudged);
+    kept = kept && status == VIC_OK && misjudged <= MISJUDGEMENT &&
+           highest_peak(c) <= DIVERGENCE * c->lowest;
+    if (kept)
+        vic_ledger_keep(c->ledger, c->step);
+    else
+        vic_ledger_undo(c->ledger);
+    VIC_TRY(status);
     if (c->ledger->is_exact)
         vic_scales_settle(c->scales, kept ? VIC_CHOSEN : VIC_ALLOWED);
     if (!kept) {
         count_rollback(c);
-        return VIC_OK;
+        return vic_scales_look(c->scales, error);
     }
     c->outcome->iterations += cycle.iterations;
     if (c->caution && ++c->successes % SUCCESSES_TO_RELAX == 0)
         c->caution--;
-    VIC_TRY(take_stock(c, error));
-    c->idle_cycles++;
+    take_stock(c);
+    c->idleness += idleness(c, &cycle);
     if (c->goal.level < PROGRESS * c->milestone) {
         c->milestone = c->goal.level;
-        c->idle_cycles = 0;
+        c->idleness = 0;
     }
     return VIC_OK;
 }
@@ -212,7 +264,7 @@ static bool is_finished(const cleaner *c, vic_stop_reason *reason) {
     else if (c->outcome->iterations == c->settings->niter)
         *reason = VIC_STOP_NITER;
     else if (c->caution > MOST_CAUTION || c->outcome->rollbacks > MOST_ROLLBACKS ||
-             c->idle_cycles > PATIENCE << c->caution)
+             c->idleness > PATIENCE << c->caution)
         *reason = VIC_STOP_STALLED;
     else
         return false;
@@ -220,7 +272,8 @@ static bool is_finished(const cleaner *c, vic_stop_reason *reason) {
 }
 
 static vic_status run_cycles(cleaner *c, vic_error *error) {
-    VIC_TRY(take_stock(c, error));
+    VIC_TRY(vic_scales_look(c->scales, error));
+    take_stock(c);
     for (;;) {
         bool finished = is_finished(c, &c->outcome->stop_reason);
         if (finished && c->ledger->is_exact)
@@ -239,8 +292,12 @@ vic_status vic_clean(const vic_problem *problem, const vic_clean_settings *setti
     VIC_TRY(check_settings(settings, error));
     if (isnan(vic_peak(problem->residual, vic_pixel_count(problem->geometry))))
         return VIC_FAIL(error, VIC_BAD_INPUT, "the residual has values that are not finite");
-    __attribute__((cleanup(release_cleaner)))
-    cleaner c = {problem, settings, outcome, .lowest = INFINITY, .milestone = INFINITY};
+    __attribute__((cleanup(release_cleaner))) cleaner c = {problem,
+                                                           settings,
+                                                           outcome,
+                                                           .lowest = INFINITY,
+                                                           .allowance = FIRST_ALLOWANCE,
+                                                           .milestone = INFINITY};
     VIC_TRY(prepare(&c, error));
     vic_status status = run_cycles(&c, error);
     vic_ledger_revert(c.ledger);

@@ -1,23 +1,27 @@
 #include "clean/coupling.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "clean/tune.h"
 
-#define REACH_IN_SIZES TUNE("RS", 1.5)
+/* A patch must hold the bowl around a large component: cut short, it shows flux at spacings that
+   were never measured. */
+#define REACH_IN_SIZES TUNE("RS", 6)
 enum {
     MARGIN = VIC_STRIP - 1, /* of zeros, for strips that lie partly outside */
-    LONGEST_REACH = 512,
+    /* An overlap is as smooth as its larger scale, so it is tabulated no more than this many levels
+       finer than that scale's lattice, and read at the nearest lag. */
+    MOST_REFINEMENT = 2,
     INTERPOLATION_MARGIN = 3,
 };
 
-/* Row `j` is at a lag of j - reach on the finer lattice. A coarser target meets only every
-   2^shift-th value of it, so the row is stored as 2^shift interleaves, each one contiguous. */
+/* Row j lies at a lag of j - reach on lattice `level`. For a target on a finer lattice, the rows
+   are interpolated to it. A coarser target meets only every n-th value of a row, so the row is
+   stored as n interleaves, each one contiguous. */
 typedef struct {
     float *values;
-    int reach, shift;
-    int width; /* of an interleave, with its margins */
+    int level, reach;
+    int width; /* of a row or an interleave, with its margins */
 } patch;
 
 struct vic_couplings {
@@ -25,11 +29,10 @@ struct vic_couplings {
     patch patches[VIC_MAX_SCALES][VIC_MAX_SCALES]; /* [source][target] */
 };
 
-/* The overlap of two scales on the finer of their lattices. */
-static vic_status fine_overlap(const vic_scales *scales, const vic_scale *smaller,
-                               const vic_scale *larger, int reach, vic_plane *out,
-                               vic_error *error) {
-    int steps = larger->level - smaller->level, radii[VIC_MAX_LEVELS] = {reach};
+static vic_status tabulate_overlap(const vic_scales *scales, const vic_scale *smaller,
+                                   const vic_scale *larger, int level, int reach, vic_plane *out,
+                                   vic_error *error) {
+    int steps = larger->level - level, radii[MOST_REFINEMENT + 1] = {reach};
     for (int i = 1; i <= steps; i++)
         radii[i] = radii[i - 1] / 2 + INTERPOLATION_MARGIN;
     VIC_TRY(vic_plane_allocate(out, vic_square(radii[steps]), error));
@@ -42,34 +45,54 @@ static vic_status fine_overlap(const vic_scales *scales, const vic_scale *smalle
     return VIC_OK;
 }
 
-static vic_status store_patch(const vic_plane *overlap, int shift, patch *p, vic_error *error) {
-    int reach = overlap->nx / 2, ratio = 1 << shift;
-    *p = (patch){NULL, reach, shift, (2 * reach >> shift) + 1 + 2 * MARGIN};
-    p->values = VIC_NEW_ZEROED(float, (size_t)overlap->ny *ratio * p->width);
+static void stretch_row(const float *row, int count, int ratio, float *out) {
+    for (int phase = 0; phase < ratio; phase++) {
+        float fraction = (float)phase / ratio;
+        for (int i = 0; i < count - 1; i++)
+            out[i * ratio + phase] = row[i] + fraction * (row[i + 1] - row[i]);
+    }
+    out[(count - 1) * ratio] = row[count - 1];
+}
+
+static void interleave_row(const float *row, int count, int ratio, float *out, int width) {
+    for (int phase = 0; phase < ratio; phase++)
+        for (int i = phase, j = phase * width; i < count; i += ratio)
+            out[j++] = row[i];
+}
+
+static vic_status store_patch(const vic_plane *overlap, int level, int target_level, patch *p,
+                              vic_error *error) {
+    int reach = overlap->nx / 2;
+    int finer = VIC_MAX(level - target_level, 0), coarser = VIC_MAX(target_level - level, 0);
+    *p = (patch){NULL, level, reach, (2 * reach << finer >> coarser) + 1 + 2 * MARGIN};
+    size_t stride = (size_t)p->width << coarser;
+    p->values = VIC_NEW_ZEROED(float, overlap->ny *stride);
     if (!p->values)
         return VIC_OUT_OF_MEMORY(error);
-    for (int j = 0; j < overlap->ny; j++)
-        for (int phase = 0; phase < ratio; phase++) {
-            float *to = p->values + ((size_t)j * ratio + phase) * p->width + MARGIN;
-            for (int i = phase; i < overlap->nx; i += ratio)
-                *to++ = overlap->values[j * overlap->nx + i];
-        }
+    for (int j = 0; j < overlap->ny; j++) {
+        const float *row = vic_plane_at(overlap, -reach, j - reach);
+        float *out = p->values + j * stride + MARGIN;
+        if (finer)
+            stretch_row(row, overlap->nx, 1 << finer, out);
+        else
+            interleave_row(row, overlap->nx, 1 << coarser, out, p->width);
+    }
     return VIC_OK;
 }
 
-static vic_status couple_pair(const vic_scales *scales, int small, int large, int reach,
+static vic_status couple_pair(const vic_scales *scales, int small, int large, int least_reach,
                               vic_couplings *couplings, vic_error *error) {
     const vic_scale *smaller = &scales->scales[small], *larger = &scales->scales[large];
-    int spanning = (int)(REACH_IN_SIZES * ldexp(larger->size, -smaller->level));
-    reach = VIC_MAX(reach, VIC_MIN(spanning, LONGEST_REACH));
-    reach = VIC_MIN(reach, VIC_MAX(smaller->view.nx, smaller->view.ny));
+    const vic_plane *image = &scales->residual.levels[0];
+    int level = VIC_MAX(smaller->level, larger->level - MOST_REFINEMENT);
+    int pixels = VIC_MAX(least_reach, (int)(REACH_IN_SIZES * larger->size));
+    int reach = (VIC_MIN(pixels, VIC_MAX(image->nx, image->ny)) >> level) + 1;
     VIC_AUTO_PLANE overlap = {0};
-    VIC_TRY(fine_overlap(scales, smaller, larger, reach, &overlap, error));
-    VIC_TRY(store_patch(&overlap, 0, &couplings->patches[large][small], error));
+    VIC_TRY(tabulate_overlap(scales, smaller, larger, level, reach, &overlap, error));
+    VIC_TRY(store_patch(&overlap, level, smaller->level, &couplings->patches[large][small], error));
     if (small == large)
         return VIC_OK;
-    return store_patch(&overlap, larger->level - smaller->level, &couplings->patches[small][large],
-                       error);
+    return store_patch(&overlap, level, larger->level, &couplings->patches[small][large], error);
 }
 
 vic_status vic_couplings_create(const vic_scales *scales, int reach, vic_couplings **result,
@@ -93,20 +116,35 @@ void vic_couplings_free(vic_couplings *couplings) {
     free(couplings);
 }
 
+/* The nearest coordinate on lattice `to`. Ties go to the even one, so as not to shift anything. */
+static int move_to_lattice(int coordinate, int from, int to) {
+    if (from >= to)
+        return coordinate << (from - to);
+    int shift = to - from;
+    return (coordinate + (1 << (shift - 1)) - 1 + (coordinate >> shift & 1)) >> shift;
+}
+
 vic_overlay vic_couple(const vic_couplings *couplings, int source, int x, int y, float flux,
                        int target) {
     const patch *p = &couplings->patches[source][target];
-    int ratio = 1 << p->shift;
-    int refinement = VIC_MAX(couplings->levels[source] - couplings->levels[target], 0);
-    /* The patch's corner on the finer lattice, and the first target point from there on. */
-    int corner_x = (x << refinement) - p->reach, corner_y = (y << refinement) - p->reach;
-    int left = (corner_x + ratio - 1) >> p->shift, top = (corner_y + ratio - 1) >> p->shift;
-    int phase = left * ratio - corner_x, row = top * ratio - corner_y;
-    return (vic_overlay){.values = p->values + ((ptrdiff_t)row * ratio + phase) * p->width,
-                         .stride = (ptrdiff_t)ratio * ratio * p->width,
-                         .left = left - MARGIN,
-                         .top = top,
-                         .width = p->width - MARGIN,
-                         .height = ((2 * p->reach - row) >> p->shift) + 1,
-                         .amount = flux};
+    int left = move_to_lattice(x, couplings->levels[source], p->level) - p->reach;
+    int top = move_to_lattice(y, couplings->levels[source], p->level) - p->reach;
+    int shift = couplings->levels[target] - p->level, ratio = 1 << abs(shift);
+    vic_overlay overlay = {p->values, .width = p->width - MARGIN, .amount = flux};
+    if (shift <= 0) {
+        overlay.stride = p->width;
+        overlay.row_shift = -shift;
+        overlay.left = left * ratio - MARGIN;
+        overlay.top = top * ratio - ratio / 2;
+        overlay.height = (2 * p->reach + 1) * ratio;
+        return overlay;
+    }
+    /* The patch's first row and column that meet the target's lattice. */
+    int row = -top & (ratio - 1), column = -left & (ratio - 1);
+    overlay.values += (ptrdiff_t)(row * ratio + column) * p->width;
+    overlay.stride = (ptrdiff_t)ratio * ratio * p->width;
+    overlay.left = (left + column) / ratio - MARGIN;
+    overlay.top = (top + row) / ratio;
+    overlay.height = (2 * p->reach - row) / ratio + 1;
+    return overlay;
 }

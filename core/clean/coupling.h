@@ -7,7 +7,7 @@
 
 typedef struct vic_couplings vic_couplings;
 
-/* A patch reaches `reach` steps of the finer lattice, or further to hold a much larger scale. */
+/* A patch reaches `reach` pixels, or further for a large scale. */
 vic_status vic_couplings_create(const vic_scales *scales, int reach, vic_couplings **couplings,
                                 vic_error *error);
 void vic_couplings_free(vic_couplings *couplings);

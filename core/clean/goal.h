@@ -14,7 +14,10 @@ typedef struct {
 
     /* Kept from one update to the next: */
     double first_peak;
-    double deep_noise; /* the noise when the clean within the automatic mask began; 0 before */
+    double probe;        /* a noise below the residual's that is assumed meanwhile; 0 for none */
+    double probed_noise; /* the residual's when that probe began */
+    bool has_found_sky;
+    bool is_deep; /* cleaning within the automatic mask has begun */
 } vic_goal;
 
 /* Sets the goal for the present views. `goal` starts as zeros. */

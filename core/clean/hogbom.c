@@ -168,7 +168,6 @@ static void take_component(vic_hogbom *h, int x, int y, float flux) {
 
 vic_status vic_hogbom_cycle(vic_hogbom *h, vic_scale *point, vic_cycle *cycle, vic_error *error) {
     int nx = h->problem->geometry.nx, best = 0;
-    float lowest = INFINITY;
     restart(h, point, cycle);
     while (cycle->iterations < cycle->most_iterations) {
         int found = h->pending_count < MOST_PENDING ? find_peak_tile(h, best) : -1;
@@ -179,9 +178,8 @@ vic_status vic_hogbom_cycle(vic_hogbom *h, vic_scale *point, vic_cycle *cycle, v
         }
         best = found;
         float peak = h->bounds[best];
-        if (peak <= cycle->floor[0] || peak > VIC_RUNAWAY_GROWTH * lowest)
+        if (peak <= cycle->floor[0] || !vic_cycle_admits(cycle, peak))
             break;
-        lowest = VIC_MIN(lowest, peak);
         size_t at = find_peak_pixel(h, best);
         float flux = cycle->gain * h->work[at];
         cycle->step[at] += flux;

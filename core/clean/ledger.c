@@ -80,52 +80,44 @@ float vic_masked_peak(const vic_problem *problem, const float *image) {
 typedef struct {
     double improvement; /* the fall of chi-squared, in some unit */
     double flux;        /* the sum of |step| */
-    double spread;      /* the same, weighted by the squared distance from the centre, in radians */
-    float change, peak; /* the largest change of the residual; its peak afterwards, in the mask */
+    double spread;      /* the same, weighted by the squared angle from the centre */
+    float change;       /* the largest change of the residual */
 } effect;
 
-static void add_row_effect(effect *e, vic_geometry g, int y, const float *step, const float *before,
-                           const float *change, const uint8_t *mask) {
-    float improvement = 0, flux = 0, spread = 0, largest = e->change, peak = e->peak;
-#pragma omp simd reduction(+ : improvement, flux, spread) reduction(max : largest, peak)
-    for (int x = 0; x < g.nx; x++) {
-        float after = before[x] - change[x], offset = x - g.nx / 2;
-        improvement += step[x] * (before[x] + after);
-        flux += fabsf(step[x]);
-        spread += fabsf(step[x]) * offset * offset;
-        largest = VIC_MAX(fabsf(change[x]), largest);
-        peak = VIC_MAX(fabsf(after), peak);
-    }
-    if (mask) {
-        peak = e->peak;
-        for (int x = 0; x < g.nx; x++)
-            peak = VIC_MAX(mask[x] ? fabsf(before[x] - change[x]) : 0, peak);
-    }
-    double north = (y - g.ny / 2.0) * g.cell_y;
-    *e = (effect){e->improvement + improvement, e->flux + flux,
-                  e->spread + spread * g.cell_x * g.cell_x + flux * north * north, largest, peak};
+static effect combine(effect a, effect b) {
+    return (effect){a.improvement + b.improvement, a.flux + b.flux, a.spread + b.spread,
+                    fmaxf(a.change, b.change)};
 }
 
-/* The residual goes from `before` to `before - change`. */
-static effect find_effect(const vic_problem *problem, const float *step, const float *before,
-                          const float *change) {
-    vic_geometry g = problem->geometry;
+static effect subtract_row(vic_geometry g, int y, const float *step, const float *change,
+                           float *residual) {
+    float improvement = 0, flux = 0, spread = 0;
+#pragma omp simd reduction(+ : improvement, flux, spread)
+    for (int x = 0; x < g.nx; x++) {
+        float after = residual[x] - change[x], offset = x - 0.5F * g.nx;
+        improvement += step[x] * (residual[x] + after);
+        flux += fabsf(step[x]);
+        spread += fabsf(step[x]) * offset * offset;
+        residual[x] = after;
+    }
+    double north = (y - 0.5 * g.ny) * g.cell_y;
+    return (effect){improvement, flux, spread * g.cell_x * g.cell_x + flux * north * north,
+                    vic_peak(change, g.nx)};
+}
+
+/* `change` is the step convolved by the PSF. */
+static effect subtract(vic_geometry g, const float *step, const float *change, float *residual) {
     effect bands[BANDS] = {0}, sum = {0};
 #pragma omp parallel for
     for (int band = 0; band < BANDS; band++)
         for (int y = band * g.ny / BANDS; y < (band + 1) * g.ny / BANDS; y++) {
             size_t at = (size_t)y * g.nx;
-            add_row_effect(&bands[band], g, y, step + at, before + at, change + at,
-                           problem->mask ? problem->mask + at : NULL);
+            bands[band] =
+                combine(bands[band], subtract_row(g, y, step + at, change + at, residual + at));
         }
-    for (const effect *e = bands; e < bands + BANDS; e++)
-        sum = (effect){sum.improvement + e->improvement, sum.flux + e->flux, sum.spread + e->spread,
-                       fmaxf(sum.change, e->change), fmaxf(sum.peak, e->peak)};
+    for (int band = 0; band < BANDS; band++)
+        sum = combine(sum, bands[band]);
     return sum;
-}
-
-static bool is_sound(effect e, double ceiling) {
-    return e.improvement > 0 && e.peak <= ceiling;
 }
 
 static void add(float *to, const float *values, float sign, size_t count) {
@@ -142,20 +134,23 @@ static double error_rate(const vic_ledger *ledger, effect e) {
     return GRIDDING_ERROR + PHASE_ERROR_SCALE * ledger->sidelobe * phase;
 }
 
-bool vic_ledger_add(vic_ledger *ledger, const float *step, double ceiling) {
+bool vic_ledger_try(vic_ledger *ledger, const float *step) {
     const vic_problem *problem = ledger->problem;
     vic_convolve(ledger->convolver, step, ledger->scratch);
-    effect e = find_effect(problem, step, problem->residual, ledger->scratch);
-    if (!is_sound(e, ceiling))
-        return false;
-    add(problem->model, step, 1, vic_pixel_count(problem->geometry));
-    add(problem->residual, ledger->scratch, -1, vic_pixel_count(problem->geometry));
-    if (problem->exact_residual) {
-        ledger->is_exact = false;
-        ledger->error_rate = error_rate(ledger, e);
-        ledger->forecast += ledger->error_rate * e.change;
-    }
-    return true;
+    effect e = subtract(problem->geometry, step, ledger->scratch, problem->residual);
+    ledger->change = e.change;
+    ledger->error_rate = problem->exact_residual ? error_rate(ledger, e) : 0;
+    return e.improvement > 0;
+}
+
+void vic_ledger_keep(vic_ledger *ledger, const float *step) {
+    add(ledger->problem->model, step, 1, vic_pixel_count(ledger->problem->geometry));
+    ledger->is_exact = !ledger->problem->exact_residual;
+    ledger->forecast += ledger->error_rate * ledger->change;
+}
+
+void vic_ledger_undo(vic_ledger *ledger) {
+    add(ledger->problem->residual, ledger->scratch, 1, vic_pixel_count(ledger->problem->geometry));
 }
 
 vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic_error *error) {
@@ -174,7 +169,7 @@ vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic
     if (isfinite(found) && ledger->forecast > 0)
         ledger->correction = found / ledger->forecast;
 
-    *kept = is_sound((effect){improvement, .peak = vic_masked_peak(problem, exact)}, ceiling);
+    *kept = improvement > 0 && vic_masked_peak(problem, exact) <= ceiling;
     if (!*kept) {
         vic_ledger_revert(ledger);
         return VIC_OK;

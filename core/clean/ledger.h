@@ -16,7 +16,8 @@ typedef struct {
     /* The PSF's error since the last exact residual is foreseen from the changes made, and the
        forecast is corrected by how the one before turned out. */
     double forecast, correction;
-    double error_rate; /* the last step's forecast over its change of the residual */
+    double change;     /* the most that the last step changed the residual */
+    double error_rate; /* its forecast over that */
 } vic_ledger;
 
 vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_ledger **ledger,
@@ -24,13 +25,14 @@ vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_le
 void vic_ledger_free(vic_ledger *ledger);
 VIC_DEFINE_AUTO(vic_ledger)
 
-/* Both of these return or set false, and keep nothing, if chi-squared would rise, or the peak
-   residual within the mask would pass `ceiling`. */
+/* Subtracts the PSFs of `step` from the residual. False if that raises chi-squared. Either
+   vic_ledger_keep or vic_ledger_undo must follow. */
+bool vic_ledger_try(vic_ledger *ledger, const float *step);
+void vic_ledger_keep(vic_ledger *ledger, const float *step);
+void vic_ledger_undo(vic_ledger *ledger);
 
-/* Adds `step` to the model and subtracts its PSFs from the residual. */
-bool vic_ledger_add(vic_ledger *ledger, const float *step, double ceiling);
-
-/* Makes the residual exact, with the present model or else with the last that had one. */
+/* Makes the residual exact. The model is not kept, but reverted, if chi-squared turns out to have
+   risen since the last time, or the peak within the mask to be above `ceiling`. */
 vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic_error *error);
 
 /* Goes back to the last model that had an exact residual. */

@@ -23,10 +23,11 @@ typedef struct {
 } vic_strip;
 
 /* A pattern laid over strips: one that starts at (x, y) meets the values from
-   `values + (y - top) * stride + (x - left)` on. */
+   `values + ((y - top) >> row_shift) * stride + (x - left)` on. */
 typedef struct {
     const float *values;
     ptrdiff_t stride;
+    int row_shift;
     int left, top, width, height; /* the starts that it reaches */
     float amount;
 } vic_overlay;

@@ -88,7 +88,9 @@ static float subtract(vic_strip *strips, int count, const vic_overlay *overlay) 
         for (int i = 0; i < VIC_STRIP; i += STRIP_LANES) {
             strip_floats *at = (strip_floats *)(strip->values + i), value = *at;
             if (reached)
-                *at = value -= o.amount * *(const strip_floats *)(o.values + y * o.stride + x + i);
+                *at = value -=
+                    o.amount *
+                    *(const strip_floats *)(o.values + (y >> o.row_shift) * o.stride + x + i);
             peaks = raise_peak(peaks, value);
         }
     }

@@ -145,7 +145,7 @@ static vic_status add_measured_scales(vic_scales *scales, const double *sizes, i
 static vic_status prepare_scale(vic_scale *scale, const vic_pyramid *mask, float *residual,
                                 vic_error *error) {
     const vic_plane *lattice = &mask->levels[scale->level];
-    scale->weight = powf(scale->response, -0.5F);
+    scale->weight = powf(scale->response, -TUNE("EX", 0.47));
     VIC_TRY(vic_make_shape(scale->size, &scale->shape, error));
     if (scale->size > 0) {
         VIC_TRY(vic_plane_allocate(&scale->view, *lattice, error));

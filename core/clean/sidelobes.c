@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/statistics.h"
 #include "clean/loops.h"
 
 double vic_exterior_sidelobe(const vic_problem *problem, int reach) {
@@ -36,4 +37,12 @@ double vic_sidelobe_level(const vic_problem *problem) {
                 fmax(level, fabs(problem->psf[(size_t)(g.ny + y) * 2 * g.nx + g.nx + x] - fitted));
         }
     return level;
+}
+
+double vic_independent_values(const vic_problem *problem) {
+    vic_geometry g = problem->geometry;
+    double mean_square = 0;
+    for (int y = g.ny / 2; y < g.ny / 2 + g.ny; y++)
+        mean_square += pow(vic_rms(problem->psf + (size_t)y * 2 * g.nx + g.nx / 2, g.nx), 2) / g.ny;
+    return 1 / mean_square;
 }

@@ -10,4 +10,7 @@ double vic_sidelobe_level(const vic_problem *problem);
 /* The largest |PSF| at more than `reach` pixels along either axis; 0 if there is no such lag. */
 double vic_exterior_sidelobe(const vic_problem *problem, int reach);
 
+/* About how many independent values a dirty image holds. */
+double vic_independent_values(const vic_problem *problem);
+
 #endif
