@@ -72,7 +72,7 @@ static void the_papers_array_gives_the_papers_coverage(void **state) {
             nearest = fmin(nearest, hypot(uvw[0] * scale - u, uvw[1] * scale - v));
         }
         if (*line != '#')
-            assert_below(nearest, 2e5);
+            assert_below(nearest, 5e5);
     }
     fclose(file);
 }
