@@ -23,8 +23,10 @@ def test_round_trip(viclean, observed, extension, deconvolver, least_snr):
     assert summary("jet")["chi_squared"] == pytest.approx(1, rel=0.1)
 
 
-def test_a_file_alone_is_enough(viclean, observed):
-    result = viclean("image", observed / "jet.ms")
+def test_a_file_alone_is_enough(viclean, tmp_path_factory):
+    data = tmp_path_factory.mktemp("data") / "jet.ms"
+    viclean("simulate", data, "--array eht2017 --sky jet --flux 1Jy")
+    result = viclean("image", data)
     products = ["dirty", "image", "model", "psf", "residual", "std"]
     assert {path.name for path in contents(".")} == {
         "jet.png",

@@ -20,7 +20,7 @@ def test_the_report_matches_the_data(viclean, observed, name):
 
 
 def test_the_suggestion_is_what_image_chooses(viclean, observed):
-    data = [observed / "jet.ms", "--uvrange '<8klambda'"]
+    data = [observed / "jet.ms", "--uvrange '<3klambda'"]
     suggested = re.search(r"Suggested +(.*)", viclean("info", *data).stdout)[1]
     viclean("image", *data, "--niter 0 --imagename chosen")
     viclean("image", *data, "--niter 0 --imagename told", suggested)

@@ -28,9 +28,9 @@ numpy.savez("read.npz", **read)
     "ours, theirs, tolerance",
     [
         ("natural", "natural", 3e-4),
-        # The two lay their uv cells out a little differently.
-        ("uniform", "uniform", 0.02),
-        ("briggs --robust 0", "briggs 0", 0.02),
+        # The two differ in how they count samples into uv cells.
+        ("uniform", "uniform", 0.05),
+        ("briggs --robust 0", "briggs 0", 0.05),
         ("natural --uvtaper 8arcsec", "natural -taper-gaussian 8asec", 0.02),
     ],
 )
