@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 from program import SOURCE, Viclean
 
+# WSClean refuses to start otherwise.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 
 @pytest.fixture
 def viclean(tmp_path, monkeypatch):
