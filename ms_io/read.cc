@@ -96,7 +96,6 @@ class Reader : public vic_source {
   private:
     void index_rows(const Table &main);
     void read_rows(const vic_run &run, vic_chunk &chunk);
-    bool has_spectrum(rownr_t row, const IPosition &cell) const;
     void read_weights(vic_run &run, const IPosition &cell, float *to);
     void apply_flags(const vic_run &run, const IPosition &cell, float *weights);
     void read_chunk(vic_chunk &chunk);
@@ -186,19 +185,15 @@ void Reader::read_rows(const vic_run &run, vic_chunk &chunk) {
                          run.field};
 }
 
-bool Reader::has_spectrum(rownr_t row, const IPosition &cell) const {
-    return weight_spectrum.isDefined(row) && weight_spectrum.shape(row).isEqual(cell);
-}
-
 /* Shortens the run to the rows that have their weights in the same column as its first. */
 void Reader::read_weights(vic_run &run, const IPosition &cell, float *to) {
     if (!weight_spectrum.isNull()) {
-        bool filled = has_spectrum(run.first, cell);
+        bool filled = weight_spectrum.isDefined(run.first);
         size_t alike = 1;
-        while (alike < run.count && has_spectrum(run.first + alike, cell) == filled)
+        while (alike < run.count && weight_spectrum.isDefined(run.first + alike) == filled)
             alike++;
         run.count = alike;
-        if (filled)
+        if (filled && weight_spectrum.shape(run.first).isEqual(cell))
             return read_cells(weight_spectrum, run, cell, to);
     }
     size_t correlations = cell[0], size = cell.product();

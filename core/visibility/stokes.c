@@ -1,7 +1,8 @@
 #include "visibility/stokes.h"
 
-#include <float.h>
 #include <stdlib.h>
+
+#include "visibility/stokes_loops.h"
 
 vic_hands vic_find_hands(const vic_band *band) {
     static const vic_correlation choices[][2] = {
@@ -24,23 +25,7 @@ vic_hands vic_find_hands(const vic_band *band) {
 
 void vic_make_stokes_i(const vic_chunk *chunk, vic_hands hands, size_t count,
                        vic_stokes_i *stokes) {
-    /* One hand is its own partner, which doubles its weight unless that is undone here. */
-    float factor = 2.0f * hands.count;
-    for (size_t k = 0; k < count; k++) {
-        size_t first = k * hands.stride + hands.first, second = k * hands.stride + hands.second;
-        vic_complex a = chunk->value[first], b = chunk->value[second];
-        float wa = chunk->weight[first], wb = chunk->weight[second];
-        vic_complex mean = {0.5f * (a.re + b.re), 0.5f * (a.im + b.im)};
-        vic_complex half = {0.5f * (a.re - b.re), 0.5f * (a.im - b.im)};
-        /* In this order no product of two weights is formed, which could overflow or vanish. */
-        float weight = factor * wa * (wb / (wa + wb));
-        bool usable = wa > 0 && wb > 0 && weight > 0 && weight <= FLT_MAX &&
-                      fabsf(mean.re) + fabsf(mean.im) <= FLT_MAX;
-        float scatter = 0.5f * (weight * half.re * half.re + weight * half.im * half.im);
-        stokes->value[k] = usable ? mean : (vic_complex){0, 0};
-        stokes->weight[k] = usable ? weight : 0;
-        stokes->scatter[k] = usable ? VIC_MIN(scatter, FLT_MAX) : 0;
-    }
+    VIC_SIMD_PICK(vic_stokes_loops)->combine(chunk, hands, count, stokes);
 }
 
 vic_status vic_stokes_i_create(const vic_chunk *chunk, vic_stokes_i **result, vic_error *error) {

@@ -1,0 +1,44 @@
+#include "visibility/stokes_loops.h"
+
+#include <float.h>
+
+#include "base/simd_vector.h"
+
+/* It has no branch, so that the compiler vectorises it where `hands` is a constant. */
+VIC_INLINE void combine_hands(const vic_chunk *chunk, vic_hands hands, size_t count,
+                              vic_stokes_i out) {
+    const vic_complex *values = chunk->value;
+    const float *weights = chunk->weight;
+    /* One hand is its own partner, which would double its weight. */
+    float factor = 2.0f * hands.count;
+#pragma omp simd
+    for (size_t k = 0; k < count; k++) {
+        size_t a = k * hands.stride + hands.first, b = k * hands.stride + hands.second;
+        float re = 0.5f * (values[a].re + values[b].re), im = 0.5f * (values[a].im + values[b].im);
+        float half_re = 0.5f * (values[a].re - values[b].re);
+        float half_im = 0.5f * (values[a].im - values[b].im);
+        /* In this order no product of two weights is formed, which could overflow or vanish. */
+        float weight = factor * weights[a] * (weights[b] / (weights[a] + weights[b]));
+        float scatter = 0.5f * (weight * half_re * half_re + weight * half_im * half_im);
+        int usable = (weights[a] > 0) & (weights[b] > 0) & (weight > 0) & (weight <= FLT_MAX) &
+                     (fabsf(re) + fabsf(im) <= FLT_MAX);
+        out.value[k].re = usable ? re : 0;
+        out.value[k].im = usable ? im : 0;
+        out.weight[k] = usable ? weight : 0;
+        out.scatter[k] = usable & (scatter <= FLT_MAX) ? scatter : 0;
+    }
+}
+
+static void combine(const vic_chunk *chunk, vic_hands hands, size_t count, vic_stokes_i *stokes) {
+    bool paired = hands.count == 2 && hands.first == 0;
+    if (paired && hands.stride == 2)
+        combine_hands(chunk, (vic_hands){2, 0, 1, 2}, count, *stokes);
+    else if (paired && hands.stride == 4 && hands.second == 1)
+        combine_hands(chunk, (vic_hands){2, 0, 1, 4}, count, *stokes);
+    else if (paired && hands.stride == 4 && hands.second == 3)
+        combine_hands(chunk, (vic_hands){2, 0, 3, 4}, count, *stokes);
+    else
+        combine_hands(chunk, hands, count, *stokes);
+}
+
+const vic_stokes_loop_table VIC_SIMD_NAME(vic_stokes_loops) = {combine};
