@@ -36,9 +36,16 @@ static bool is_option(const char *word) {
     return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
 }
 
+/* Such as imsize=512, from a call of tclean. */
+static bool is_assignment(const char *word) {
+    size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz");
+    return length && word[length] == '=' && access(word, F_OK) != 0;
+}
+
 /* Whether the next word can only be meant for the option before it. */
 static bool may_continue(const reader *in) {
-    return *in->next && **in->next && !is_option(*in->next) && access(*in->next, F_OK) != 0;
+    const char *word = *in->next;
+    return word && *word && !is_option(word) && !is_assignment(word) && access(word, F_OK) != 0;
 }
 
 /* The shell splits `512 256`, `[512, 256]` and `0.5 arcsec`, so they are joined again. */
@@ -115,7 +122,7 @@ vic_status read_command_line(char *const *words, vic_job *job, vic_error *error)
     bool options_ended = false;
     while (status == VIC_OK && *in.next) {
         const char *word = *in.next++;
-        if (options_ended || !is_option(word))
+        if (options_ended || !(is_option(word) || is_assignment(word)))
             status = read_positional(&in, word);
         else if (strcmp(word, "--") == 0)
             options_ended = true;

@@ -4,24 +4,33 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t interruption;
 
+void die_of_interruption(void) {
+    signal(interruption, SIG_DFL);
+    raise(interruption);
+}
+
+/* Signals that come together are one request: timeout(1) sends two. */
 static void interrupt(int number) {
+    static volatile time_t first;
+    bool repeated = interruption;
     interruption = number;
+    if (!repeated)
+        first = time(NULL);
+    else if (time(NULL) - first > 1)
+        die_of_interruption();
 }
 
 static void catch_signals(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND}, old;
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, old;
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN) /* as by nohup */
             sigaction(numbers[i], &action, NULL);
-}
-
-void die_of_interruption(void) {
-    raise(interruption);
 }
 
 static int columns(void) {

@@ -10,8 +10,8 @@ typedef struct {
 } terminal;
 
 /* Notes go to standard output, so that standard error holds nothing but the bar, if it is a
-   terminal, and the one line of an error. From here on, a first signal to stop cancels the job and
-   a second ends the program at once. */
+   terminal, and the one line of an error. From here on, a signal to stop cancels the job, and
+   another two seconds later ends the program at once. */
 vic_observer terminal_begin(terminal *screen, bool quiet);
 void terminal_erase_bar(terminal *screen);
 

@@ -6,7 +6,8 @@
 #include "plugin/cli/phrases.h"
 
 static const char *const about_values[] = {
-    "Give a value as --cell 1arcsec or --cell=1arcsec. Letter case matters only in paths, in field "
+    "Give a value as --cell 1arcsec, --cell=1arcsec or cell=1arcsec. Letter case matters only in "
+    "paths, in field "
     "names and where it tells milli from mega. Lists may be written 512,256 or 512x256 or "
     "'[512, 256]'. An empty value stands for the default, and the last of a repeated option "
     "counts. A switch is turned off by --no-NAME or --NAME=false.",
@@ -14,7 +15,7 @@ static const char *const about_values[] = {
     "options get a note instead.",
     "Notes and a closing summary go to standard output. Standard error has the progress bar, if it "
     "is a terminal, and the one line of an error. Ctrl-C stops the run and leaves earlier products "
-    "as they were; a second Ctrl-C ends the program at once.",
+    "as they were; another, two seconds later, ends the program at once.",
     NULL,
 };
 

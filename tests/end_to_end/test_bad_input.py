@@ -1,8 +1,10 @@
 """Each fault gets one line and a non-zero exit, and leaves earlier products as they were."""
 
+import ctypes
 import os
 import resource
 import shutil
+import subprocess
 from pathlib import Path
 
 import casacore.tables
@@ -124,10 +126,19 @@ def test_a_bad_mask(viclean, observed):
     assert "zero.fits" in viclean.refuses("image", observed / "jet.ms", QUICK, "--mask zero.fits")
 
 
-@pytest.mark.parametrize("name", ["out.png/x", "/proc/x"])
-def test_an_unwritable_folder_is_found_before_the_data_are_read(viclean, name):
-    line = viclean.refuses("image absent.ms --imagename", name, code=CANNOT_WRITE)
-    assert name.removesuffix("/x") in line
+def obey_permissions():
+    """Has root give up its right to write anywhere; for other users this does nothing."""
+    drop_from_bounding_set, override_permissions = 24, 1
+    ctypes.CDLL(None).prctl(drop_from_bounding_set, override_permissions, 0, 0, 0)
+
+
+@pytest.mark.parametrize("folder", ["locked", "out.png"])
+def test_an_unwritable_folder_is_found_before_the_data_are_read(viclean, folder):
+    os.mkdir("locked", 0o555)
+    if subprocess.run(["test", "-w", "locked"], preexec_fn=obey_permissions).returncode == 0:
+        pytest.skip("this user can write anywhere")
+    image = f"image absent.ms --imagename {folder}/x"
+    assert folder in viclean.refuses(image, code=CANNOT_WRITE, preexec_fn=obey_permissions)
 
 
 def test_running_out_of_room_while_writing(viclean, observed):

@@ -19,6 +19,7 @@ REFERENCE = PROGRAM.parent / "plugin" / "reference"
         "--imsize 32,16 --cell 0.5arcsec --weighting briggs --robust -0.5",
         "--imsize=32x16 --cell=500MAS --Weighting=BRIGGS --robust=-.5 --field '' --uvtaper []",
         "--imsize [32, 16] --cell \"['0.5arcsec']\" --weighting \"'briggs'\" --robust -0.5",
+        "imsize=[32,16] cell='0.5arcsec' weighting='briggs' robust=-0.5",
         "-imsize 32 16 -cell 0.5 arcsec -robust -0.5 -weighting natural -weighting briggs",
     ],
 )
@@ -110,9 +111,10 @@ def test_quiet_prints_nothing(viclean, observed):
     assert contents(".")
 
 
-def test_output_that_cannot_be_printed_is_a_failure():
-    with open("/dev/full", "w") as full:
-        result = subprocess.run([PROGRAM, "--version"], stdout=full, stderr=subprocess.PIPE)
+def test_output_that_cannot_be_printed_is_a_failure(tmp_path):
+    (tmp_path / "log").touch()
+    with open(tmp_path / "log") as read_only:
+        result = subprocess.run([PROGRAM, "--version"], stdout=read_only, stderr=subprocess.PIPE)
     assert result.returncode == CANNOT_WRITE
 
 

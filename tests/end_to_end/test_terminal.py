@@ -91,6 +91,7 @@ def test_an_interruption_leaves_everything_as_it_was(viclean, long_job, number):
     with on_a_terminal(long_job) as (process, read):
         text = read(until=r"\] (?!read)\w")
         process.send_signal(number)
+        process.send_signal(number)  # as timeout(1) does
         text += read()
         assert process.wait() == -number
     assert what_remains(text)[-2:] == ["viclean: interrupted", ""]
