@@ -135,7 +135,7 @@ static void add_row(const vic_visibilities *data, double variance_scale, const v
     if (re * re + im * im < 0.5 * signal * weight)
         return;
     vic_block_cell *cell = &block[vic_block_baseline(VIC_MIN(a, b), VIC_MAX(a, b))];
-    cell->value += CMPLX(re, sign * im);
+    cell->value += re + I * sign * im;
     cell->weight += weight;
     for (int axis = 0; axis < 3; axis++)
         cell->uvw[axis] += sign * per_metre * row->uvw[axis];

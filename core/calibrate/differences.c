@@ -48,7 +48,7 @@ static bool gather(const vic_visibilities *data, const size_t *first, size_t off
         size_t sample = first[i] + offset;
         if (data->weight[sample] <= 0)
             return false;
-        run->value[i] = CMPLX(data->value[sample].re, data->value[sample].im);
+        run->value[i] = data->value[sample].re + I * data->value[sample].im;
         run->variance[i] = 1.0 / data->weight[sample];
     }
     return true;
@@ -200,7 +200,7 @@ static void add_track(const vic_visibilities *data, const track *t, int length, 
     size_t offset = vic_any_below(channels - taken + 1, t->row[0]);
     double complex top[RUN_CHANNELS] = {0};
     for (size_t c = 0; c < taken; c++) {
-        run_samples run;
+        run_samples run = {0};
         if (!gather(data, first, offset + c, length, &run))
             continue;
         top[c] = add_run(&sums->all, &run, &s);
@@ -265,7 +265,7 @@ static vic_scatter scatter_along_rows(const vic_visibilities *data, size_t spaci
             first[k] = row->first + k * spacing;
         size_t starts = channels - span, runs = VIC_MIN(runs_per_row, VIC_CEIL_DIV(starts, length));
         for (size_t k = 0; k < runs; k++) {
-            run_samples run;
+            run_samples run = {0};
             size_t offset = (k * starts / runs + vic_any_below(starts, index)) % starts;
             if (gather(data, first, offset, length, &run))
                 add_run(&sums, &run, &s);

@@ -27,7 +27,7 @@ static double n_of(direction d) {
 static double complex seen_from(const vic_fringe *fringe, direction d) {
     double turns = fringe->uvw[0] * d.l + fringe->uvw[1] * d.m + fringe->uvw[2] * (n_of(d) - 1);
     float angle = 2 * M_PI * (turns - rint(turns));
-    return fringe->phasor * CMPLX(cosf(angle), -sinf(angle));
+    return fringe->phasor * (cosf(angle) - I * sinf(angle));
 }
 
 static double coherence_at(const vic_fringe *fringes, size_t count, direction d) {

@@ -11,7 +11,7 @@
 #define EMBED(symbol, file)                                                              \
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"share/arrays/" file ".txt\"\n" \
             ".byte 0\n.popsection");                                                     \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(vic_table_eht2017, "eht2017");
 EMBED(vic_table_eht_paper, "eht-paper");

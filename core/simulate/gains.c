@@ -13,6 +13,6 @@ double complex vic_station_gain(const vic_simulation_settings *settings, int sta
     vic_complex before = vic_random_normal(key, (uint64_t)knot);
     vic_complex after = vic_random_normal(key, (uint64_t)knot + 1);
     /* A cosine and a sine keep the variance constant. */
-    return cexp(CMPLX(settings->gain_amplitude * (cos(angle) * before.re + sin(angle) * after.re),
-                      settings->gain_phase * (cos(angle) * before.im + sin(angle) * after.im)));
+    return cexp(settings->gain_amplitude * (cos(angle) * before.re + sin(angle) * after.re) +
+                I * settings->gain_phase * (cos(angle) * before.im + sin(angle) * after.im));
 }

@@ -26,7 +26,7 @@ typedef struct {
 } vic_snapshot;
 
 /* Checks all but the sky. There is at least one row. */
-vic_status vic_schedule_create(const vic_simulation_settings *settings, vic_schedule **schedule,
+vic_status vic_schedule_create(const vic_simulation_settings *settings, vic_schedule **result,
                                vic_error *error);
 void vic_schedule_free(vic_schedule *schedule);
 VIC_DEFINE_AUTO(vic_schedule)

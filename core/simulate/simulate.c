@@ -229,7 +229,7 @@ static void corrupt_row(const simulator *sim, size_t index, vic_chunk *chunk) {
     for (size_t i = 0; i < width; i++) {
         vic_complex sky = sim->batch->value[row->first + i / HANDS];
         vic_complex noise = vic_random_normal(key, (sim->rows_read + index) * width + i);
-        double complex value = gain * CMPLX(sky.re, sky.im) + sigma * CMPLX(noise.re, noise.im);
+        double complex value = gain * (sky.re + I * sky.im) + sigma * (noise.re + I * noise.im);
         chunk->value[index * width + i] = (vic_complex){creal(value), cimag(value)};
         chunk->weight[index * width + i] = weight;
     }

@@ -53,7 +53,7 @@ typedef struct {
 
 /* Refuses, before allocating, more than VIC_MAX_SIMULATED_SAMPLES rows times channels. */
 #define VIC_MAX_SIMULATED_SAMPLES 200e6
-vic_status vic_simulate(const vic_simulation_settings *settings, vic_simulation **simulation,
+vic_status vic_simulate(const vic_simulation_settings *settings, vic_simulation **result,
                         vic_error *error);
 void vic_simulation_free(vic_simulation *simulation);
 VIC_DEFINE_AUTO(vic_simulation)

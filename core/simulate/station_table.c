@@ -342,10 +342,13 @@ static vic_status read_line(parser *p, char *text) {
 vic_status vic_parse_station_table(const char *text, const char *origin, vic_station_table **table,
                                    vic_error *error) {
     const char *mark = "\ufeff";
-    VIC_AUTO char *copy = strdup(strncmp(text, mark, strlen(mark)) ? text : text + strlen(mark));
+    text += strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+    size_t size = strlen(text) + 1;
+    VIC_AUTO char *copy = VIC_NEW(char, size);
     VIC_AUTO vic_station_table *stations = VIC_NEW_ZEROED(vic_station_table, 1);
     if (!copy || !stations)
         return VIC_OUT_OF_MEMORY(error);
+    memcpy(copy, text, size);
     parser p = {.origin = origin, .table = stations, .error = error};
     for (char *line = copy, *next; *line; line = next) {
         char *end = line + strcspn(line, "\r\n");

@@ -30,7 +30,7 @@ void move_sky(vic_visibilities *visibilities, double l, double m) {
         for (size_t c = 0; c < band->count; c++) {
             vic_complex *value = &visibilities->value[row->first + c];
             double complex moved =
-                CMPLX(value->re, value->im) * cexp(2 * M_PI * I * delay * band->per_metre[c]);
+                (value->re + I * value->im) * cexp(2 * M_PI * I * delay * band->per_metre[c]);
             *value = (vic_complex){creal(moved), cimag(moved)};
         }
     }

@@ -37,7 +37,7 @@ static void visibilities_match_a_direct_sum(void **state) {
                 double delay = uvw[0] * l + uvw[1] * m + uvw[2] * (sqrt(1 - l * l - m * m) - 1);
                 sum += sky[pixel++] * cexp(2 * M_PI * I * delay * data->bands->per_metre[k % 2]);
             }
-        assert_below(cabs(sum - CMPLX(data->value[k].re, data->value[k].im)), 2e-4);
+        assert_below(cabs(sum - (data->value[k].re + I * data->value[k].im)), 2e-4);
     }
 }
 
