@@ -126,8 +126,7 @@ static vic_status refuse_other_fits(fitsfile *file, const char *path, vic_error 
     fits_movnam_hdu(file, BINARY_TBL, "UV_DATA", 0, &idi);
     fits_movnam_hdu(file, BINARY_TBL, "AIPS UV", 0, &fitab);
     if (!idi || !fitab)
-        return VIC_FAIL(error, VIC_BAD_INPUT,
-                        "%s is %s, not UVFITS; convert it with %s", path,
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is %s, not UVFITS; convert it with %s", path,
                         idi ? "an AIPS FITAB table" : "FITS-IDI",
                         idi ? "FITTP" : "CASA's importfitsidi");
     return VIC_FAIL(error, VIC_BAD_INPUT, "%s is FITS but not UVFITS: it holds no visibilities",

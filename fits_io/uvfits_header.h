@@ -1,4 +1,5 @@
-/* What a UVFITS file's header and tables say: where things are in a group, and what was observed. */
+/* What a UVFITS file's header and tables say: where things are in a group, and what was observed.
+ */
 #ifndef VIC_FITS_IO_UVFITS_HEADER_H
 #define VIC_FITS_IO_UVFITS_HEADER_H
 
@@ -34,7 +35,7 @@ typedef struct {
 } vic_uvfits_parameter;
 
 typedef struct {
-    size_t length, stride; /* in elements; an axis that the file lacks has length 1 */
+    size_t length, stride;         /* in elements; an axis that the file lacks has length 1 */
     double value, step, reference; /* CRVAL, CDELT and CRPIX */
     bool present;
 } vic_uvfits_axis;

@@ -63,7 +63,8 @@ static inline double parameter_from(const reader *r, size_t group, vic_uvfits_me
     const vic_uvfits_parameter *p = &r->layout.parameters[meaning];
     double value = p->zero - origin;
     for (int i = 0; i < p->count; i++)
-        value += p->scale[i] * decode(r->bytes + group * r->group_bytes, p->index[i], r->layout.bitpix);
+        value +=
+            p->scale[i] * decode(r->bytes + group * r->group_bytes, p->index[i], r->layout.bitpix);
     return value;
 }
 
@@ -112,8 +113,8 @@ static void decode_row(const reader *r, size_t group, vic_chunk_row *row) {
 
 /* `plain` says that the elements are floats with no scaling, as nearly all are; being a constant at
    each call, it compiles to a loop of its own. */
-static inline __attribute__((always_inline)) void
-decode_values(const reader *r, size_t window, bool plain, vic_chunk *chunk) {
+static inline __attribute__((always_inline)) void decode_values(const reader *r, size_t window,
+                                                                bool plain, vic_chunk *chunk) {
     const vic_uvfits_layout layout = r->layout;
     size_t parts = plain ? 3 : VIC_MIN(layout.complex.length, 3), k = 0;
     for (size_t group = 0; group < r->block.count; group++) {

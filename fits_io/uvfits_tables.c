@@ -163,8 +163,8 @@ static bool sideband_gives_direction(fitsfile *file, const vic_uvfits_layout *la
 /* CDELT is the step of the very first IF, and is more precise than the table. */
 static double channel_step(fitsfile *file, const vic_uvfits_layout *layout, size_t setup,
                            size_t window, bool by_sideband) {
-    double ratio = cell_number(file, "CH WIDTH", setup, window, 0) /
-                   cell_number(file, "CH WIDTH", 0, 0, 0);
+    double ratio =
+        cell_number(file, "CH WIDTH", setup, window, 0) / cell_number(file, "CH WIDTH", 0, 0, 0);
     double step = layout->channel.step * (isnormal(ratio) ? ratio : 1);
     return by_sideband ? copysign(step, cell_number(file, "SIDEBAND", setup, window, 1)) : step;
 }

@@ -89,7 +89,8 @@ static void write_header(writer *w) {
     const struct {
         const char *type;
         double value, step;
-    } axes[] = {{"", 0, 1}, {"COMPLEX", 1, 1},
+    } axes[] = {{"", 0, 1},
+                {"COMPLEX", 1, 1},
                 {"STOKES", w->stokes_start, w->stokes_step},
                 {"FREQ", band->frequency[0], w->channel_step},
                 {"IF", 1, 1},
@@ -193,7 +194,8 @@ static void write_array_keywords(writer *w) {
         eraDat(year, month, day, 0, &leap_seconds);
     put_integer(w, "EXTVER", 1);
     /* With the array's centre at the Earth's, no reader rotates the positions. */
-    const char *const zeros[] = {"ARRAYX", "ARRAYY", "ARRAYZ", "POLARX", "POLARY", "UT1UTC", "DATUTC"};
+    const char *const zeros[] = {"ARRAYX", "ARRAYY", "ARRAYZ", "POLARX",
+                                 "POLARY", "UT1UTC", "DATUTC"};
     for (size_t i = 0; i < VIC_COUNT(zeros); i++)
         put_number(w, zeros[i], 0);
     put_number(w, "GSTIA0", eraGst94(ERFA_DJM0, w->first_day) / VIC_DEGREE);
@@ -220,10 +222,18 @@ static void write_antenna_table(writer *w) {
         longest = VIC_MAX(longest, strlen(observation->stations[i].name));
     char name_form[FLEN_VALUE];
     snprintf(name_form, sizeof name_form, "%zuA", longest);
-    enum { ANNAME = 1, STABXYZ, NOSTA = 4, DIAMETER = 7, POLTYA, POLTYB = 11 };
+    enum {
+        ANNAME = 1,
+        STABXYZ,
+        NOSTA = 4,
+        DIAMETER = 7,
+        POLTYA,
+        POLTYB = 11
+    };
     char *names[] = {"ANNAME", "STABXYZ", "ORBPARM", "NOSTA",  "MNTSTA", "STAXOF", "DIAMETER",
                      "POLTYA", "POLAA",   "POLCALA", "POLTYB", "POLAB",  "POLCALB"};
-    char *forms[] = {name_form, "3D", "0D", "1J", "1J", "1E", "1E", "1A", "1E", "0E", "1A", "1E", "0E"};
+    char *forms[] = {name_form, "3D", "0D", "1J", "1J", "1E", "1E",
+                     "1A",      "1E", "0E", "1A", "1E", "0E"};
     char *units[] = {"", "m", "", "", "", "m", "m", "", "deg", "", "", "deg", ""};
     fits_create_tbl(w->file, BINARY_TBL, 0, VIC_COUNT(names), names, forms, units, "AIPS AN",
                     &w->status);

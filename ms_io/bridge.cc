@@ -1,10 +1,10 @@
 #include "ms_io/bridge.h"
 
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 
 #include <casacore/casa/OS/Path.h>
-#include <casacore/tables/DataMan/DataManError.h>
 
 namespace vic::ms {
 
@@ -23,9 +23,6 @@ vic_status explain_exception(const char *path, vic_status failure, vic_error *er
         return VIC_FAIL(error, failure, "%s %s", path, refusal.what());
     } catch (const std::bad_alloc &) {
         return VIC_OUT_OF_MEMORY(error);
-    } catch (const casacore::DataManUnknownCtor &exception) {
-        return VIC_FAIL(error, failure, "%s needs a storage manager that casacore lacks: %s", path,
-                        exception.what());
     } catch (const std::filesystem::filesystem_error &exception) {
         return VIC_FAIL(error, failure, "cannot open %s: %s", path,
                         strerror(exception.code().value()));
@@ -33,6 +30,11 @@ vic_status explain_exception(const char *path, vic_status failure, vic_error *er
         what = exception.what(); /* lives on, since the caller is still handling it */
     } catch (...) {
     }
+    /* casacore looks for a library named after a storage manager that it does not know. */
+    char manager[64];
+    if (sscanf(what, "Shared library %63s", manager) == 1)
+        return VIC_FAIL(error, failure, "%s needs the storage manager %s, which is not installed",
+                        path, manager);
     if (failure == VIC_CANNOT_WRITE)
         return VIC_FAIL(error, failure, "cannot write %s: %s", path, what);
     return VIC_FAIL(error, failure, "%s is truncated or damaged (%s)", path, what);

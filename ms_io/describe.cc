@@ -94,7 +94,7 @@ void describe_fields(const Table &fields, vic_observation &observation) {
         /* With an ephemeris, the direction is only an offset from a moving body. */
         bool moving = cell_or<int>(fields, "EPHEMERIS_ID", row, -1) >= 0 &&
                       std::hypot(direction[0], direction[1]) < VIC_DEGREE;
-        set_frame(field, moving ? "ephemeris" : direction_frame(fields, row));
+        set_frame(field, moving ? "EPHEMERIS" : direction_frame(fields, row));
     }
 }
 
@@ -135,7 +135,8 @@ void describe_correlations(const Table &polarizations, int row, vic_band &band) 
     if (codes.empty() || codes.size() > VIC_MAX_CORRELATIONS)
         throw Refusal("is damaged: it has " + std::to_string(codes.size()) + " correlations");
     for (int code : codes) {
-        const int *found = std::find(correlation_codes, correlation_codes + VIC_OTHER_CORRELATION, code);
+        const int *found =
+            std::find(correlation_codes, correlation_codes + VIC_OTHER_CORRELATION, code);
         band.correlations[band.correlation_count++] = vic_correlation(found - correlation_codes);
     }
 }

@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 #include <set>
 
+#include <casacore/tables/DataMan/DataManager.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <unistd.h>
@@ -71,7 +73,7 @@ bool has_column(const Table &table, const char *name) {
     return table.tableDesc().isColumn(name);
 }
 
-/* A column that was added but never written has no cells or, if its shape is fixed, only zeros. */
+/* A column that was added but never written has no cells, or only zeros. */
 bool holds_weights(const ArrayColumn<float> &column) {
     Array<float> cell;
     for (rownr_t row = 0; row < column.nrow(); row++) {
@@ -260,6 +262,27 @@ const char *choose_column(const Table &main, const char *wanted) {
     return wanted;
 }
 
+/* Dysco alone reads past the end of its file without complaint, and gives zeros. The file is a
+   header and then blocks of one size. */
+void check_dysco_length(const Table &main, const char *column) {
+    const DataManager *manager = main.findDataManager(column, true);
+    if (manager->dataManagerType() != "DyscoStMan")
+        return;
+    std::string name = manager->fileName();
+    std::ifstream file(name, std::ios::binary);
+    struct {
+        uint32_t header_size, column_offset, column_count, name_length;
+    } start = {};
+    struct {
+        uint32_t row_count, antenna_count, size;
+    } block = {};
+    file.read(reinterpret_cast<char *>(&start), sizeof start).ignore(start.name_length);
+    file.read(reinterpret_cast<char *>(&block), sizeof block);
+    if (!file ||
+        (block.size && (std::filesystem::file_size(name) - start.header_size) % block.size))
+        throw Refusal("is truncated: its compressed data end in the middle of a block");
+}
+
 Table open_main_table(const std::string &path) {
     if (!std::filesystem::is_regular_file(path + "/table.dat"))
         throw Refusal("is not a Measurement Set: it has no table.dat");
@@ -285,7 +308,9 @@ vic_status vic_ms_open(const char *path, const char *datacolumn, vic_source **so
         return VIC_FAIL(error, VIC_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
     return guarded(path, VIC_BAD_INPUT, error, [&] {
         Table main = open_main_table(literal_path(path));
-        auto reader = std::make_unique<Reader>(path, main, choose_column(main, wanted));
+        const char *column = choose_column(main, wanted);
+        check_dysco_length(main, column);
+        auto reader = std::make_unique<Reader>(path, main, column);
         reader->describe(main);
         *source = reader.release();
         return VIC_OK;

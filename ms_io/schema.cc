@@ -152,7 +152,8 @@ TableRecord measure_keywords(const Kind &kind, const char *sky_frame) {
 std::vector<std::string> subtable_names() {
     std::vector<std::string> names;
     for (const Columns &columns : schema)
-        if (columns.table != std::string(main_table) && (names.empty() || names.back() != columns.table))
+        if (columns.table != std::string(main_table) &&
+            (names.empty() || names.back() != columns.table))
             names.emplace_back(columns.table);
     return names;
 }
@@ -171,8 +172,11 @@ TableDesc table_description(const std::string &table, const char *frame) {
     }
     if (table == main_table) {
         description.rwKeywordSet().define("MS_VERSION", 2.0F);
-        description.rwColumnDesc("DATA").rwKeywordSet().define("QuantumUnits", Vector<String>(1, "Jy"));
-        description.rwColumnDesc("FLAG_CATEGORY").rwKeywordSet().define("CATEGORY", Vector<String>());
+        description.rwColumnDesc("DATA").rwKeywordSet().define("QuantumUnits",
+                                                               Vector<String>(1, "Jy"));
+        description.rwColumnDesc("FLAG_CATEGORY")
+            .rwKeywordSet()
+            .define("CATEGORY", Vector<String>());
     }
     return {description, TableDesc::Scratch};
 }

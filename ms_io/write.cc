@@ -171,7 +171,8 @@ void fill_subtable(const std::string &name, Table &table, const vic_observation 
 
 /* Columns that hardly change go to the incremental manager, where a new row repeats the last. */
 void bind_storage(SetupNewTable &setup, const vic_band &band) {
-    ssize_t hands = band.correlation_count, channels = std::min(band.channel_count, tile_values / hands);
+    ssize_t hands = band.correlation_count,
+            channels = std::min(band.channel_count, tile_values / hands);
     IPosition cube{hands, channels, ssize_t(std::min(tile_values / (hands * channels), tile_rows))};
     setup.bindAll(IncrementalStMan("Steady"));
     StandardStMan scalars("Scalars", scalar_bucket_bytes);

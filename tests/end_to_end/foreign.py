@@ -61,7 +61,11 @@ def assert_image_of(*bands):
 
 def card(key, value):
     """Bytes go into the header as they are."""
-    return f"{key:8}= {value.decode():>20}" if isinstance(value, bytes) else fits.Card(key, value).image
+    return (
+        f"{key:8}= {value.decode():>20}"
+        if isinstance(value, bytes)
+        else fits.Card(key, value).image
+    )
 
 
 def table(name, **columns):
@@ -74,9 +78,17 @@ def table(name, **columns):
 
 
 def write_uvfits(
-    *ifs, path="in.uvfits", cards=(), parameters=(), uvw_names=("UU", "VV", "WW"), extensions=(),
-    axes=("COMPLEX", "STOKES", "FREQ", "IF", "RA", "DEC"), bitpix=-32, scale=1.0, uvw_scale=1.0,
-):  # fmt: skip
+    *ifs,
+    path="in.uvfits",
+    cards=(),
+    parameters=(),
+    uvw_names=("UU", "VV", "WW"),
+    extensions=(),
+    axes=("COMPLEX", "STOKES", "FREQ", "IF", "RA", "DEC"),
+    bitpix=-32,
+    scale=1.0,
+    uvw_scale=1.0,
+):
     """The IFs share their uvw. `cards` and `parameters` override; None leaves one out."""
     first, rows = ifs[0], len(ifs[0].uvw)
     cube = np.stack([np.stack([b.value.real, b.value.imag, b.weight], -1) for b in ifs], 1) / scale
@@ -93,7 +105,12 @@ def write_uvfits(
     header |= {f"NAXIS{n}": lengths.get(name, 1) for n, name in enumerate(axes, 2)}
     header |= {"EXTEND": True, "GROUPS": True, "PCOUNT": len(columns), "GCOUNT": rows}
     step = first.frequency[1] - first.frequency[0]
-    scales = {"STOKES": (-1, -1), "FREQ": (first.frequency[0], step), "RA": (RA, 1), "DEC": (DEC, 1)}
+    scales = {
+        "STOKES": (-1, -1),
+        "FREQ": (first.frequency[0], step),
+        "RA": (RA, 1),
+        "DEC": (DEC, 1),
+    }
     for n, name in enumerate(axes, 2):
         value, delta = scales.get(name, (1, 1))
         header |= {f"CTYPE{n}": name, f"CRVAL{n}": value, f"CDELT{n}": delta, f"CRPIX{n}": 1}
@@ -132,18 +149,34 @@ def write_ms(*bands, path="in.ms", types=None, fields=None, manager="StandardStM
     Its window and polarisation rows are numbered the other way round. Rows of the bands alternate.
     """
     types, fields = types or [(5, 8)] * len(bands), fields or [0] * len(bands)
-    description = tables.maketabdesc([
-        tables.makearrcoldesc(name, 0, 2, valuetype=kind, datamanagertype=manager, datamanagergroup=name)
-        for name, kind in {"DATA": "complex", "WEIGHT_SPECTRUM": "float"}.items()
-    ])
+    description = tables.maketabdesc(
+        [
+            tables.makearrcoldesc(
+                name, 0, 2, valuetype=kind, datamanagertype=manager, datamanagergroup=name
+            )
+            for name, kind in {"DATA": "complex", "WEIGHT_SPECTRUM": "float"}.items()
+        ]
+    )
     with tables.default_ms(str(path), description, tables.makedminfo(description)) as ms:
         for row in range(max(len(b.uvw) for b in bands)):
-            add_rows(ms, [
-                {"UVW": b.uvw[row], "ANTENNA2": 300 + row, "TIME": 5.2e9 + row, "DATA_DESC_ID": i,
-                 "FIELD_ID": fields[i], "DATA": b.value[row], "FLAG": b.weight[row] <= 0,
-                 "WEIGHT": np.abs(b.weight[row, 0]), "WEIGHT_SPECTRUM": np.abs(b.weight[row])}
-                for i, b in enumerate(bands) if row < len(b.uvw)
-            ])  # fmt: skip
+            add_rows(
+                ms,
+                [
+                    {
+                        "UVW": b.uvw[row],
+                        "ANTENNA2": 300 + row,
+                        "TIME": 5.2e9 + row,
+                        "DATA_DESC_ID": i,
+                        "FIELD_ID": fields[i],
+                        "DATA": b.value[row],
+                        "FLAG": b.weight[row] <= 0,
+                        "WEIGHT": np.abs(b.weight[row, 0]),
+                        "WEIGHT_SPECTRUM": np.abs(b.weight[row]),
+                    }
+                    for i, b in enumerate(bands)
+                    if row < len(b.uvw)
+                ],
+            )
     last = len(bands) - 1
     subtables = {
         "FIELD": [

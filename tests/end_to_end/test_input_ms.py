@@ -15,8 +15,8 @@ pytestmark = pytest.mark.usefixtures("viclean")
 DATA = band()
 
 
-def add_column(ms, name, kind, **options):
-    ms.addcols(tables.makearrcoldesc(name, 0, 2, valuetype=kind, **options))
+def add_column(ms, name, kind):
+    ms.addcols(tables.makearrcoldesc(name, 0, 2, valuetype=kind))
 
 
 @pytest.mark.parametrize("manager", ["StandardStMan", "TiledShapeStMan"])
@@ -26,7 +26,9 @@ def test_windows_of_different_shapes_and_hands(viclean, manager):
         band((0.9e9,), correlations=3, hands=(1, 2), rows=20, seed=2),
         band(correlations=1, hands=(0,), seed=3),
     ]
-    path = write_ms(*bands, DATA, types=[(9, 10, 11, 12), (6, 8, 5), (12,), (6, 7)], manager=manager)
+    path = write_ms(
+        *bands, DATA, types=[(9, 10, 11, 12), (6, 8, 5), (12,), (6, 7)], manager=manager
+    )
     header, said = image(viclean, path)
     assert_image_of(*bands)
     assert (header["CRVAL1"], header["CRVAL2"]) == pytest.approx((RA, DEC), abs=1e-10)
@@ -47,14 +49,15 @@ def test_flags_and_values_that_are_not_finite(viclean):
     assert_image_of(data[:9])
 
 
-@pytest.mark.parametrize("spectrum", ["absent", "empty", "partly filled", "never written"])
+@pytest.mark.parametrize("spectrum", ["absent", "empty", "partly filled", "zeros"])
 def test_weight_stands_in_for_a_missing_spectrum(viclean, spectrum):
     weight = DATA.weight[:, :1].repeat(3, 1)
     with edit(write_ms(DATA)) as ms:
         ms.removecols("WEIGHT_SPECTRUM")
         if spectrum != "absent":
-            shape = [3, 2] if spectrum == "never written" else []
-            add_column(ms, "WEIGHT_SPECTRUM", "float", shape=shape)
+            add_column(ms, "WEIGHT_SPECTRUM", "float")
+        if spectrum == "zeros":
+            ms.putcol("WEIGHT_SPECTRUM", 0 * weight)
         if spectrum == "partly filled":
             weight[4:7] = DATA.weight[4:7]
             ms.putcol("WEIGHT_SPECTRUM", weight[4:7], 4, 3)
@@ -117,7 +120,9 @@ def test_a_frame_for_each_field(viclean):
         fields.addcols(tables.makescacoldesc("PhaseDir_Ref", 0))
         fields.putcol("PhaseDir_Ref", [21, 4, 10])
     codes = np.array([4, 10, 21], "u4")
-    set_frames(path, VarRefCol="PhaseDir_Ref", TabRefTypes=["B1950", "AZEL", "ICRS"], TabRefCodes=codes)
+    set_frames(
+        path, VarRefCol="PhaseDir_Ref", TabRefTypes=["B1950", "AZEL", "ICRS"], TabRefCodes=codes
+    )
     assert image(viclean, path)[0]["RADESYS"] == "ICRS"
     assert image(viclean, path, "--field 1")[0]["RADESYS"] == "FK4"
     assert "AZEL" in viclean.refuses("image in.ms --field 2", code=BAD_INPUT)
@@ -127,7 +132,7 @@ def test_an_offset_from_an_ephemeris_is_not_taken_for_a_position(viclean):
     with edit(write_ms(DATA) / "FIELD") as fields:
         fields.addcols(tables.makescacoldesc("EPHEMERIS_ID", 0))
         fields.putcell("PHASE_DIR", 0, np.zeros((1, 2)))
-    assert "ephemeris" in viclean.refuses("image in.ms", code=BAD_INPUT)
+    assert "EPHEMERIS" in viclean.refuses("image in.ms", code=BAD_INPUT)
 
 
 @pytest.mark.parametrize(("code", "system"), [(1, "LSRK"), (10922, "TOPOCENT"), (-1, "TOPOCENT")])
@@ -150,8 +155,7 @@ def test_only_what_the_image_depends_on_is_needed(viclean):
 
 def test_the_input_is_left_untouched(viclean):
     path = write_ms(DATA).rename("a b[1]~::c.ms")
-    for lock in [*path.rglob("table.lock")]:
-        lock.unlink()
+    (path / "ANTENNA" / "table.lock").unlink()
     before = contents(path), [entry.stat().st_mtime_ns for entry in [path, *path.rglob("*")]]
     image(viclean, f"'{path}/'")
     assert (contents(path), [e.stat().st_mtime_ns for e in [path, *path.rglob("*")]]) == before
@@ -179,21 +183,33 @@ def test_both_formats_at_once(viclean):
 def test_dysco(viclean):
     data = replace(DATA, value=np.ones_like(DATA.value))
     with edit(write_ms(data)) as ms:
-        ms.putcol("ANTENNA2", 1 + np.arange(12))
-        ms.putcol("TIME", np.full(12, 5.2e9))
+        ms.putcol("ANTENNA2", 1 + np.arange(12) % 4)
+        ms.putcol("TIME", 5.2e9 + np.arange(12) // 4)
         with edit("in.ms/ANTENNA") as antennas:
-            antennas.addrows(13)
-        settings = {"dataBitCount": 16, "weightBitCount": 12, "distribution": "Uniform",
-                    "normalization": "Row", "studentTNu": 0.0, "distributionTruncation": 2.5}  # fmt: skip
-        column = tables.makearrcoldesc("CORRECTED_DATA", 0j, shape=[3, 2], options=5, valuetype="complex")
+            antennas.addrows(5)
+        settings = {
+            "dataBitCount": 16,
+            "weightBitCount": 12,
+            "distribution": "Uniform",
+            "normalization": "Row",
+            "studentTNu": 0.0,
+            "distributionTruncation": 2.5,
+        }
+        column = tables.makearrcoldesc(
+            "CORRECTED_DATA", 0j, shape=[3, 2], options=5, valuetype="complex"
+        )
         ms.addcols(column, {"TYPE": "DyscoStMan", "NAME": "dysco", "SPEC": settings})
         ms.putcol("CORRECTED_DATA", data.value * 2)
+        compressed = Path(f"in.ms/table.f{ms.getdminfo('CORRECTED_DATA')['SEQNR']}")
     image(viclean, "in.ms")
     assert_image_of(replace(data, value=data.value * 2))
 
+    os.truncate(compressed, compressed.stat().st_size - 10)
+    assert "truncated" in viclean.refuses("image in.ms", code=BAD_INPUT)
+
     description = Path("in.ms/table.dat")
     description.write_bytes(description.read_bytes().replace(b"DyscoStMan", b"OtherStMan"))
-    assert "OtherStMan" in viclean.refuses("image in.ms", code=BAD_INPUT)
+    assert "storage manager otherstman" in viclean.refuses("image in.ms", code=BAD_INPUT)
 
 
 @pytest.mark.parametrize(
@@ -237,4 +253,4 @@ def test_empty_and_foreign_tables(viclean):
     tables.default_ms("empty.ms").close()
     assert "no visibilities" in viclean.refuses("image empty.ms", code=BAD_INPUT)
     assert "no UVW column" in viclean.refuses("image empty.ms/FIELD", code=BAD_INPUT)
-    assert "not a Measurement Set" in viclean.refuses("image .  --imagename a", code=BAD_INPUT)
+    assert "not a Measurement Set" in viclean.refuses("image . --imagename a", code=BAD_INPUT)

@@ -96,7 +96,10 @@ SECOND = FIRST + ~AUTOS * np.where(ROWS < 6, 1, 256)
 @pytest.mark.parametrize(
     "parameters",
     [
-        {"BASELINE": np.where(ROWS < 6, 256 * FIRST + SECOND, 2048 * FIRST + SECOND + 65536) + 0.01},
+        {
+            "BASELINE": np.where(ROWS < 6, 256 * FIRST + SECOND, 2048 * FIRST + SECOND + 65536)
+            + 0.01
+        },
         {"BASELINE": None, "ANTENNA1": FIRST, "ANTENNA2": SECOND},
         {"BASELINE": 257, "ANTENNA1": FIRST, "ANTENNA2": SECOND},
     ],

@@ -59,7 +59,8 @@ static void check_description(const vic_observation *read, const vic_observation
 }
 
 /* A row comes back as seen from its other end. */
-static void check_row(const vic_band *band, const vic_chunk *chunk, size_t r, const made_row *made) {
+static void check_row(const vic_band *band, const vic_chunk *chunk, size_t r,
+                      const made_row *made) {
     const vic_chunk_row *row = &chunk->rows[r];
     for (int i = 0; i < 3; i++)
         assert_near(row->uvw[i], -made->row.uvw[i], 1e-4);

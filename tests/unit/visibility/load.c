@@ -7,8 +7,15 @@
 #include "visibility/load.h"
 #include "visibility/survey.h"
 
-enum { RR, RL, LR, LL };
-enum { BAND_SAMPLES = MADE_BASELINES * MADE_CHANNELS };
+enum {
+    RR,
+    RL,
+    LR,
+    LL
+};
+enum {
+    BAND_SAMPLES = MADE_BASELINES * MADE_CHANNELS
+};
 
 static char notes[2000];
 
@@ -36,8 +43,9 @@ static vic_visibilities *load(made_source *made, made_source *other, vic_selecti
 #define FIELD(text) ((vic_selection){.field = (text)})
 #define SPW(text) ((vic_selection){.spw = (text)})
 #define UVRANGE(text) ((vic_selection){.uvrange = (text)})
-#define assert_not_loaded(made, other, selection, status, words) \
-    assert_refused(try_loading(made, other, selection, &(vic_visibilities *){0}, &error), status, words)
+#define assert_not_loaded(made, other, selection, status, words)                                  \
+    assert_refused(try_loading(made, other, selection, &(vic_visibilities *){0}, &error), status, \
+                   words)
 #define assert_noted(words) assert_contains_at(notes, words, __FILE__, __LINE__)
 
 static void flag_rows(made_source *made, size_t first, size_t count) {
@@ -160,9 +168,9 @@ static void fields_are_selected_as_people_type_them(void **state) {
     const struct {
         const char *text;
         int id;
-    } cases[] = {{" ", 10},       {" 11 ", 11},      {"12~20", 12}, {">11", 12},   {"<11", 10},
-                 {"3c286", 10},   {"M87 jet", 11},   {"*jet", 11},  {"m87 *", 11}, {"M87[b]", 12},
-                 {"3C2?6,", 10},  {"'M87 jet'", 11}, {"10, 3C*", 10}};
+    } cases[] = {{" ", 10},      {" 11 ", 11},      {"12~20", 12},  {">11", 12},   {"<11", 10},
+                 {"3c286", 10},  {"M87 jet", 11},   {"*jet", 11},   {"m87 *", 11}, {"M87[b]", 12},
+                 {"3C2?6,", 10}, {"'M87 jet'", 11}, {"10, 3C*", 10}};
     for (size_t i = 0; i < VIC_COUNT(cases); i++) {
         VIC_AUTO_PTR(vic_visibilities) v = load(made, NULL, FIELD(cases[i].text));
         assert_int_equal(v->provenance.field.id, cases[i].id);
@@ -229,7 +237,8 @@ static void channels_are_selected_as_in_casa(void **state) {
         for (const vic_row *row = v->rows; row < v->rows + v->row_count; row += MADE_BASELINES)
             for (size_t k = 0; k < v->bands[row->band].count; k++) {
                 long step = lround(v->bands[row->band].per_metre[k] * VIC_LIGHT_SPEED / 1e6) - 1000;
-                const vic_complex *value = made->rows[step / 100 * MADE_BASELINES].value + step % 100 * 4;
+                const vic_complex *value =
+                    made->rows[step / 100 * MADE_BASELINES].value + step % 100 * 4;
                 assert_near(v->value[row->first + k].re, (value[RR].re + value[LL].re) / 2, 1e-6);
                 found |= 1U << (step / 100 * 8 + step % 100);
             }
@@ -250,8 +259,8 @@ static void baselines_are_selected_by_length(void **state) {
     const struct {
         const char *text;
         size_t samples;
-    } cases[] = {{"150~450", 24},       {"0.15 ~ 0.45 KM", 24}, {"150m~0.45km", 24},
-                 {"<250m, >850m", 32},  {"500m:25%", 24},       {"<1003lambda", 19},
+    } cases[] = {{"150~450", 24},        {"0.15 ~ 0.45 KM", 24}, {"150m~0.45km", 24},
+                 {"<250m, >850m", 32},   {"500m:25%", 24},       {"<1003lambda", 19},
                  {">1.003 klambda", 61}, {"0~1e-3Mlambda", 16},  {"0~1glambda", 80}};
     for (size_t i = 0; i < VIC_COUNT(cases); i++) {
         VIC_AUTO_PTR(vic_visibilities) v = load(made, NULL, UVRANGE(cases[i].text));

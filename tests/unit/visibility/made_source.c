@@ -56,8 +56,13 @@ static void describe(made_source *made) {
         snprintf(made->fields[f].name, VIC_NAME_SIZE, "%s", names[f]);
     }
     for (int b = 0; b < MADE_BANDS; b++) {
-        made->bands[b] = (vic_band){2 * b,  MADE_CHANNELS, made->frequency[b],              made->width,
-                                    "LSRK", 4,             {VIC_RR, VIC_RL, VIC_LR, VIC_LL}};
+        made->bands[b] = (vic_band){2 * b,
+                                    MADE_CHANNELS,
+                                    made->frequency[b],
+                                    made->width,
+                                    "LSRK",
+                                    4,
+                                    {VIC_RR, VIC_RL, VIC_LR, VIC_LL}};
         for (int c = 0; c < MADE_CHANNELS; c++) {
             made->frequency[b][c] = 1e6 * (1000 + 100 * b + c);
             made->width[c] = 1e6;
