@@ -65,11 +65,21 @@ static void mend_habits(fitsfile *file, vic_wcs *wcs) {
     unitfix(0, wcs);
 }
 
+/* WCSLIB's parser prints a line for each keyword that has no value. */
+static void blank_empty_cards(char *cards, int count) {
+    const size_t length = FLEN_CARD - 1, value_column = 9;
+    for (char *card = cards; card < cards + count * length; card += length)
+        if (card[value_column - 1] == '=' &&
+            strspn(card + value_column, " ") >= length - value_column)
+            memset(card, ' ', length);
+}
+
 vic_status vic_read_wcs(fitsfile *file, const char *path, vic_wcs **result, vic_error *error) {
     VIC_AUTO char *cards = NULL;
     int card_count = 0, status = 0;
     fits_convert_hdr2str(file, 1, NULL, 0, &cards, &card_count, &status);
     VIC_TRY(vic_fits_read_status(status, path, error));
+    blank_empty_cards(cards, card_count);
     VIC_AUTO_PTR(vic_wcs) wcs = new_wcs();
     if (!wcs)
         return VIC_OUT_OF_MEMORY(error);

@@ -95,7 +95,8 @@ def test_history_holds_the_parameters(name):
     assert "nsamples = 2" in history and "Car's [1] long" in history
 
 
-def test_a_mask_from_wsclean_lands_on_the_same_sky(viclean, observed):
+def test_a_mask_from_wsclean_lands_on_the_same_sky(viclean, observed, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     options = "-size 96 96 -scale 1asec -name peer -no-reorder -no-update-model-required -j 1"
     command = [tool("wsclean"), *options.split(), observed / "jet.ms"]
     subprocess.run(command, check=True, capture_output=True)

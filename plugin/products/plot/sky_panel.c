@@ -15,67 +15,117 @@ vic_box vic_sky_panel_box(vic_geometry geometry, vic_window window, int side) {
                      .height = (int)lround(fmax(side / fmax(aspect, 1), SHORTEST_SIDE))};
 }
 
-/* The image's pixels under one of the canvas's, along one axis: `count` of them to reduce, or else
-   two to interpolate between. */
 typedef struct {
-    int first, count;
-    float fraction; /* of the second, when interpolating */
-} footprint;
+    cairo_surface_t *surface;
+    vic_box box;
+    const float *corner; /* the window's first pixel */
+    size_t row_length;
+    vic_window window;
+    vic_levels levels;
+    uint32_t colours[VIC_COLOUR_LEVELS];
+} painting;
 
-static footprint footprint_of(int index, int length, int start, int pixels, bool reducing) {
-    if (reducing) {
-        int first = index * pixels / length, end = (index + 1) * pixels / length;
-        return (footprint){start + first, VIC_MAX(end - first, 1), 0};
-    }
-    double position = VIC_CLAMP((index + 0.5) * pixels / length - 0.5, 0, pixels - 1);
-    int first = VIC_MIN((int)position, pixels - 2);
-    return (footprint){start + first, 2, position - first};
+/* Row `y` of the box, counted upwards. */
+static uint32_t *row_to_paint(const painting *paint, int y) {
+    return vic_canvas_row(paint->surface, paint->box.y + paint->box.height - 1 - y) + paint->box.x;
 }
 
 /* The mean keeps noise from looking like a bright floor; the extreme keeps a point source. */
-static float reduce(const float *corner, size_t row_length, footprint x, footprint y, float level) {
+static float reduce(const float *block, size_t row_length, int nx, int ny, float source_level) {
     float sum = 0, low = 0, high = 0;
-    for (int j = 0; j < y.count; j++)
-        for (int i = 0; i < x.count; i++) {
-            float value = corner[j * row_length + i];
+    for (int y = 0; y < ny; y++)
+        for (int x = 0; x < nx; x++) {
+            float value = block[y * row_length + x];
             sum += value;
             low = VIC_MIN(value, low);
             high = VIC_MAX(value, high);
         }
-    return VIC_MAX(high, -low) <= level ? sum / (x.count * y.count) : high >= -low ? high : low;
+    return VIC_MAX(high, -low) <= source_level ? sum / (nx * ny) : high >= -low ? high : low;
 }
 
-static float interpolate(const float *corner, size_t row_length, footprint x, footprint y) {
-    const float *above = corner + row_length;
-    float lower = corner[0] + x.fraction * (corner[1] - corner[0]);
-    float upper = above[0] + x.fraction * (above[1] - above[0]);
-    return lower + y.fraction * (upper - lower);
+static void paint_blocks(const painting *paint, float source_level) {
+    vic_box box = paint->box;
+    int edges[LONGEST_SIDE + 1] = {0};
+    for (int x = 0; x <= box.width; x++)
+        edges[x] = x * paint->window.nx / box.width;
+    for (int y = 0; y < box.height; y++) {
+        int first = y * paint->window.ny / box.height;
+        int rows = VIC_MAX((y + 1) * paint->window.ny / box.height - first, 1);
+        uint32_t *out = row_to_paint(paint, y);
+        for (int x = 0; x < box.width; x++) {
+            float value =
+                reduce(paint->corner + first * paint->row_length + edges[x], paint->row_length,
+                       VIC_MAX(edges[x + 1] - edges[x], 1), rows, source_level);
+            out[x] = paint->colours[vic_level_of(&paint->levels, value)];
+        }
+    }
+}
+
+/* Catmull-Rom interpolation along one axis. */
+typedef struct {
+    int pixel[4];
+    float weight[4];
+} taps;
+
+static taps taps_at(int index, int length, int pixels) {
+    double position = (index + 0.5) * pixels / length - 0.5;
+    int before = (int)floor(position);
+    float t = position - before, u = 1 - t;
+    taps at = {.weight = {-t * u * u / 2, u + t * u * (1 - 1.5F * t), t + t * u * (1 - 1.5F * u),
+                          -t * t * u / 2}};
+    for (int i = 0; i < 4; i++)
+        at.pixel[i] = VIC_CLAMP(before - 1 + i, 0, pixels - 1);
+    return at;
+}
+
+/* Colour levels are interpolated, since the stretch would give interpolated values square edges.
+   `levels` has room for the window. */
+static void paint_smoothly(const painting *paint, uint8_t *levels) {
+    int nx = paint->window.nx, ny = paint->window.ny;
+    for (int y = 0; y < ny; y++)
+        for (int x = 0; x < nx; x++)
+            levels[y * nx + x] =
+                vic_level_of(&paint->levels, paint->corner[y * paint->row_length + x]);
+    taps columns[LONGEST_SIDE];
+    for (int x = 0; x < paint->box.width; x++)
+        columns[x] = taps_at(x, paint->box.width, nx);
+
+    for (int y = 0; y < paint->box.height; y++) {
+        taps rows = taps_at(y, paint->box.height, ny);
+        float line[LONGEST_SIDE] = {0};
+        for (int i = 0; i < 4; i++)
+            for (int x = 0; x < nx; x++)
+                line[x] += rows.weight[i] * levels[rows.pixel[i] * nx + x];
+        uint32_t *out = row_to_paint(paint, y);
+        for (int x = 0; x < paint->box.width; x++) {
+            float level = 0.5F;
+            for (int i = 0; i < 4; i++)
+                level += columns[x].weight[i] * line[columns[x].pixel[i]];
+            out[x] = paint->colours[VIC_CLAMP((int)level, 0, VIC_COLOUR_LEVELS - 1)];
+        }
+    }
 }
 
 static void paint_image(cairo_surface_t *surface, vic_box box, const vic_sky_panel *panel,
                         vic_stretch stretch) {
     vic_window window = panel->window;
-    /* Interpolating would dim a lone bright pixel unless it spans several of the canvas's. */
-    bool reducing = 2 * window.nx > box.width || 2 * window.ny > box.height;
-    size_t row_length = panel->geometry.nx;
-    float source_level = 4 * panel->noise;
-    vic_levels levels = vic_stretch_levels(stretch);
-    uint32_t colours[VIC_COLOUR_LEVELS];
-    vic_colour_map(colours);
-    footprint columns[LONGEST_SIDE];
-    for (int x = 0; x < box.width; x++)
-        columns[x] = footprint_of(x, box.width, window.x, window.nx, reducing);
-
-    for (int y = 0; y < box.height; y++) {
-        footprint rows = footprint_of(y, box.height, window.y, window.ny, reducing);
-        uint32_t *out = vic_canvas_row(surface, box.y + box.height - 1 - y) + box.x;
-        for (int x = 0; x < box.width; x++) {
-            const float *corner = panel->pixels + rows.first * row_length + columns[x].first;
-            float value = reducing ? reduce(corner, row_length, columns[x], rows, source_level)
-                                   : interpolate(corner, row_length, columns[x], rows);
-            out[x] = colours[vic_level_of(&levels, value)];
-        }
-    }
+    painting paint = {
+        .surface = surface,
+        .box = box,
+        .corner = panel->pixels + (size_t)window.y * panel->geometry.nx + window.x,
+        .row_length = panel->geometry.nx,
+        .window = window,
+        .levels = vic_stretch_levels(stretch),
+    };
+    vic_colour_map(paint.colours);
+    /* A model can hold lone bright pixels, which interpolation dims unless they are enlarged. */
+    int least_zoom = panel->beam ? 1 : 2;
+    bool is_enlarged = least_zoom * window.nx <= box.width && least_zoom * window.ny <= box.height;
+    VIC_AUTO uint8_t *levels = is_enlarged ? VIC_NEW(uint8_t, window.nx * window.ny) : NULL;
+    if (levels)
+        paint_smoothly(&paint, levels);
+    else
+        paint_blocks(&paint, 4 * panel->noise);
 }
 
 static void draw_beam(vic_canvas *canvas, vic_box box, const vic_sky_panel *panel) {
@@ -103,6 +153,8 @@ static void draw_beam(vic_canvas *canvas, vic_box box, const vic_sky_panel *pane
                             });
     cairo_arc(canvas, 0, 0, 1, 0, 2 * M_PI);
     cairo_restore(canvas);
+    cairo_set_source_rgb(canvas, 0.45, 0.45, 0.45);
+    cairo_fill_preserve(canvas);
     cairo_set_source_rgb(canvas, 1, 1, 1);
     cairo_set_line_width(canvas, 1.5);
     cairo_stroke(canvas);

@@ -6,14 +6,10 @@
 #include "base/numbers.h"
 #include "base/statistics.h"
 
-enum {
-    MAX_SAMPLES = 1 << 13
-};
-
 /* In units of the noise. */
-static const double emission_level = 6, lowest_shown = -3;
+static const double emission_level = 6, lowest_shown = -2, least_softening = 5;
 /* The window is this much wider than the emission, and at least so many beams and pixels wide. */
-static const double window_margin = 1.3, least_beams = 8, least_pixels = 16;
+static const double window_margin = 1.3, least_beams = 6, least_pixels = 16;
 /* A window wider than this part of the image is not worth the zoom. */
 static const double widest_zoom = 0.7;
 /* However low the noise, nothing fainter than this part of the peak counts as emission. */
@@ -63,45 +59,42 @@ vic_window vic_choose_window(const float *pixels, vic_geometry geometry, vic_bea
     return is_small ? window : whole;
 }
 
-/* The median of the values above `level`, or 0 if there are none. */
-static double typical_emission(const float *corner, size_t row_length, vic_window window,
-                               float level) {
-    float sample[MAX_SAMPLES];
-    size_t count = 0, stride = 1, wait = 1;
+/* The mean size of the values above `level`, or 0 if there are none. */
+static double mean_emission(const float *corner, size_t row_length, vic_window window,
+                            float level) {
+    double sum = 0, count = 0;
     for (int y = 0; y < window.ny; y++)
         for (int x = 0; x < window.nx; x++) {
             float value = fabsf(corner[y * row_length + x]);
-            if (!(value > level) || --wait)
-                continue;
-            sample[count++] = value;
-            if (count == MAX_SAMPLES) { /* keep every other one, from now on too */
-                count /= 2;
-                stride *= 2;
-                for (size_t i = 0; i < count; i++)
-                    sample[i] = sample[2 * i + 1];
+            if (value > level) {
+                sum += value;
+                count++;
             }
-            wait = stride;
         }
-    return count ? vic_quantile(sample, count, 0.5) : 0;
+    return count ? sum / count : 0;
 }
 
 vic_stretch vic_choose_stretch(const float *pixels, vic_geometry geometry, vic_window window,
                                double noise) {
     const float *corner = pixels + (size_t)window.y * geometry.nx + window.x;
-    float low = 0, high = 0;
+    float low = FLT_MAX, high = 0;
     for (int y = 0; y < window.ny; y++)
         find_range(corner + (size_t)y * geometry.nx, window.nx, &low, &high);
+    /* A pedestal, as from very short baselines, gets no colours unless it is all there is. */
+    low = low < 0.99 * high ? low : fminf(low, 0);
     double peak = fmaxf(high, -low);
     if (!(peak > FLT_MIN && peak <= FLT_MAX))
         return (vic_stretch){.low = 0, .high = 1, .softening = 1};
 
     double level = fmax(emission_level * noise, faintest_emission * peak);
-    double typical = typical_emission(corner, geometry.nx, window, level);
+    /* About a quarter for a ring, and a few hundredths for a core with a jet. */
+    double evenness = mean_emission(corner, geometry.nx, window, level) / peak;
+    double softening = fmax(20 * pow(evenness, 3) * peak, least_softening * noise);
     /* Deep negatives, as of absorption, are shown whole; those of noise need few colours. */
     bool is_signed = -low > 0.5 * high;
     return (vic_stretch){
         .low = is_signed ? low : fmax(low, lowest_shown * noise),
         .high = high,
-        .softening = typical > 0 ? typical : peak,
+        .softening = evenness > 0 ? softening : peak,
     };
 }

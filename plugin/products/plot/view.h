@@ -15,8 +15,8 @@ typedef struct {
 vic_window vic_choose_window(const float *pixels, vic_geometry geometry, vic_beam beam,
                              double noise);
 
-/* Softened at the typical brightness of what stands above `noise`: nearly linear for a ring, and
-   nearly logarithmic for a bright core with a faint jet. */
+/* Softened by how evenly bright the emission above `noise` is: nearly linear for a ring, and nearly
+   logarithmic for a bright core with a faint jet. */
 vic_stretch vic_choose_stretch(const float *pixels, vic_geometry geometry, vic_window window,
                                double noise);
 

@@ -93,6 +93,13 @@ static void the_stretch_suits_a_jet_and_a_ring(void **state) {
     assert_int_equal(vic_level_of(&levels, NAN), 0);
 }
 
+static void the_stretch_starts_above_a_pedestal(void **state) {
+    (void)state;
+    vic_window whole = {0, 0, 2, 2};
+    assert_near(vic_choose_stretch((float[]){8, 9, 9, 10}, square(2), whole, 1).low, 8, 0);
+    assert_near(vic_choose_stretch((float[]){9, 9, 9, 9}, square(2), whole, 0).low, 0, 0);
+}
+
 static void ticks_are_round_and_short(void **state) {
     (void)state;
     assert_near(vic_round_step(0.013), 0.02, 1e-15);
@@ -109,6 +116,7 @@ int main(void) {
         test_in_empty_folder(a_beam_at_45_degrees_leans_to_the_top_left),
         cmocka_unit_test(the_window_holds_all_the_emission),
         cmocka_unit_test(the_stretch_suits_a_jet_and_a_ring),
+        cmocka_unit_test(the_stretch_starts_above_a_pedestal),
         cmocka_unit_test(ticks_are_round_and_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
