@@ -107,6 +107,15 @@ static vic_status lay_out_image(const vic_run *run, imaging *work, vic_error *er
     return VIC_OK;
 }
 
+/* A slip in the unit of --cell still gives an image, though a meaningless one. */
+static void comment_on_cell(const vic_images *images, const vic_progress *progress) {
+    vic_geometry grid = images->geometry;
+    if (images->beam.minor < 2 * fmin(grid.cell_x, grid.cell_y))
+        vic_note(progress, "the beam is under two pixels wide: viclean info suggests a finer cell");
+    else if (images->beam.minor > 0.5 * fmax(grid.nx * grid.cell_x, grid.ny * grid.cell_y))
+        vic_note(progress, "the beam fills the image: viclean info suggests a cell and size");
+}
+
 static const char *datacolumn_of(const char *column) {
     return strcmp(column, "CORRECTED_DATA") == 0 ? "corrected" : *column ? "data" : NULL;
 }
@@ -177,6 +186,8 @@ vic_status vic_run_image(vic_run *run, vic_error *error) {
     VIC_TRY(read_data(run, &work, error));
     VIC_TRY(lay_out_image(run, &work, error));
     VIC_TRY(vic_make_images(work.visibilities, &work.settings, run->progress, &run->images, error));
+    if (run->arguments->given[VIC_P_CELL])
+        comment_on_cell(run->images, run->progress);
     VIC_TRY(write_products(run, &work, error));
     report(run->report, run->images, &work);
     return VIC_OK;

@@ -106,6 +106,15 @@ def test_the_recorded_parameters_repeat_the_run(viclean, observed):
     assert fits.getdata("again.image.fits") == pytest.approx(fits.getdata("jet.image.fits"), 1e-4)
 
 
+@pytest.mark.parametrize(
+    "cell, note", [("1arcmin", "under two pixels"), ("1mas", "fills the image"), ("1arcsec", "")]
+)
+def test_a_slip_in_the_unit_of_the_cell_gets_a_note(viclean, observed, cell, note):
+    viclean("image", observed / "jet.uvfits", "--imsize 32 --niter 0 --cell", cell)
+    notes = [text for text in summary("jet")["notes"] if "beam" in text]
+    assert len(notes) == bool(note) and all(note in text for text in notes)
+
+
 def test_quiet_prints_nothing(viclean, observed):
     assert viclean("image --quiet", observed / "jet.ms", "--imsize 16 --niter 0").stdout == ""
     assert contents(".")
