@@ -34,6 +34,12 @@ struct vic_device {
     void (*blur)(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
                  vic_view out);
 
+    /* Writes to a register the largest mean square in any window. The image is cut evenly into
+       tiles of at most VIC_POWER_TILE pixels a side, and a window is `tiles` x `tiles` of them, or
+       as many as there are. */
+    void (*peak_power)(vic_device *device, int batch, int nx, int ny, int tiles, vic_view image,
+                       vic_buffer *registers, int result);
+
     vic_device_convolver *(*make_convolver)(vic_device *device, int nx, int ny, vic_kernel kernel);
     void (*convolve)(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
                      vic_view out);
@@ -54,7 +60,8 @@ struct vic_device {
 };
 
 enum {
-    VIC_MAX_BLUR = 4
+    VIC_MAX_BLUR = 4,
+    VIC_POWER_TILE = 128,
 };
 
 static inline void vic_device_free(vic_device *device) {

@@ -45,9 +45,9 @@ VIC_FORMULA(step_pose) {
 /* Moves x by the solution d. `left` holds H d on entry, and then what is left of the residual. */
 VIC_FORMULA(step_solved) {
     float *x = a->v[0], *left = a->v[1], *d = a->v[2], *residual = a->v[3];
-    float value = left[i] = residual[i] - left[i];
+    left[i] = residual[i] - left[i];
     x[i] += d[i];
-    return (vic_terms){value * value, 0};
+    return VIC_NO_TERMS;
 }
 
 VIC_FORMULA(step_images) {
@@ -55,10 +55,10 @@ VIC_FORMULA(step_images) {
     float x = a->v[1][i], sd = a->v[2][i], d = a->v[3][i], dirty = a->v[4][i];
     float residual = a->v[5][i], left = a->v[6][i], noisy = a->v[7][i];
     float fine_blur = a->v[8][i], coarse_blur = a->v[9][i];
-    float precision = a->c[0], psf_norm = a->c[1], left_squares = a->s[0];
+    float precision = a->c[0], psf_norm = a->c[1], left_rms = sqrtf(a->s[0]);
 
     size_t plane = a->count;
-    float left_rms = sqrtf(left_squares / (float)plane);
+
     float per_sd = 1 / sd, share = precision * sd * sd;
     out[0 * plane] = vic_asinh(x * per_sd) / 2;
     out[1 * plane] = vic_asinh(4 * d * per_sd) / 2;
@@ -89,7 +89,7 @@ VIC_FORMULA(step_tokens) {
 VIC_FORMULA(step_scalars) {
     float *out = a->v[0] + i;
     float precision = a->c[0], psf_norm = a->c[1], steps_taken = a->c[2], pixels = a->c[3];
-    float sd_rms = sqrtf(a->s[0] / pixels), left_rms = sqrtf(a->s[1] / pixels);
+    float sd_rms = sqrtf(a->s[0] / pixels), left_rms = sqrtf(a->s[1]);
     out[0] = 1 / (1 + steps_taken);
     out[1] = precision > 0;
     out[2] = vic_asinh(30 * sqrtf(precision) * sd_rms) / 4;

@@ -7,13 +7,17 @@
 
 enum {
     STEP_ITERATIONS = 16,
-    POLISH_ITERATIONS = 32,
+    /* The network judges the residual against its rms, and was trained on small images. Averaged
+       over a wide, mostly empty field, that rms would make the residual near a source look like
+       more emission. So it is taken in the worst window of 512 pixels. */
+    RESIDUAL_WINDOW_TILES = 512 / VIC_POWER_TILE,
     CHANGING_SCALARS = 5,
 };
 
 enum {
     SD_SQUARES = 1,
-    LEFT_SQUARES,
+    LEFT_POWER,
+    DIRTY_SQUARES,
 };
 
 #define MAP_OVER(count, ...) VIC_MAP(chains->device, batch, count, chains->registers, __VA_ARGS__)
@@ -104,11 +108,11 @@ void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float
 }
 
 void vic_chains_start(const vic_chains *chains) {
-    const int batch = 1, dirty_squares = LEFT_SQUARES;
+    const int batch = 1;
     MAP(combine, {chains->left, chains->dirty, chains->dirty}, .constants = {1, 0},
-        .sum = dirty_squares);
+        .sum = DIRTY_SQUARES);
     MAP(step_start, {chains->x, chains->sd, chains->noisy, chains->allowed},
-        .constants = {chains->psf_norm}, .scalars = {dirty_squares});
+        .constants = {chains->psf_norm}, .scalars = {DIRTY_SQUARES});
 }
 
 static void fit_data(const vic_chains *chains, int batch, float precision, int iterations) {
@@ -120,13 +124,15 @@ static void fit_data(const vic_chains *chains, int batch, float precision, int i
          chains->allowed},
         .constants = {precision}, .sum = SD_SQUARES);
     vic_solve(&chains->solver, batch, iterations, chains->s, rhs, chains->d, chains->left);
-    MAP(step_solved, {chains->x, chains->left, chains->d, chains->residual}, .sum = LEFT_SQUARES);
+    MAP(step_solved, {chains->x, chains->left, chains->d, chains->residual});
 }
 
 void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
     vic_device *device = chains->device;
     const vic_network *network = &chains->network;
     fit_data(chains, batch, precision, STEP_ITERATIONS);
+    device->peak_power(device, batch, chains->nx, chains->ny, RESIDUAL_WINDOW_TILES, chains->left,
+                       chains->registers, LEFT_POWER);
 
     vic_view fine = chains->solver.direction, coarse = chains->solver.response;
     device->blur(device, batch, chains->nx, chains->ny, 1, chains->x, fine);
@@ -134,7 +140,7 @@ void vic_chains_observe(const vic_chains *chains, int batch, float precision, in
     MAP(step_images,
         {network->images, chains->x, chains->sd, chains->d, chains->dirty, chains->residual,
          chains->left, chains->noisy, fine, coarse},
-        .constants = {precision, chains->psf_norm}, .scalars = {LEFT_SQUARES});
+        .constants = {precision, chains->psf_norm}, .scalars = {LEFT_POWER});
 
     device->bin_power(device, 1, chains->binner, chains->dirty, chains->dirty_power);
     device->bin_power(device, batch, chains->binner, chains->left, chains->left_power);
@@ -142,7 +148,7 @@ void vic_chains_observe(const vic_chains *chains, int batch, float precision, in
              {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power});
     MAP_OVER(1, step_scalars, {network->scalars},
              .constants = {precision, chains->psf_norm, (float)steps_taken, (float)chains->pixels},
-             .scalars = {SD_SQUARES, LEFT_SQUARES});
+             .scalars = {SD_SQUARES, LEFT_POWER});
 }
 
 void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
@@ -151,6 +157,6 @@ void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
         .constants = {precision, chains->psf_norm});
 }
 
-void vic_chains_polish(const vic_chains *chains) {
-    fit_data(chains, 1, 0, POLISH_ITERATIONS);
+void vic_chains_polish(const vic_chains *chains, int iterations) {
+    fit_data(chains, 1, 0, iterations);
 }

@@ -44,7 +44,7 @@ void vic_chains_observe(const vic_chains *chains, int batch, float precision, in
 void vic_chains_denoise(const vic_chains *chains, int batch, float precision);
 
 /* A last, longer solve on the first chain, which brings its residual down to the noise. */
-void vic_chains_polish(const vic_chains *chains);
+void vic_chains_polish(const vic_chains *chains, int iterations);
 
 /* out = p x + q y, which may be in place. */
 void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float p, vic_view x,

@@ -64,6 +64,7 @@ vic_device *vic_cpu_device_create(void) {
                 .download = download,
                 .map = vic_cpu_map,
                 .blur = vic_cpu_blur,
+                .peak_power = vic_cpu_peak_power,
                 .make_convolver = vic_cpu_make_convolver,
                 .convolve = vic_cpu_convolve,
                 .make_binner = vic_cpu_make_binner,

@@ -30,6 +30,9 @@ void vic_cpu_map(vic_device *device, int batch, const vic_map *map);
 void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
                   vic_view out);
 
+void vic_cpu_peak_power(vic_device *device, int batch, int nx, int ny, int tiles, vic_view image,
+                        vic_buffer *registers, int result);
+
 vic_device_convolver *vic_cpu_make_convolver(vic_device *device, int nx, int ny, vic_kernel kernel);
 void vic_cpu_convolve(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
                       vic_view out);

@@ -1,4 +1,4 @@
-/* Vector operations and blurs, shared out among the threads. */
+/* Vector operations, blurs and window sums, shared out among the threads. */
 #include "device/cpu/cpu.h"
 #include "measure/geometry.h"
 
@@ -6,6 +6,7 @@
 enum {
     MOST_PIECES = 256,
     PIECE_MULTIPLE = 2048,
+    MOST_TILES = VIC_MAX_IMAGE_SIDE / VIC_POWER_TILE,
 };
 
 static vic_item item_of(const vic_map *map, int item, const double *registers) {
@@ -59,4 +60,42 @@ void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_
             cpu->vector->blur_row(vic_cpu_floats(in, item), nx, ny, y, taps, radius, line,
                                   vic_cpu_floats(out, item) + (size_t)y * nx);
         }
+}
+
+static double sum_of_squares(const float *image, int nx, int left, int right, int bottom, int top) {
+    double sum = 0;
+    for (int y = bottom; y < top; y++) {
+        const float *row = image + (size_t)y * nx;
+#pragma omp simd reduction(+ : sum)
+        for (int x = left; x < right; x++)
+            sum += row[x] * row[x];
+    }
+    return sum;
+}
+
+static double peak_power(const float *image, int nx, int ny, int tiles, int threads) {
+    int across = VIC_CEIL_DIV(nx, VIC_POWER_TILE), down = VIC_CEIL_DIV(ny, VIC_POWER_TILE);
+    float sums[MOST_TILES][MOST_TILES];
+#pragma omp parallel for collapse(2) num_threads(threads)
+    for (int j = 0; j < down; j++)
+        for (int i = 0; i < across; i++)
+            sums[j][i] = (float)sum_of_squares(image, nx, nx * i / across, nx * (i + 1) / across,
+                                               ny * j / down, ny * (j + 1) / down);
+    int wide = VIC_MIN(tiles, across), high = VIC_MIN(tiles, down);
+    double largest = 0;
+    for (int j = 0; j + high <= down; j++)
+        for (int i = 0; i + wide <= across; i++) {
+            double sum = 0;
+            for (int k = 0; k < wide * high; k++)
+                sum += sums[j + k / wide][i + k % wide];
+            largest = fmax(largest, sum);
+        }
+    return largest / ((double)nx * wide / across * ny * high / down);
+}
+
+void vic_cpu_peak_power(vic_device *device, int batch, int nx, int ny, int tiles, vic_view image,
+                        vic_buffer *registers, int result) {
+    for (int item = 0; item < batch; item++)
+        ((double *)registers)[item * VIC_REGISTER_COUNT + result] =
+            peak_power(vic_cpu_floats(image, item), nx, ny, tiles, ((vic_cpu *)device)->threads);
 }

@@ -218,6 +218,25 @@ static void blurs_repeat_the_edge(void **state) {
     for_each_simd_level(check_blur);
 }
 
+static void peak_power_is_that_of_the_worst_window(void **state) {
+    (void)state;
+    int nx = 3 * VIC_POWER_TILE, ny = 10;
+    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO float *values = VIC_NEW(float, BATCH *nx *ny);
+    for (int i = 0; i < BATCH * nx * ny; i++)
+        values[i] = i >= nx * ny ? 2 : (const float[]){1, -3, 5}[i % nx / VIC_POWER_TILE];
+    vic_view image = vic_make_view(device, BATCH, nx * ny);
+    vic_upload(device, image, values, BATCH * nx * ny);
+    double results[BATCH][VIC_REGISTER_COUNT];
+    vic_buffer *registers = device->make_buffer(device, sizeof results);
+    device->peak_power(device, BATCH, nx, ny, 2, image, registers, 1);
+    device->peak_power(device, BATCH, nx, ny, 4, image, registers, 2);
+    device->download(device, results, registers, 0, sizeof results);
+    assert_near(results[0][1], (9 + 25) / 2.0, 1e-5);
+    assert_near(results[0][2], (1 + 9 + 25) / 3.0, 1e-5);
+    assert_near(results[1][1], 4, 1e-5);
+}
+
 static void binned_power_matches_a_direct_transform(void **state) {
     (void)state;
     VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
@@ -283,6 +302,7 @@ int main(void) {
         cmocka_unit_test(filters_match_a_direct_sum),
         cmocka_unit_test(attention_handles_partial_windows),
         cmocka_unit_test(blurs_repeat_the_edge),
+        cmocka_unit_test(peak_power_is_that_of_the_worst_window),
         cmocka_unit_test(binned_power_matches_a_direct_transform),
         cmocka_unit_test(noise_is_keyed_by_chain_and_not_by_place_in_the_batch),
         cmocka_unit_test(elementary_functions_match_libm),

@@ -1,0 +1,15 @@
+/* The steps to the posterior mean, with the two things that real data add to them: returns to the
+   visibilities for the w-term, and a noise level that follows the residual image. */
+#ifndef VIC_DIFFUSION_MEAN_H
+#define VIC_DIFFUSION_MEAN_H
+
+#include "diffusion/chain.h"
+
+/* Leaves the polished mean and its residual in the problem, and a dirty image in the chains that is
+   exact near that mean. `x` and `sd` get the state before the polish. Those two and the chains'
+   images are in units of the outcome's noise. */
+vic_status vic_find_mean(const vic_chains *chains, const vic_problem *problem,
+                         const vic_vicddpm_settings *settings, float *x, float *sd,
+                         vic_outcome *outcome, vic_error *error);
+
+#endif
