@@ -11,7 +11,8 @@ typedef struct {
 } vic_beam;
 
 /* Fits the main lobe of `psf`, which lies on `geometry` with a peak of 1 at its centre. Always
-   gives a beam: an axis that the data do not resolve is as long as the PSF's grid allows. */
+   gives a beam: an axis that the data do not resolve is as long as the PSF's grid allows. If the
+   whole PSF stands on a plateau, the lobe is measured from that. */
 vic_beam vic_fit_beam(const float *psf, vic_geometry geometry);
 
 /* The beam's integral, in pixels. */

@@ -21,7 +21,8 @@ static inline bool vic_is_plain_natural(vic_weighting weighting) {
     return weighting.scheme == VIC_NATURAL && weighting.taper.major == 0;
 }
 
-/* Fills `weight`, an element for each sample, and its sum, which is above 0. */
+/* Fills `weight`, an element for each sample, and its sum, which is above 0. A sample beyond the
+   Nyquist limit of `geometry` counts in the uv cell on which it aliases. */
 vic_status vic_imaging_weights(const vic_visibilities *visibilities, vic_geometry geometry,
                                vic_weighting weighting, float *weight, double *sum,
                                vic_error *error);

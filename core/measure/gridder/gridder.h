@@ -25,7 +25,8 @@ typedef enum {
 typedef struct vic_gridder vic_gridder;
 
 /* Plans for the samples whose stored weight is above 0. `accuracy` bounds the rms error over the
-   rms of the result. `visibilities` must outlive the gridder. */
+   rms of the result, unless the terms of the sum largely cancel. `visibilities` must outlive the
+   gridder. */
 vic_status vic_gridder_create(const vic_visibilities *visibilities, vic_geometry geometry,
                               double accuracy, vic_w_mode w_mode, vic_gridder **gridder,
                               vic_error *error);

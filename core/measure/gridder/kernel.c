@@ -86,7 +86,10 @@ vic_taps vic_lagrange_taps(int count) {
 }
 
 double vic_lagrange_error(int count, double reach) {
-    return 2 * pow(reach / 2, count) / tgamma(count + 1);
+    /* The polynomials' coefficients grow as those of Chebyshev's do, and their rounding with them.
+     */
+    double rounding = 3e-9 * pow(1 + M_SQRT2, count);
+    return 2 * pow(reach / 2, count) / tgamma(count + 1) + rounding;
 }
 
 static double tap_weight(const vic_kaiser *window, int tap, double place) {

@@ -20,6 +20,9 @@ typedef struct {
     /* Advances the cursor of each run's tile, having stored the run there if `tiles` has runs. */
     void (*find_runs)(const vic_grid_design *design, const vic_tiles *tiles, size_t first_row,
                       size_t end_row, uint32_t *cursor);
+} vic_run_loops;
+
+typedef struct {
     /* Adds the job's weighted samples to the patch. */
     void (*spread)(const vic_grid_design *design, const vic_tiles *tiles, const vic_job *job,
                    const float *weight, const vic_complex *value, const vic_patch *patch);
@@ -42,6 +45,7 @@ typedef struct {
                    vic_complex *line);
 } vic_screen_loops;
 
+VIC_SIMD_DECLARE(vic_run_loops, vic_run_finder);
 VIC_SIMD_DECLARE(vic_sample_loops, vic_samples);
 VIC_SIMD_DECLARE(vic_screen_loops, vic_screens);
 

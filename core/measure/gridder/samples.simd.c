@@ -2,27 +2,15 @@
    with a sample to a lane; along v, where the grid is contiguous, a lane is a part of a cell. */
 #include <string.h>
 
+#include "measure/gridder/gathered.h"
 #include "measure/gridder/loops.h"
-#include "measure/gridder/phasor.h"
 
 enum {
-    BLOCK = 128,
-    ROOM = BLOCK + 16, /* vector loops may run on past the last sample */
-    DOUBLES = VIC_LANES / 2,
     ROW_VECTORS = 2 * VIC_MAX_TAPS / VIC_LANES,
     RUNS_AHEAD = 12,
 };
 
-typedef double doubles __attribute__((vector_size(8 * DOUBLES), aligned(8)));
-typedef uint32_t words __attribute__((vector_size(4 * DOUBLES), aligned(4)));
 typedef uint64_t pairs __attribute__((vector_size(8 * DOUBLES)));
-
-typedef struct {
-    _Alignas(64) double u[ROOM], v[ROOM], w[ROOM]; /* wavelengths, once mirrored */
-    uint32_t sample[ROOM];
-    uint32_t tag[ROOM]; /* 2 * segment + mirrored */
-    int count;
-} gathered;
 
 typedef struct {
     _Alignas(64) gathered in;
@@ -34,130 +22,6 @@ typedef struct {
     vic_floats v_weight[ROOM][ROW_VECTORS];
     vic_floats v_coefficient[VIC_MAX_TAP_TERMS][ROW_VECTORS];
 } block;
-
-VIC_INLINE void gather_run(gathered *in, const vic_tiles *tiles, vic_run run, bool with_w) {
-    const vic_row *row = &tiles->visibilities->rows[run.row];
-    const double *per_metre =
-        tiles->per_metre + tiles->band_start[row->band] + (run.first - row->first);
-    bool mirrored = vic_is_mirrored(row, with_w);
-    double sign = 1 - 2 * mirrored;
-    double u = sign * row->uvw[0], v = sign * row->uvw[1], w = with_w ? sign * row->uvw[2] : 0;
-    static const uint32_t ramp[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    int start = in->count;
-    for (int i = 0; i < run.count; i += DOUBLES) {
-        doubles scale = *(const doubles *)(per_metre + i);
-        *(doubles *)(in->u + start + i) = u * scale;
-        *(doubles *)(in->v + start + i) = v * scale;
-        *(doubles *)(in->w + start + i) = w * scale;
-        *(words *)(in->sample + start + i) = *(const words *)ramp + (run.first + i);
-        *(words *)(in->tag + start + i) = (words){0} + (2U * run.segment + mirrored);
-    }
-    in->count = start + run.count;
-}
-
-/* Gives the lanes past the last sample harmless contents; returns the count with them. */
-VIC_INLINE int pad(gathered *in) {
-    for (int i = in->count; i < in->count + VIC_LANES; i += DOUBLES) {
-        *(doubles *)(in->u + i) = *(doubles *)(in->v + i) = *(doubles *)(in->w + i) = (doubles){0};
-        *(words *)(in->tag + i) = (words){0};
-    }
-    return (in->count + VIC_LANES - 1) & -VIC_LANES;
-}
-
-/* Where a sample's first tap lies, in cells from `centre`, taking the nearest of its aliases. */
-typedef struct {
-    double scale, shift, length, per_length;
-} ruler;
-
-VIC_INLINE ruler ruler_from(const vic_uv_axis *axis, double centre) {
-    double shift = axis->length / 2.0 + vic_kaiser_lead(&axis->window) - centre;
-    return (ruler){axis->scale, shift, axis->length, 1.0 / axis->length};
-}
-
-VIC_INLINE double measure(ruler along, double wavelengths) {
-    double cells = wavelengths * along.scale + along.shift;
-    return cells - along.length * vic_nearest(cells * along.per_length);
-}
-
-/* Whole rows have been gathered, as runs that are yet to be cut where the tile or segment changes.
- */
-static void cut_runs(const vic_grid_design *design, const vic_tiles *tiles, gathered *in,
-                     const uint32_t *row_at, const uint8_t *starts, uint32_t *cursor) {
-    double half_u = design->u.length / 2.0, half_v = design->v.length / 2.0;
-    ruler along_u = ruler_from(&design->u, half_u), along_v = ruler_from(&design->v, half_v);
-    double start = design->w.start, per_step = 1 / design->w.step, last = design->w.segments - 1;
-    int tiles_along_v = vic_tiles_along(&design->v), padded = pad(in), count = in->count;
-    int32_t tile[ROOM + 1], segment[ROOM + 1];
-    tile[0] = segment[0] = -1;
-#pragma GCC ivdep
-    for (int i = 0; i < padded; i++) {
-        int u = (int)(measure(along_u, in->u[i]) + half_u) / VIC_TILE;
-        int v = (int)(measure(along_v, in->v[i]) + half_v) / VIC_TILE;
-        double steps = (in->w[i] - start) * per_step;
-        tile[i + 1] = u * tiles_along_v + v;
-        segment[i + 1] = (int)VIC_CLAMP(steps, 0.0, last);
-    }
-    uint8_t is_cut[ROOM], cuts[ROOM + 1] = {0};
-#pragma GCC ivdep
-    for (int i = 0; i < padded; i++)
-        is_cut[i] = starts[i] | (tile[i + 1] != tile[i]) | (segment[i + 1] != segment[i]);
-    int cut_count = 0;
-    for (int i = 0; i < count; i++) {
-        cuts[cut_count] = i;
-        cut_count += is_cut[i];
-    }
-    cuts[cut_count] = count;
-    uint32_t row = 0;
-    for (int cut = 0; cut < cut_count; cut++) {
-        int i = cuts[cut];
-        uint32_t at = cursor[tile[i + 1]]++;
-        row = starts[i] ? row_at[i] : row;
-        if (tiles->runs)
-            tiles->runs[at] = (vic_run){row, in->sample[i], cuts[cut + 1] - i, segment[i + 1]};
-    }
-    in->count = 0;
-}
-
-/* How many of up to `most` samples are usable before one is not. */
-VIC_INLINE int usable_stretch(const float *weight, int most) {
-    int usable = 0;
-    for (int i = 0; i < most; i++)
-        usable += weight[i] > 0;
-    if (usable < most)
-        for (usable = 0; weight[usable] > 0;)
-            usable++;
-    return usable;
-}
-
-static void find_runs(const vic_grid_design *design, const vic_tiles *tiles, size_t first_row,
-                      size_t end_row, uint32_t *cursor) {
-    const vic_visibilities *visibilities = tiles->visibilities;
-    gathered in = {0};
-    uint32_t row_at[ROOM] = {0};
-    uint8_t starts[ROOM] = {0};
-    for (size_t index = first_row; index < end_row; index++) {
-        const vic_row *row = &visibilities->rows[index];
-        size_t sample = row->first, end = sample + visibilities->bands[row->band].count;
-        while (sample < end) {
-            if (!(visibilities->weight[sample] > 0)) {
-                sample++;
-                continue;
-            }
-            int count = usable_stretch(visibilities->weight + sample,
-                                       (int)VIC_MIN(end - sample, VIC_LONGEST_RUN));
-            if (in.count + count > BLOCK) {
-                cut_runs(design, tiles, &in, row_at, starts, cursor);
-                memset(starts, 0, sizeof starts);
-            }
-            starts[in.count] = 1;
-            row_at[in.count] = index;
-            gather_run(&in, tiles, (vic_run){index, sample, count, 0},
-                       design->w.method != VIC_W_NONE);
-            sample += count;
-        }
-    }
-    cut_runs(design, tiles, &in, row_at, starts, cursor);
-}
 
 VIC_INLINE void prefetch_run(const vic_tiles *tiles, vic_run run, const float *weight,
                              const vic_complex *value) {
@@ -362,13 +226,12 @@ VIC_INLINE void spread_job(const vic_grid_design *design, const vic_tiles *tiles
 }
 
 VIC_INLINE vic_complex sum_pairs(vic_floats v) {
-#if VIC_LANES == 16
-    v += __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
-    v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3, 12, 13, 14, 15, 8, 9, 10, 11);
-#elif VIC_LANES == 8
-    v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3);
-#endif
-    return (vic_complex){v[0] + v[2], v[1] + v[3]};
+    typedef float four __attribute__((vector_size(16)));
+    four sum = {v[0], v[1], v[2], v[3]};
+    VIC_UNROLL
+    for (int i = 4; i < VIC_LANES; i += 4)
+        sum += (four){v[i], v[i + 1], v[i + 2], v[i + 3]};
+    return (vic_complex){sum[0] + sum[2], sum[1] + sum[3]};
 }
 
 VIC_INLINE vic_complex interpolate_sample(const block *b, int i, const vic_patch *patch, int w_taps,
@@ -451,4 +314,4 @@ static void drain(const vic_patch *from, const vic_patch *to) {
         }
 }
 
-const vic_sample_loops VIC_SIMD_NAME(vic_samples) = {find_runs, spread, interpolate, drain};
+const vic_sample_loops VIC_SIMD_NAME(vic_samples) = {spread, interpolate, drain};

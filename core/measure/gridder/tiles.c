@@ -14,7 +14,7 @@ enum {
 /* A stable counting sort, whose parts are ranges of rows. */
 typedef struct {
     const vic_grid_design *design;
-    const vic_sample_loops *loops;
+    const vic_run_loops *loops;
     vic_tiles *tiles;
     size_t tile_count, parts;
     uint32_t *cursor;     /* [part][tile] */
@@ -171,7 +171,7 @@ static bool sort_samples(vic_tiles *tiles, const vic_grid_design *design) {
     VIC_AUTO uint32_t *tile_start = VIC_NEW(uint32_t, tile_count + 1);
     if (!cursor || !tile_start)
         return false;
-    sorter sort = {design,    VIC_SIMD_PICK(vic_samples), tiles, tile_count, parts, cursor,
+    sorter sort = {design,    VIC_SIMD_PICK(vic_run_finder), tiles, tile_count, parts, cursor,
                    tile_start};
     scan_rows(&sort);
     counts_to_cursors(&sort);

@@ -22,7 +22,10 @@ typedef struct {
 static const scene FLAT = {{48, 40, 1e-4, 1.3e-4}, {120, 4, {3000, 3000, 0}, 0.1, 1}, 0};
 static const scene NARROW = {{40, 64, 1e-4, 1e-4}, {120, 4, {4000, 4000, 8000}, 0.1, 2}, 0};
 static const scene WIDE = {{64, 50, 8e-3, 9e-3}, {120, 4, {50, 50, 300}, 0.1, 3}, 0};
-static const scene *const SCENES[] = {&FLAT, &NARROW, &WIDE};
+enum {
+    SCENE_COUNT = 3
+};
+static const scene *const SCENES[SCENE_COUNT] = {&FLAT, &NARROW, &WIDE};
 
 static vic_gridder *plan(const vic_visibilities *visibilities, const scene *s, double accuracy) {
     vic_gridder *gridder = NULL;
@@ -106,7 +109,7 @@ static int check_scene(scene s, double accuracy) {
 
 static void check_every_accuracy(void) {
     static const double accuracies[] = {1e-2, 1e-3, 1e-4, 1e-5, 3e-6, 1e-6};
-    for (size_t i = 0; i < VIC_COUNT(SCENES); i++)
+    for (size_t i = 0; i < SCENE_COUNT; i++)
         for (size_t j = 0; j < VIC_COUNT(accuracies); j++)
             check_scene(*SCENES[i], accuracies[j]);
 }
@@ -145,6 +148,14 @@ static void uses_only_the_w_planes_that_the_field_needs(void **state) {
     assert_int_equal(check_scene(ignored, 1e-4), 0);
     assert_in_range(check_scene(NARROW, 1e-4), 2, 4);
     assert_in_range(check_scene(WIDE, 1e-4), 20, 60);
+}
+
+static void the_best_accuracy_holds_as_the_w_term_grows(void **state) {
+    (void)state;
+    for (int step = 0; step < 24; step++) {
+        scene s = {NARROW.geometry, {40, 2, {4000, 4000, 1e3 * pow(1.3, step)}, 0, step}, 0};
+        check_scene(s, VIC_BEST_ACCURACY);
+    }
 }
 
 static void the_sky_ends_at_the_horizon_unless_it_is_flat(void **state) {
@@ -206,13 +217,14 @@ static void many_samples_in_one_place_add_up_accurately(void **state) {
 static scene crowded(const scene *s) {
     scene result = *s;
     result.samples.rows = 3000;
-    result.samples.channels = 7;
+    result.samples.channels = 15;
+    result.samples.reach[0] /= 3;
     return result;
 }
 
 static void degridding_is_the_adjoint_of_gridding(void **state) {
     (void)state;
-    for (size_t i = 0; i < VIC_COUNT(SCENES); i++) {
+    for (size_t i = 0; i < SCENE_COUNT; i++) {
         scene s = crowded(SCENES[i]);
         size_t pixels = vic_pixel_count(s.geometry);
         VIC_AUTO_PTR(vic_visibilities) data = scattered_visibilities(s.samples);
@@ -268,7 +280,7 @@ static void check_thread_independence(scene s) {
 
 static void results_do_not_depend_on_the_thread_count(void **state) {
     (void)state;
-    for (size_t i = 0; i < VIC_COUNT(SCENES); i++) {
+    for (size_t i = 0; i < SCENE_COUNT; i++) {
         check_thread_independence(*SCENES[i]);
         check_thread_independence(crowded(SCENES[i]));
     }
@@ -305,6 +317,7 @@ int main(void) {
         cmocka_unit_test(meets_every_accuracy_on_every_instruction_set),
         cmocka_unit_test(meets_the_accuracy_on_random_geometries),
         cmocka_unit_test(uses_only_the_w_planes_that_the_field_needs),
+        cmocka_unit_test(the_best_accuracy_holds_as_the_w_term_grows),
         cmocka_unit_test(the_sky_ends_at_the_horizon_unless_it_is_flat),
         cmocka_unit_test(copes_with_the_smallest_cases),
         cmocka_unit_test(samples_on_the_edges_of_tiles_and_of_the_grid_are_right),
