@@ -8,6 +8,8 @@ static const double AXIS_SHARE = 0.3;
 static const double ROUNDING = 1e-7;
 /* Farther out, a double no longer holds a sample's place in its cell. */
 static const double MOST_TURNS_PER_PIXEL = 1e9;
+/* Cycles a cell: outside this range a window gains nothing. */
+static const double NARROWEST_BAND = 0.1, WIDEST_BAND = 0.44;
 
 enum {
     LEAST_WIDTH = 3
@@ -78,10 +80,9 @@ static bool is_good_enough(const vic_kaiser *window, tolerance allowed) {
 
 /* The widest band, in cycles a cell, that a window of this width serves; 0 if there is none. */
 static double widest_band(int width, tolerance allowed) {
-    static const double narrowest = 0.1, widest = 0.44;
-    double good = 0, bad = widest;
+    double good = 0, bad = WIDEST_BAND;
     for (int halving = 0; halving < 8; halving++) {
-        vic_kaiser window = vic_make_kaiser(width, good ? (good + bad) / 2 : narrowest);
+        vic_kaiser window = vic_make_kaiser(width, good ? (good + bad) / 2 : NARROWEST_BAND);
         if (is_good_enough(&window, allowed))
             good = window.band;
         else if (good)
@@ -99,7 +100,8 @@ static vic_uv_axis uv_axis(int pixels, double cell, int width, double band) {
         length = vic_fft_good_length(length + 1);
     return (vic_uv_axis){.length = length,
                          .scale = cell * length,
-                         .window = vic_make_kaiser(width, fmax(0.1, pixels / (2.0 * length)))};
+                         .window =
+                             vic_make_kaiser(width, fmax(NARROWEST_BAND, pixels / (2.0 * length)))};
 }
 
 /* Nanoseconds, roughly. */
@@ -120,9 +122,10 @@ typedef struct {
     double best_cost;
 } search;
 
-/* For each width. The gains of the windowed axes multiply. */
-static void find_bands(double accuracy, int windowed_axes, double *bands) {
-    tolerance allowed = {AXIS_SHARE * accuracy, pow(accuracy / ROUNDING, 1.0 / windowed_axes)};
+/* For each width. The axes' gains multiply, so each axis has a share of their product's logarithm.
+ */
+static void find_bands(double accuracy, double gain_share, double *bands) {
+    tolerance allowed = {AXIS_SHARE * accuracy, pow(accuracy / ROUNDING, gain_share)};
     for (int width = LEAST_WIDTH; width <= VIC_MAX_TAPS; width++)
         bands[width] = widest_band(width, allowed);
 }
@@ -146,10 +149,31 @@ static void try_uv_widths(search *state, vic_w_axis w, const double *bands) {
 
 static void try_one_segment(search *state, vic_w_axis w, int planes) {
     double bands[VIC_MAX_TAPS + 1];
-    find_bands(state->accuracy, 2, bands);
+    find_bands(state->accuracy, 0.5, bands);
     w.segments = 1;
     w.planes = w.taps.count = planes;
     try_uv_widths(state, w, bands);
+}
+
+/* Cuts up the one segment of `w`. */
+static void try_segments(search *state, vic_w_axis w, double depth, double gain_share) {
+    double span = w.step, w_bands[VIC_MAX_TAPS + 1], uv_bands[VIC_MAX_TAPS + 1];
+    find_bands(state->accuracy, gain_share, w_bands);
+    find_bands(state->accuracy, (1 - gain_share) / 2, uv_bands);
+    w.method = VIC_W_WINDOW;
+    for (int width = LEAST_WIDTH; width <= VIC_MAX_TAPS; width++) {
+        if (w_bands[width] == 0)
+            continue;
+        double segments = ceil(span * depth / (2 * w_bands[width]));
+        if (!(segments + width - 1 <= VIC_MAX_W_PLANES))
+            continue;
+        w.segments = (int)segments;
+        w.planes = w.segments + width - 1;
+        w.taps.count = width;
+        w.step = span / segments;
+        w.window = vic_make_kaiser(width, fmax(NARROWEST_BAND, w.step * depth / 2));
+        try_uv_widths(state, w, uv_bands);
+    }
 }
 
 /* `depth` is the range of n - 1. */
@@ -166,20 +190,8 @@ static void try_w_methods(search *state, double depth) {
             break;
         }
 
-    double bands[VIC_MAX_TAPS + 1];
-    find_bands(state->accuracy, 3, bands);
-    w.method = VIC_W_WINDOW;
-    for (int width = LEAST_WIDTH; width <= VIC_MAX_TAPS; width++) {
-        double segments = ceil(span * depth / (2 * bands[width]));
-        if (!(segments + width - 1 <= VIC_MAX_W_PLANES))
-            continue;
-        w.segments = (int)segments;
-        w.planes = w.segments + width - 1;
-        w.taps.count = width;
-        w.step = span / segments;
-        w.window = vic_make_kaiser(width, fmax(0.1, w.step * depth / 2));
-        try_uv_widths(state, w, bands);
-    }
+    try_segments(state, w, depth, 1.0 / 3);
+    try_segments(state, w, depth, 0.5);
 }
 
 static vic_status check_request(vic_geometry geometry, double accuracy, vic_error *error) {

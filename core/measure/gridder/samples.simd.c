@@ -62,20 +62,20 @@ VIC_INLINE void locate(block *b, const vic_grid_design *design, const vic_job *j
     }
 }
 
-VIC_INLINE void weigh_across(const vic_taps *taps, int count, const float *place, int padded,
-                             float (*weight)[ROOM]) {
+static void weigh_across(const vic_taps *taps, const float *place, int padded,
+                         float (*weight)[ROOM]) {
     for (int i = 0; i < padded; i += VIC_LANES) {
         vic_floats x = vic_load(place + i), sum[VIC_MAX_TAPS];
         VIC_UNROLL
-        for (int tap = 0; tap < count; tap++)
+        for (int tap = 0; tap < VIC_MAX_TAPS; tap++)
             sum[tap] = vic_splat(taps->coefficient[0][tap]);
         for (int k = 1; k < taps->terms; k++) {
             VIC_UNROLL
-            for (int tap = 0; tap < count; tap++)
+            for (int tap = 0; tap < VIC_MAX_TAPS; tap++)
                 sum[tap] = sum[tap] * x + taps->coefficient[k][tap];
         }
         VIC_UNROLL
-        for (int tap = 0; tap < count; tap++)
+        for (int tap = 0; tap < VIC_MAX_TAPS; tap++)
             vic_store(weight[tap] + i, sum[tap]);
     }
 }
@@ -84,24 +84,24 @@ VIC_INLINE int row_vectors(int width) {
     return VIC_CEIL_DIV(2 * width, VIC_LANES);
 }
 
-VIC_INLINE void weigh_along(block *b, int terms, int width) {
+static void weigh_along(block *b, int terms) {
     enum {
         TOGETHER = VIC_LANES / 2
     }; /* enough sums at once to hide their latency */
     for (int i = 0; i < b->in.count; i += TOGETHER) {
         vic_floats sum[TOGETHER][ROW_VECTORS];
         VIC_UNROLL
-        for (int j = 0; j < TOGETHER * row_vectors(width); j++)
+        for (int j = 0; j < TOGETHER * ROW_VECTORS; j++)
             sum[j % TOGETHER][j / TOGETHER] = b->v_coefficient[0][j / TOGETHER];
         for (int k = 1; k < terms; k++) {
             VIC_UNROLL
-            for (int j = 0; j < TOGETHER * row_vectors(width); j++) {
+            for (int j = 0; j < TOGETHER * ROW_VECTORS; j++) {
                 vic_floats *one = &sum[j % TOGETHER][j / TOGETHER];
                 *one = *one * b->place[1][i + j % TOGETHER] + b->v_coefficient[k][j / TOGETHER];
             }
         }
         VIC_UNROLL
-        for (int j = 0; j < TOGETHER * row_vectors(width); j++)
+        for (int j = 0; j < TOGETHER * ROW_VECTORS; j++)
             b->v_weight[i + j % TOGETHER][j / TOGETHER] = sum[j % TOGETHER][j / TOGETHER];
     }
 }
@@ -120,9 +120,9 @@ static void start_blocks(block *b, const vic_grid_design *design) {
 }
 
 /* Fills the block from `run` on, and returns the first run that is left. */
-VIC_INLINE const vic_run *next_block(block *b, const vic_grid_design *design,
-                                     const vic_tiles *tiles, const vic_job *job, const vic_run *run,
-                                     const float *weight, const vic_complex *value, int width) {
+static const vic_run *next_block(block *b, const vic_grid_design *design, const vic_tiles *tiles,
+                                 const vic_job *job, const vic_run *run, const float *weight,
+                                 const vic_complex *value) {
     bool with_w = design->w.method != VIC_W_NONE;
     for (b->in.count = 0; run < job->end && b->in.count + run->count <= BLOCK; run++) {
         if (job->end - run > RUNS_AHEAD)
@@ -131,10 +131,10 @@ VIC_INLINE const vic_run *next_block(block *b, const vic_grid_design *design,
     }
     int padded = pad(&b->in);
     locate(b, design, job, padded);
-    weigh_across(&design->u.taps, width, b->place[0], padded, b->u_weight);
-    weigh_along(b, design->v.taps.terms, width);
+    weigh_across(&design->u.taps, b->place[0], padded, b->u_weight);
+    weigh_along(b, design->v.taps.terms);
     if (with_w)
-        weigh_across(&design->w.taps, VIC_MAX_TAPS, b->place[2], padded, b->w_weight);
+        weigh_across(&design->w.taps, b->place[2], padded, b->w_weight);
     return run;
 }
 
@@ -157,7 +157,7 @@ VIC_INLINE float conjugator(const block *b, int i) {
 }
 
 /* Folds each sample's weighted value, mirrored and turned, into its weights along v. */
-VIC_INLINE void apply_values(block *b, const float *weight, const vic_complex *value, int width) {
+static void apply_values(block *b, const float *weight, const vic_complex *value) {
     int count = b->in.count;
     for (int i = 0; i < count; i++) {
         uint32_t sample = b->in.sample[i];
@@ -174,7 +174,7 @@ VIC_INLINE void apply_values(block *b, const float *weight, const vic_complex *v
         uint64_t bits;
         memcpy(&bits, &b->value[i], sizeof bits);
         VIC_UNROLL
-        for (int part = 0; part < row_vectors(width); part++)
+        for (int part = 0; part < ROW_VECTORS; part++)
             b->v_weight[i][part] *= (vic_floats)((pairs){0} + bits);
     }
 }
@@ -204,24 +204,35 @@ VIC_INLINE void spread_group(const block *b, int first, int end, const vic_patch
         }
 }
 
-VIC_INLINE void spread_job(const vic_grid_design *design, const vic_tiles *tiles,
-                           const vic_job *job, const float *weight, const vic_complex *value,
-                           vic_patch patch, int width) {
+VIC_INLINE void spread_block(const block *b, vic_patch patch, int w_taps, int width) {
+    uint8_t starts[ROOM];
+    int groups = 1;
+    starts[0] = 0;
+    for (int i = 1; i < b->in.count; i++) {
+        starts[groups] = i;
+        groups += b->key[i] != b->key[i - 1];
+    }
+    starts[groups] = b->in.count;
+    for (int group = 0; group < groups; group++)
+        spread_group(b, starts[group], starts[group + 1], &patch, w_taps, width);
+}
+
+/* Calls `function` with the width as a constant, so that its loops over taps unroll. */
+#define WITH_WIDTH(width, function, ...)       \
+    ((width) <= 4   ? function(__VA_ARGS__, 4) \
+     : (width) == 5 ? function(__VA_ARGS__, 5) \
+     : (width) == 6 ? function(__VA_ARGS__, 6) \
+     : (width) == 7 ? function(__VA_ARGS__, 7) \
+                    : function(__VA_ARGS__, 8))
+
+static void spread(const vic_grid_design *design, const vic_tiles *tiles, const vic_job *job,
+                   const float *weight, const vic_complex *value, const vic_patch *patch) {
     block b;
     start_blocks(&b, design);
     for (const vic_run *run = job->begin; run < job->end;) {
-        run = next_block(&b, design, tiles, job, run, weight, value, width);
-        apply_values(&b, weight, value, width);
-        uint8_t starts[ROOM];
-        int groups = 1;
-        starts[0] = 0;
-        for (int i = 1; i < b.in.count; i++) {
-            starts[groups] = i;
-            groups += b.key[i] != b.key[i - 1];
-        }
-        starts[groups] = b.in.count;
-        for (int group = 0; group < groups; group++)
-            spread_group(&b, starts[group], starts[group + 1], &patch, design->w.taps.count, width);
+        run = next_block(&b, design, tiles, job, run, weight, value);
+        apply_values(&b, weight, value);
+        WITH_WIDTH(design->u.taps.count, spread_block, &b, *patch, design->w.taps.count);
     }
 }
 
@@ -256,48 +267,38 @@ VIC_INLINE vic_complex interpolate_sample(const block *b, int i, const vic_patch
     return sum_pairs(total);
 }
 
-VIC_INLINE void interpolate_job(const vic_grid_design *design, const vic_tiles *tiles,
-                                const vic_job *job, vic_patch patch, vic_complex *value,
-                                int width) {
-    block b;
-    start_blocks(&b, design);
-    for (const vic_run *run = job->begin; run < job->end;) {
-        run = next_block(&b, design, tiles, job, run, NULL, value, width);
-        int count = b.in.count;
-        for (int i = 0; i < count; i++)
-            b.value[i] = interpolate_sample(&b, i, &patch, design->w.taps.count, width);
-#pragma GCC ivdep
-        for (int i = 0; i < count; i++) {
-            float re = b.value[i].re, im = b.value[i].im;
-            b.value[i].re = re * b.re[i] - im * b.im[i];
-            b.value[i].im = (im * b.re[i] + re * b.im[i]) * conjugator(&b, i);
-        }
-        for (int i = 0; i < count; i++) {
-            vic_complex *out = &value[b.in.sample[i]];
-            if ((int)(b.in.tag[i] / 2) >= patch.first_plane)
-                *out = b.value[i];
-            else
-                *out = (vic_complex){out->re + b.value[i].re, out->im + b.value[i].im};
-        }
-    }
+VIC_INLINE void interpolate_block(block *b, vic_patch patch, int w_taps, int width) {
+    for (int i = 0, count = b->in.count; i < count; i++)
+        b->value[i] = interpolate_sample(b, i, &patch, w_taps, width);
 }
 
-/* Calls `function` with the width as a constant, so that its loops over taps unroll. */
-#define WITH_WIDTH(width, function, ...)       \
-    ((width) <= 4   ? function(__VA_ARGS__, 4) \
-     : (width) == 5 ? function(__VA_ARGS__, 5) \
-     : (width) == 6 ? function(__VA_ARGS__, 6) \
-     : (width) == 7 ? function(__VA_ARGS__, 7) \
-                    : function(__VA_ARGS__, 8))
-
-static void spread(const vic_grid_design *design, const vic_tiles *tiles, const vic_job *job,
-                   const float *weight, const vic_complex *value, const vic_patch *patch) {
-    WITH_WIDTH(design->u.taps.count, spread_job, design, tiles, job, weight, value, *patch);
+/* Turns each value, mirrors it back and hands it over. */
+static void deliver_values(block *b, int first_plane, vic_complex *value) {
+    int count = b->in.count;
+#pragma GCC ivdep
+    for (int i = 0; i < count; i++) {
+        float re = b->value[i].re, im = b->value[i].im;
+        b->value[i].re = re * b->re[i] - im * b->im[i];
+        b->value[i].im = (im * b->re[i] + re * b->im[i]) * conjugator(b, i);
+    }
+    for (int i = 0; i < count; i++) {
+        vic_complex *out = &value[b->in.sample[i]];
+        if ((int)(b->in.tag[i] / 2) >= first_plane)
+            *out = b->value[i];
+        else
+            *out = (vic_complex){out->re + b->value[i].re, out->im + b->value[i].im};
+    }
 }
 
 static void interpolate(const vic_grid_design *design, const vic_tiles *tiles, const vic_job *job,
                         const vic_patch *patch, vic_complex *value) {
-    WITH_WIDTH(design->u.taps.count, interpolate_job, design, tiles, job, *patch, value);
+    block b;
+    start_blocks(&b, design);
+    for (const vic_run *run = job->begin; run < job->end;) {
+        run = next_block(&b, design, tiles, job, run, NULL, value);
+        WITH_WIDTH(design->u.taps.count, interpolate_block, &b, *patch, design->w.taps.count);
+        deliver_values(&b, patch->first_plane, value);
+    }
 }
 
 static void drain(const vic_patch *from, const vic_patch *to) {

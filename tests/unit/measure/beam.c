@@ -1,5 +1,7 @@
 #include "tests/support/testing.h"
 
+#include <omp.h>
+
 #include "base/random.h"
 #include "base/statistics.h"
 #include "measure/beam.h"
@@ -145,5 +147,7 @@ int main(void) {
         cmocka_unit_test(any_image_gives_a_beam),
         cmocka_unit_test(a_point_source_becomes_the_beam),
     };
+    /* Tiny parallel regions crawl on a busy machine. */
+    omp_set_num_threads(1);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

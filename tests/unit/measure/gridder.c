@@ -329,5 +329,7 @@ int main(void) {
         cmocka_unit_test(crowded_tiles_are_right),
         cmocka_unit_test(refuses_what_it_cannot_do),
     };
+    /* Thousands of tiny parallel regions crawl on a busy machine. One test covers threads. */
+    omp_set_num_threads(1);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
