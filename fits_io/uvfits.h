@@ -5,7 +5,7 @@
 #include "visibility/source.h"
 
 /* Opens `path`, which may be gzipped, read-only. Each IF of each frequency set-up is a band. */
-vic_status vic_uvfits_open(const char *path, vic_source **source, vic_error *error);
+vic_status vic_uvfits_open(const char *path, vic_source **result, vic_error *error);
 
 /* Drains `source` into the new file `path`, with the signs of visibility/export.h. It must have one
    field, one band of evenly spaced channels, and a list of its stations. After a failure the caller

@@ -18,7 +18,7 @@ casacore::Table open_table(const std::string &path);
 void describe_sky_and_array(const casacore::Table &main, vic_observation &observation);
 
 /* One band for each of these values of DATA_DESC_ID. */
-void describe_bands(const casacore::Table &main, const std::vector<int> &descriptions,
+void describe_bands(const casacore::Table &main, const std::vector<int> &ids,
                     vic_observation &observation);
 
 } // namespace vic::ms

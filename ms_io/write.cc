@@ -55,7 +55,9 @@ class Row {
     }
 
     template <typename T> Row &array(const char *column, const IPosition &shape, const T *values) {
-        ArrayColumn<T>(table, column).put(index, Array<T>(shape, values));
+        Array<T> cell(shape);
+        std::copy_n(values, cell.size(), cell.data());
+        ArrayColumn<T>(table, column).put(index, cell);
         return *this;
     }
 
@@ -278,8 +280,9 @@ vic_status write_tables(const std::string &path, vic_source *source, vic_error *
                      std::max(times.end, chunk->rows[i].time + observation.integration / 2)};
         VIC_TRY(vic_read_for_export(source, chunk, error));
     }
+    std::string folder = path + "/";
     for (const std::string &name : subtable_names()) {
-        SetupNewTable part(path + "/" + name, table_description(name, frame), Table::New);
+        SetupNewTable part(folder + name, table_description(name, frame), Table::New);
         NewTable subtable(part);
         fill_subtable(name, subtable, observation, times);
         subtable.finish();

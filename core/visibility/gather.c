@@ -173,7 +173,8 @@ static vic_status drain(gathering *g, const vic_intake *intake, const vic_progre
                         vic_error *error) {
     vic_source *source = intake->source;
     size_t band_count = source->observation.band_count;
-    VIC_AUTO_PTR(source_plan) plan = calloc(1, sizeof *plan + band_count * sizeof(band_plan));
+    VIC_AUTO_PTR(source_plan)
+    plan = vic_alloc_zeroed(1, sizeof *plan + band_count * sizeof(band_plan));
     if (!plan)
         return VIC_OUT_OF_MEMORY(error);
     plan->count = band_count;

@@ -28,6 +28,6 @@ typedef struct {
    set. `uvrange` may be NULL. */
 vic_status vic_gather(const vic_intake *intakes, size_t count, const vic_uvrange *uvrange,
                       const vic_progress *progress, vic_sightings *sightings,
-                      vic_visibilities **visibilities, vic_error *error);
+                      vic_visibilities **result, vic_error *error);
 
 #endif

@@ -160,8 +160,7 @@ static vic_status load_named_field(loader *l, const vic_progress *progress,
                                    vic_visibilities **result, vic_error *error) {
     VIC_TRY(vic_select_fields(l->text.field, l->fields, l->count, &l->leader, error));
     VIC_TRY(vic_match_fields(l->fields, l->count, l->leader, error));
-    VIC_TRY(gather(l, progress, result, error));
-    return *result ? VIC_OK : refuse_nothing_usable(l, error);
+    return gather(l, progress, result, error);
 }
 
 /* The first field of the first source that all the sources share and that has usable data. */
@@ -182,9 +181,7 @@ static vic_status load_default_field(loader *l, const vic_progress *progress,
         }
         mask->selected[field] = false;
     }
-    if (!shared && mismatch.status != VIC_OK)
-        return VIC_FAIL(error, mismatch.status, "%s", mismatch.message);
-    return refuse_nothing_usable(l, error);
+    return shared ? VIC_OK : VIC_FAIL(error, VIC_BAD_INPUT, "%s", mismatch.message);
 }
 
 static vic_status check_direction(const vic_field *field, const vic_source *source,
@@ -258,6 +255,8 @@ static vic_status load(loader *l, const vic_progress *progress, vic_visibilities
     VIC_AUTO_PTR(vic_visibilities) visibilities = NULL;
     VIC_TRY(vic_is_blank(l->text.field) ? load_default_field(l, progress, &visibilities, error)
                                         : load_named_field(l, progress, &visibilities, error));
+    if (!visibilities)
+        return refuse_nothing_usable(l, error);
     describe(l, &visibilities->provenance);
     VIC_TRY(check_direction(&visibilities->provenance.field, l->intakes[l->leader].source, error));
     VIC_TRY(vic_check_centres(l->fields, l->count, l->leader, l->seen.most, error));

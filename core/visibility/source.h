@@ -92,7 +92,7 @@ typedef struct {
 } vic_chunk;
 
 /* A chunk that is small enough to stay in the cache, with room for a row of any band. */
-vic_status vic_chunk_create(const vic_observation *observation, vic_chunk **chunk,
+vic_status vic_chunk_create(const vic_observation *observation, vic_chunk **result,
                             vic_error *error);
 void vic_chunk_free(vic_chunk *chunk);
 VIC_DEFINE_AUTO(vic_chunk)

@@ -24,7 +24,7 @@ typedef struct {
 void vic_make_stokes_i(const vic_chunk *chunk, vic_hands hands, size_t count, vic_stokes_i *stokes);
 
 /* With room for any contents of `chunk`. */
-vic_status vic_stokes_i_create(const vic_chunk *chunk, vic_stokes_i **stokes, vic_error *error);
+vic_status vic_stokes_i_create(const vic_chunk *chunk, vic_stokes_i **result, vic_error *error);
 void vic_stokes_i_free(vic_stokes_i *stokes);
 VIC_DEFINE_AUTO(vic_stokes_i)
 

@@ -25,7 +25,7 @@ VIC_INLINE void combine_hands(const vic_chunk *chunk, vic_hands hands, size_t co
         out.value[k].re = usable ? re : 0;
         out.value[k].im = usable ? im : 0;
         out.weight[k] = usable ? weight : 0;
-        out.scatter[k] = usable & (scatter <= FLT_MAX) ? scatter : 0;
+        out.scatter[k] = (usable & (scatter <= FLT_MAX)) ? scatter : 0;
     }
 }
 

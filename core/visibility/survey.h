@@ -18,7 +18,7 @@ typedef struct {
 } vic_survey;
 
 /* Reads all of `source` and keeps none of it. A file's source can still be loaded afterwards. */
-vic_status vic_survey_source(vic_source *source, const vic_progress *progress, vic_survey **survey,
+vic_status vic_survey_source(vic_source *source, const vic_progress *progress, vic_survey **result,
                              vic_error *error);
 void vic_survey_free(vic_survey *survey);
 VIC_DEFINE_AUTO(vic_survey)

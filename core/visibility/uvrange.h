@@ -10,7 +10,7 @@
 typedef struct vic_uvrange vic_uvrange;
 
 /* Gives NULL for blank text, which selects everything. */
-vic_status vic_uvrange_parse(const char *text, vic_uvrange **uvrange, vic_error *error);
+vic_status vic_uvrange_parse(const char *text, vic_uvrange **result, vic_error *error);
 void vic_uvrange_free(vic_uvrange *uvrange);
 VIC_DEFINE_AUTO(vic_uvrange)
 

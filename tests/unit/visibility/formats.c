@@ -1,16 +1,22 @@
-/* What the writers write, the readers read. Files of other writers are in tests/end_to_end. */
+/* The readers, on what the writers write and on real files. Made-up files of other writers are in
+   tests/end_to_end. */
 #include "tests/support/testing.h"
 
 #include <ftw.h>
+#include <jansson.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "fits_io/uvfits.h"
 #include "ms_io/ms.h"
 #include "tests/unit/visibility/made_source.h"
+#include "visibility/load.h"
+#include "visibility/survey.h"
 
 typedef struct {
     const char *suffix;
@@ -149,6 +155,91 @@ static void what_uvfits_cannot_hold_is_refused(void **state) {
     assert_int_not_equal(access(path, F_OK), 0);
 }
 
+static double number(const json_t *object, const char *key) {
+    assert_true(json_is_number(json_object_get(object, key)));
+    return json_number_value(json_object_get(object, key));
+}
+
+static const char *text(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+static vic_source *open_real_file(const char *name, const json_t *expected) {
+    char path[200];
+    snprintf(path, sizeof path, "visibilities/files/%s", name);
+    vic_source *source = NULL;
+    if (!text(expected, "ms_directory")) {
+        assert_ok(vic_uvfits_open(shared_path(path), &source, &error));
+        return source;
+    }
+    char *command[] = {"tar",  "-xzf", (char *)shared_path(path), "--warning=none", "-C",
+                       folder, NULL};
+    pid_t child;
+    int status = -1;
+    assert_int_equal(posix_spawnp(&child, *command, NULL, NULL, command, environ), 0);
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    snprintf(path, sizeof path, "%s/%s", folder, text(expected, "ms_directory"));
+    assert_ok(open_ms(path, &source, &error));
+    return source;
+}
+
+static double direct_sum(const vic_visibilities *v, const json_t *dirty, const json_t *pixel) {
+    double cell = number(dirty, "cell_arcsec") * VIC_ARCSEC, sum = 0;
+    double l = (number(dirty, "crpix") - number(pixel, "x")) * cell;
+    double m = (number(pixel, "y") - number(dirty, "crpix")) * cell;
+    double n = -(l * l + m * m) / (1 + sqrt(1 - l * l - m * m));
+    for (const vic_row *row = v->rows; row < v->rows + v->row_count; row++)
+        for (size_t c = 0, k = row->first; c < v->bands[row->band].count; c++, k++) {
+            double phase = 2 * M_PI * v->bands[row->band].per_metre[c] *
+                           (row->uvw[0] * l + row->uvw[1] * m + row->uvw[2] * n);
+            sum += v->weight[k] * (v->value[k].re * cos(phase) + v->value[k].im * sin(phase));
+        }
+    return sum / v->weight_sum;
+}
+
+static void check_loaded(const vic_visibilities *v, const json_t *expected) {
+    const vic_field *field = &v->provenance.field;
+    const json_t *centre = json_object_get(expected, "phase_centre");
+    assert_int_equal(v->usable_count, number(expected, "n_vis"));
+    assert_near(v->weight_sum / number(expected, "sum_weights"), 1, 1e-6);
+    assert_string_equal(field->name, text(expected, "field_name"));
+    assert_string_equal(vic_frame_name(field), text(centre, "frame"));
+    assert_near(field->ra / VIC_DEGREE, number(centre, "ra_deg"), 1e-10);
+    assert_near(field->dec / VIC_DEGREE, number(centre, "dec_deg"), 1e-10);
+
+    const json_t *dirty = json_object_get(expected, "dirty"), *pixel;
+    double largest = fmax(number(json_object_get(dirty, "peak"), "value"), -number(dirty, "min"));
+    size_t i;
+    json_array_foreach(json_object_get(dirty, "pixels"), i, pixel) {
+        assert_near(direct_sum(v, dirty, pixel), number(pixel, "value"), 1e-5 * largest);
+    }
+}
+
+static void real_files_hold_what_is_expected(void **state) {
+    (void)state;
+    json_t *files = json_load_file(shared_path("visibilities/expected.json"), 0, NULL), *expected;
+    assert_true(json_object_size(files) > 0);
+    const char *name;
+    json_object_foreach(files, name, expected) {
+        VIC_AUTO_PTR(vic_source) source = open_real_file(name, expected);
+        VIC_AUTO_PTR(vic_survey) survey = NULL;
+        assert_ok(vic_survey_source(source, NULL, &survey, &error));
+        for (size_t f = 0; f < source->observation.field_count; f++) {
+            char id[16];
+            snprintf(id, sizeof id, "%d", source->observation.fields[f].id);
+            json_t *count = json_object_get(json_object_get(expected, "n_vis_by_field"), id);
+            assert_int_equal(survey->fields[f].usable_count, json_integer_value(count));
+        }
+        VIC_AUTO_PTR(vic_visibilities) v = NULL;
+        vic_status status = vic_load_visibilities(&source, 1, NULL, NULL, &v, &(vic_error){0});
+        assert_int_equal(status, number(expected, "n_vis") ? VIC_OK : VIC_BAD_INPUT);
+        if (v)
+            check_loaded(v, expected);
+    }
+    json_decref(files);
+}
+
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {
     (void)about, (void)kind, (void)walk;
     return remove(path);
@@ -160,6 +251,7 @@ int main(void) {
         cmocka_unit_test(nothing_is_overwritten),
         cmocka_unit_test(a_full_disk_is_an_error),
         cmocka_unit_test(what_uvfits_cannot_hold_is_refused),
+        cmocka_unit_test(real_files_hold_what_is_expected),
     };
     if (!mkdtemp(folder))
         return 1;
