@@ -14,6 +14,9 @@
 /* Gridding errors are kept below this share of the noise, whatever accuracy was asked for. */
 #define TOLERATED_ERROR 0.1
 
+/* A chi-squared, per value, that the user should hear of. */
+#define POOR_FIT 3.0
+
 /* The data under one set of weights. */
 typedef struct {
     vic_measurement *measurement;
@@ -234,6 +237,12 @@ static vic_status restore(job *j, vic_error *error) {
     vic_measurement_free(vic_steal(&j->imaging.measurement));
     images->chi_squared =
         power / images->variance_scale / (2 * (double)j->visibilities->usable_count);
+    if (j->settings->deconvolver != VIC_DECONVOLVE_NONE && images->chi_squared > POOR_FIT)
+        vic_note(
+            j->progress,
+            "the model does not fit the visibilities to their noise (chi-squared %.3g a value): "
+            "faint features may come from calibration errors, or from emission outside the field",
+            images->chi_squared);
     images->flux = vic_sum(images->model, j->pixels);
     images->residual_rms = vic_robust_sigma(images->residual, j->pixels);
 
