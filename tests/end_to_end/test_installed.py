@@ -44,12 +44,18 @@ def test_the_example_builds_and_runs(root, observed, tmp_path):
     example = tmp_path / "example"
     source = SOURCE / "examples" / "image.c"
     output_of(*compiler, source, *flags(root, "--cflags", "--libs"), "-o", example)
+    # Fontconfig keeps its tables by offset, which a leak checker takes for a leak.
+    (tmp_path / "leaks").write_text("leak:libfontconfig\n")
+    environment = {
+        "LD_LIBRARY_PATH": find(root, "libviclean.so").parent,
+        "LSAN_OPTIONS": "suppressions=leaks:print_suppressions=0",
+    }
     text = output_of(
         example,
         observed / "jet.ms",
         *["imsize", "64,32", "cell", "2arcsec", "steps", "2"],
         cwd=tmp_path,
-        env=os.environ | {"LD_LIBRARY_PATH": find(root, "libviclean.so").parent},
+        env=os.environ | environment,
     )
     peak, x, y = re.search(r"peak (\S+) Jy/beam at x (\d+) y (\d+)", text).groups()
     image = pixels(tmp_path / "jet.image.fits")
