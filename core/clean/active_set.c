@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clean/tune.h"
-
 enum {
     CELL_SIDE = 64,
     CELL_STRIPS = CELL_SIDE * CELL_SIDE / VIC_STRIP,

@@ -1,10 +1,9 @@
 #include "clean/clark.h"
 
 #include "clean/active_set.h"
-#include "clean/tune.h"
 
 /* Positions this far below the floor are followed too, since they may rise above it. */
-#define WATCHED_FRACTION TUNE("WF", 0.8)
+#define WATCHED_FRACTION 0.8
 enum {
     ITERATIONS_BETWEEN_REPORTS = 4096
 };
@@ -74,9 +73,7 @@ vic_status vic_clark_cycle(const vic_problem *problem, vic_scales *scales,
     for (int s = 0; s < scales->count; s++) {
         VIC_TRY(vic_active_set_select(&sets.of[s], &scales->scales[s], cycle->entry[s],
                                       WATCHED_FRACTION * cycle->floor[s], scales->loops, error));
-        DEBUG(" %d", sets.of[s].strip_count);
     }
-    DEBUG(" strips\n");
 
     for (; cycle->iterations < cycle->most_iterations; cycle->iterations++) {
         float score;

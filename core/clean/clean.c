@@ -1,6 +1,5 @@
 #include "clean/clean.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,60 +8,32 @@
 #include "clean/goal.h"
 #include "clean/hogbom.h"
 #include "clean/ledger.h"
+#include "clean/pace.h"
 #include "clean/sidelobes.h"
-#include "clean/tune.h"
 
-/* A cycle lowers the peak to a fraction of what it was: tclean's bounds, and the least sidelobe
-   level that is assumed, since a cycle that goes less deep follows fewer positions. */
-#define LEAST_FRACTION 0.05
-#define MOST_FRACTION 0.8
-#define LEAST_SIDELOBE TUNE("SL", 0.3)
-/* The residual is made exact before its error reaches this part of the level being cleaned. */
-#define TOLERATED_ERROR TUNE("TE", 0.3)
-#define MOST_MARGIN TUNE("MM", 0.05)
-/* A peak residual this far above the lowest level so far is divergence. */
-#define DIVERGENCE 1.3
-/* So is a component's position that is left this far above the level that its cycle reached. */
-#define MISJUDGEMENT TUNE("MJ", 2)
-/* CLEAN has stalled if the level does not fall to this fraction within PATIENCE cycles. */
-#define PROGRESS 0.9
-/* The PSF patch grows until the sidelobes outside it are below this. */
-#define NEGLIGIBLE_SIDELOBE TUNE("NS", 0.03)
-enum {
-    PATIENCE = 10,
-    MOST_CAUTION = 4,
-    MOST_ROLLBACKS = 16,
-    SUCCESSES_TO_RELAX = 4,
-    MOST_REACH = 256,
-    FIRST_ALLOWANCE = 200,
-    LEAST_ALLOWANCE = 25,
-    MOST_ALLOWANCE = 12800,
-};
+/* A cycle has diverged if it leaves the peak this far above the lowest so far, */
+#define MOST_GROWTH 1.3
+/* or a component's position this far above the level that it believed it had reached. */
+#define MOST_MISJUDGEMENT 2
+/* Cleaning below the goal by the residual's error, up to this part, often saves a major cycle. */
+#define MOST_MARGIN 0.05
 
 typedef struct {
     const vic_problem *problem;
     const vic_clean_settings *settings;
-    vic_outcome *outcome;
     vic_scales *scales;
     vic_ledger *ledger;
-    vic_hogbom *hogbom;       /* either this, */
+    vic_hogbom *hogbom;       /* either this */
     vic_couplings *couplings; /* or this */
     float *step;
-    double sidelobe;
-    vic_goal goal;
-
-    double lowest; /* the lowest peak of any scale since the residual was exact */
-    struct {
+    vic_pace pace;
+    int cycles;
+    double progress;
+    struct standing {
         vic_goal goal;
         long iterations;
-        double peak;
-    } exact;     /* how things stood then */
-    int caution; /* each degree halves the gain and the depth of a cycle */
-    int successes;
-    double allowance; /* the most components in a cycle, times the gain */
-    double milestone; /* the level when progress was last made */
-    double idleness;  /* cycles since then */
-    double progress;
+        double lowest_peak;
+    } now, exact; /* the second is from when the residual was last exact */
 } cleaner;
 
 static void release_cleaner(cleaner *c) {
@@ -88,28 +59,24 @@ static vic_status check_settings(const vic_clean_settings *s, vic_error *error) 
     return VIC_OK;
 }
 
-static int choose_reach(const vic_problem *problem) {
-    int reach = TUNE("RE", 128);
-    while (reach < MOST_REACH && vic_exterior_sidelobe(problem, reach) > NEGLIGIBLE_SIDELOBE)
-        reach *= 2;
-    DEBUG("reach %d\n", reach);
-    return reach;
-}
-
 static vic_status prepare(cleaner *c, vic_error *error) {
     const vic_problem *problem = c->problem;
-    c->sidelobe = vic_sidelobe_level(problem);
-    DEBUG("sidelobe %g\n", c->sidelobe);
+    size_t pixels = vic_pixel_count(problem->geometry);
+    if (isnan(vic_peak(problem->residual, pixels) + vic_peak(problem->psf, 4 * pixels)))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "the residual or the PSF is not finite everywhere");
+    double sidelobe = vic_sidelobe_level(problem);
     VIC_TRY(vic_scales_create(problem, c->settings, &c->scales, error));
-    VIC_TRY(vic_ledger_create(problem, c->sidelobe, &c->ledger, error));
-    c->step = VIC_NEW(float, vic_pixel_count(problem->geometry));
+    VIC_TRY(vic_ledger_create(problem, sidelobe, &c->ledger, error));
+    c->pace = vic_pace_start(problem, c->settings, sidelobe, vic_ledger_error_rate(c->ledger));
+    c->step = VIC_NEW(float, pixels);
     if (!c->step)
         return VIC_OUT_OF_MEMORY(error);
     if (c->settings->algorithm == VIC_HOGBOM)
         return vic_hogbom_create(problem, c->ledger->convolver, &c->hogbom, error);
-    return vic_couplings_create(c->scales, choose_reach(problem), &c->couplings, error);
+    return vic_couplings_create(problem, c->scales, &c->couplings, error);
 }
 
+/* As a level, over all the scales and the residual itself. */
 static double highest_peak(const cleaner *c) {
     const vic_scale *scales = c->scales->scales;
     double peak = scales[0].size > 0 ? vic_masked_peak(c->problem, c->problem->residual) : 0;
@@ -118,108 +85,92 @@ static double highest_peak(const cleaner *c) {
     return peak;
 }
 
-/* Takes in new views. */
-static void take_stock(cleaner *c) {
-    vic_goal_update(&c->goal, c->problem, c->settings, c->scales);
-    double peak = highest_peak(c);
-    c->lowest = fmin(c->lowest, peak);
-    if (c->ledger->is_exact) {
-        c->exact.goal = c->goal;
-        c->exact.iterations = c->outcome->iterations;
-        c->exact.peak = c->lowest;
-    }
-    if (c->goal.level > 0) {
-        double done =
-            log(c->goal.first_peak / c->goal.level) / log(c->goal.first_peak / c->goal.final_level);
-        if (c->settings->niter > 0)
-            done = fmax(done, (double)c->outcome->iterations / (double)c->settings->niter);
-        c->progress = fmin(fmax(c->progress, done), 1);
-    }
-    DEBUG("cycle %d its %ld level %g peak %g noise %g deep %g err %g caution %d\n",
-          c->outcome->cycles, c->outcome->iterations, c->goal.level, peak, c->goal.noise,
-          (double)c->goal.is_deep, vic_ledger_error(c->ledger), c->caution);
+static double fraction_done(const cleaner *c) {
+    const vic_goal *goal = &c->now.goal;
+    double done = log(goal->first_peak / goal->level) / log(goal->first_peak / goal->final_level);
+    if (c->settings->niter > 0)
+        done = fmax(done, (double)c->now.iterations / (double)c->settings->niter);
+    return fmin(fmax(c->progress, done), 1);
 }
 
-static void count_rollback(cleaner *c) {
-    c->outcome->rollbacks++;
-    c->caution++;
-    c->successes = 0;
+/* Takes in the views of a residual that is kept. */
+static void take_stock(cleaner *c) {
+    struct standing *now = &c->now;
+    vic_goal_update(&now->goal, c->problem, c->settings, c->scales, now->iterations);
+    /* Outside the automatic mask, the residual is free to rise to the level of entry. */
+    now->lowest_peak = fmax(fmin(now->lowest_peak, highest_peak(c)),
+                            now->goal.entry[0] * c->scales->scales[0].weight);
+    if (c->ledger->is_exact)
+        c->exact = *now;
+    if (now->goal.level > 0)
+        c->progress = fraction_done(c);
 }
 
 static vic_status major_cycle(cleaner *c, vic_error *error) {
     bool kept;
-    VIC_TRY(vic_ledger_verify(c->ledger, DIVERGENCE * c->exact.peak, &kept, error));
-    vic_scales_settle(c->scales, kept ? VIC_CHOSEN : VIC_ALLOWED);
-    if (!kept) {
-        count_rollback(c);
-        c->goal = c->exact.goal;
-        c->outcome->iterations = c->exact.iterations;
-    }
-    c->lowest = c->exact.peak;
+    VIC_TRY(vic_ledger_verify(c->ledger, MOST_GROWTH * c->exact.lowest_peak, &kept, error));
+    vic_scales_settle(c->scales, VIC_UNVERIFIED, kept ? VIC_CHOSEN : VIC_ALLOWED);
+    if (kept)
+        c->now.lowest_peak = c->exact.lowest_peak;
+    else
+        c->now = c->exact;
     VIC_TRY(vic_scales_look(c->scales, error));
     take_stock(c);
-    if (c->goal.level > c->milestone / PROGRESS && (!kept || c->goal.level < c->exact.peak))
-        c->milestone = c->goal.level;
+    vic_pace_after_major(&c->pace, kept, c->now.goal.level);
     return VIC_OK;
 }
 
-static double cycle_fraction(const cleaner *c) {
-    double fraction = c->settings->cyclefactor * fmax(c->sidelobe, LEAST_SIDELOBE);
-    double error_rate = c->ledger->error_rate * c->ledger->correction;
-    fraction = fmax(fraction, error_rate / (error_rate + TOLERATED_ERROR));
-    return 1 - ldexp(1 - VIC_CLAMP(fraction, LEAST_FRACTION, MOST_FRACTION), -c->caution);
+/* The level that the next minor cycle aims for, unless the goal is higher. */
+static double next_level(const cleaner *c) {
+    return vic_pace_fraction(&c->pace, vic_ledger_error_rate(c->ledger)) * c->now.goal.level;
 }
 
 static vic_cycle plan_cycle(const cleaner *c) {
-    const vic_clean_settings *settings = c->settings;
-    vic_cycle cycle = {.gain = ldexp(settings->gain, -c->caution),
-                       .progress = c->progress,
-                       .step = c->step,
-                       .reached = INFINITY};
-    cycle.most_iterations = (long)fmin(c->allowance / settings->gain, INT_MAX);
-    if (settings->niter >= 0)
+    const vic_goal *goal = &c->now.goal;
+    vic_cycle cycle = vic_pace_cycle(&c->pace);
+    cycle.progress = c->progress;
+    cycle.step = c->step;
+    if (c->settings->niter >= 0)
         cycle.most_iterations =
-            VIC_MIN(cycle.most_iterations, settings->niter - c->outcome->iterations);
-    double floor = cycle_fraction(c) * c->goal.level;
-    /* Going below the goal by the residual's error saves going back to the visibilities twice. */
-    double margin = fmin(vic_ledger_error(c->ledger) / c->goal.final_level, MOST_MARGIN);
+            VIC_MIN(cycle.most_iterations, c->settings->niter - c->now.iterations);
+    double margin = fmin(vic_ledger_error(c->ledger) / goal->final_level, MOST_MARGIN);
     for (int s = 0; s < c->scales->count; s++) {
         float weight = c->scales->scales[s].weight;
-        cycle.floor[s] = fmax((1 - margin) * c->goal.floor[s], floor / weight);
+        cycle.floor[s] = fmax((1 - margin) * goal->floor[s], next_level(c) / weight);
         cycle.highest_floor = fmaxf(cycle.highest_floor, cycle.floor[s] * weight);
-        cycle.entry[s] = c->goal.entry[s];
+        cycle.entry[s] = goal->entry[s];
     }
     return cycle;
 }
 
-/* The highest peak where there is a component, over the level that the cycle believes it reached.
- */
 static double misjudgement(const cleaner *c, const vic_cycle *cycle) {
-    double believed = cycle->reached, found = 0;
-    for (int s = 0; s < c->scales->count; s++) {
-        const vic_scale *scale = &c->scales->scales[s];
+    double left = 0;
+    for (int s = 0; s < c->scales->count; s++)
+        left = fmax(left, c->scales->scales[s].extremes.chosen * c->scales->scales[s].weight);
+    return left / cycle->reached;
+}
 
-        found = fmax(found, scale->extremes.chosen * scale->weight);
+/* Puts the cycle's components into the model if they leave a better residual. */
+static vic_status judge_cycle(cleaner *c, const vic_cycle *cycle, vic_error *error) {
+    bool improves = vic_ledger_try(c->ledger, c->step);
+    vic_status status = vic_scales_look(c->scales, error);
+    double misjudged = misjudgement(c, cycle);
+    bool kept = status == VIC_OK && improves && misjudged <= MOST_MISJUDGEMENT &&
+                highest_peak(c) <= MOST_GROWTH * c->now.lowest_peak;
+    if (kept) {
+        vic_ledger_keep(c->ledger, c->step);
+        vic_scales_settle(c->scales, VIC_ON_TRIAL,
+                          c->ledger->is_exact ? VIC_CHOSEN : VIC_UNVERIFIED);
+        c->now.iterations += cycle->iterations;
+        take_stock(c);
+    } else {
+        vic_ledger_undo(c->ledger);
+        VIC_TRY(status);
+        vic_scales_settle(c->scales, VIC_ON_TRIAL, VIC_ALLOWED);
+        VIC_TRY(vic_scales_look(c->scales, error));
     }
-    DEBUG("misjudged %.2f\n", found / believed);
-    return found / believed;
-}
-
-/* The errors of the PSF patches build up with every component, the faster the more crowded the sky.
- */
-static void adapt_allowance(cleaner *c, const vic_cycle *cycle, double misjudged) {
-    double used = (double)cycle->iterations * c->settings->gain;
-    if (misjudged > TUNE("M2", 1.5))
-        c->allowance = fmax(used / 2, LEAST_ALLOWANCE);
-    else if (misjudged < TUNE("M1", 1.15) && cycle->iterations == cycle->most_iterations)
-        c->allowance = fmin(2 * c->allowance, MOST_ALLOWANCE);
-}
-
-/* A cycle that was cut short counts for less, as a sky that fills the image is slow to lower. */
-static double idleness(const cleaner *c, const vic_cycle *cycle) {
-    double beam = vic_beam_pixels(c->problem);
-    double beams = (double)vic_pixel_count(c->problem->geometry) / (beam * beam);
-    return cycle->iterations < cycle->most_iterations ? 1 : fmin(c->allowance / (0.03 * beams), 1);
+    vic_pace_after_minor(&c->pace, cycle, misjudged, kept, c->now.goal.level);
+    return VIC_OK;
 }
 
 static vic_status minor_cycle(cleaner *c, vic_error *error) {
@@ -228,58 +179,32 @@ static vic_status minor_cycle(cleaner *c, vic_error *error) {
     memset(c->step, 0, vic_pixel_count(c->problem->geometry) * sizeof *c->step);
     VIC_TRY(c->hogbom ? vic_hogbom_cycle(c->hogbom, &c->scales->scales[0], &cycle, error)
                       : vic_clark_cycle(c->problem, c->scales, c->couplings, &cycle, error));
-    c->outcome->cycles++;
-    bool kept = vic_ledger_try(c->ledger, c->step);
-    vic_status status = vic_scales_look(c->scales, error);
-    double misjudged = misjudgement(c, &cycle);
-    adapt_allowance(c, &cycle, misjudged);
-    kept = kept && status == VIC_OK && misjudged <= MISJUDGEMENT &&
-           highest_peak(c) <= DIVERGENCE * c->lowest;
-    if (kept)
-        vic_ledger_keep(c->ledger, c->step);
-    else
-        vic_ledger_undo(c->ledger);
-    VIC_TRY(status);
-    if (c->ledger->is_exact)
-        vic_scales_settle(c->scales, kept ? VIC_CHOSEN : VIC_ALLOWED);
-    if (!kept) {
-        count_rollback(c);
-        return vic_scales_look(c->scales, error);
-    }
-    c->outcome->iterations += cycle.iterations;
-    if (c->caution && ++c->successes % SUCCESSES_TO_RELAX == 0)
-        c->caution--;
-    take_stock(c);
-    c->idleness += idleness(c, &cycle);
-    if (c->goal.level < PROGRESS * c->milestone) {
-        c->milestone = c->goal.level;
-        c->idleness = 0;
-    }
-    return VIC_OK;
+    c->cycles++;
+    return judge_cycle(c, &cycle, error);
 }
 
 static bool is_finished(const cleaner *c, vic_stop_reason *reason) {
-    if (c->goal.level == 0)
-        *reason = c->goal.reason;
-    else if (c->outcome->iterations == c->settings->niter)
+    const vic_goal *goal = &c->now.goal;
+    if (goal->level == 0)
+        *reason = goal->reason;
+    else if (c->now.iterations == c->settings->niter)
         *reason = VIC_STOP_NITER;
-    else if (c->caution > MOST_CAUTION || c->outcome->rollbacks > MOST_ROLLBACKS ||
-             c->idleness > PATIENCE << c->caution)
-        *reason = VIC_STOP_STALLED;
+    else if (vic_pace_has_stalled(&c->pace))
+        *reason = goal->is_deep ? VIC_STOP_NOISE : VIC_STOP_STALLED;
     else
         return false;
     return true;
 }
 
-static vic_status run_cycles(cleaner *c, vic_error *error) {
+static vic_status run_cycles(cleaner *c, vic_stop_reason *reason, vic_error *error) {
     VIC_TRY(vic_scales_look(c->scales, error));
     take_stock(c);
     for (;;) {
-        bool finished = is_finished(c, &c->outcome->stop_reason);
+        bool finished = is_finished(c, reason);
         if (finished && c->ledger->is_exact)
-            return VIC_OK;
-        double next_level = fmax(cycle_fraction(c) * c->goal.level, c->goal.final_level);
-        if (finished || vic_ledger_error(c->ledger) > TOLERATED_ERROR * next_level)
+            return vic_advance(c->problem->progress, VIC_CLEAN_STAGE, 1, error);
+        double tolerated = VIC_TOLERATED_ERROR * fmax(next_level(c), c->now.goal.final_level);
+        if (finished || vic_ledger_error(c->ledger) > tolerated)
             VIC_TRY(major_cycle(c, error));
         else
             VIC_TRY(minor_cycle(c, error));
@@ -288,19 +213,17 @@ static vic_status run_cycles(cleaner *c, vic_error *error) {
 
 vic_status vic_clean(const vic_problem *problem, const vic_clean_settings *settings,
                      vic_outcome *outcome, vic_error *error) {
-    *outcome = (vic_outcome){0};
     VIC_TRY(check_settings(settings, error));
-    if (isnan(vic_peak(problem->residual, vic_pixel_count(problem->geometry))))
-        return VIC_FAIL(error, VIC_BAD_INPUT, "the residual has values that are not finite");
-    __attribute__((cleanup(release_cleaner))) cleaner c = {problem,
-                                                           settings,
-                                                           outcome,
-                                                           .lowest = INFINITY,
-                                                           .allowance = FIRST_ALLOWANCE,
-                                                           .milestone = INFINITY};
+    __attribute__((cleanup(release_cleaner)))
+    cleaner c = {problem, settings, .now.lowest_peak = INFINITY};
     VIC_TRY(prepare(&c, error));
-    vic_status status = run_cycles(&c, error);
+    vic_stop_reason reason = VIC_STOP_STALLED;
+    vic_status status = run_cycles(&c, &reason, error);
     vic_ledger_revert(c.ledger);
-    outcome->noise = c.goal.noise;
-    return status == VIC_OK ? vic_advance(problem->progress, "cleaning", 1, error) : status;
+    *outcome = (vic_outcome){.stop_reason = reason,
+                             .iterations = c.exact.iterations,
+                             .cycles = c.cycles,
+                             .rollbacks = c.pace.rollbacks,
+                             .noise = c.exact.goal.noise};
+    return status;
 }

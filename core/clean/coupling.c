@@ -2,12 +2,20 @@
 
 #include <stdlib.h>
 
-#include "clean/tune.h"
+#include "clean/sidelobes.h"
 
 /* A patch must hold the bowl around a large component: cut short, it shows flux at spacings that
    were never measured. */
-#define REACH_IN_SIZES TUNE("RS", 6)
+#define REACH_IN_SIZES 6
+/* Outside the smallest patch. Larger patches cost more, so they must cut off more to be worth it.
+ */
+#define NEGLIGIBLE_SIDELOBE 0.03
+
 enum {
+    LEAST_REACH = 128,
+    MOST_REACH = 2048,
+    MOST_MULTISCALE_REACH = 512, /* as it has many patches */
+    REACH_IN_BEAMS = 20,
     MARGIN = VIC_STRIP - 1, /* of zeros, for strips that lie partly outside */
     /* An overlap is as smooth as its larger scale, so it is tabulated no more than this many levels
        finer than that scale's lattice, and read at the nearest lag. */
@@ -95,11 +103,22 @@ static vic_status couple_pair(const vic_scales *scales, int small, int large, in
     return store_patch(&overlap, level, larger->level, &couplings->patches[small][large], error);
 }
 
-vic_status vic_couplings_create(const vic_scales *scales, int reach, vic_couplings **result,
-                                vic_error *error) {
+/* In pixels, for the small scales. */
+static int choose_reach(const vic_problem *problem, const vic_scales *scales) {
+    int reach = LEAST_REACH, most = scales->count > 1 ? MOST_MULTISCALE_REACH : MOST_REACH;
+    while (reach < most &&
+           (reach < REACH_IN_BEAMS * vic_beam_pixels(problem) ||
+            vic_exterior_sidelobe(problem, reach) > NEGLIGIBLE_SIDELOBE * reach / LEAST_REACH))
+        reach *= 2;
+    return reach;
+}
+
+vic_status vic_couplings_create(const vic_problem *problem, const vic_scales *scales,
+                                vic_couplings **result, vic_error *error) {
     VIC_AUTO_PTR(vic_couplings) couplings = VIC_NEW_ZEROED(vic_couplings, 1);
     if (!couplings)
         return VIC_OUT_OF_MEMORY(error);
+    int reach = choose_reach(problem, scales);
     for (int large = 0; large < scales->count; large++) {
         couplings->levels[large] = scales->scales[large].level;
         for (int small = 0; small <= large; small++)

@@ -7,9 +7,8 @@
 
 typedef struct vic_couplings vic_couplings;
 
-/* A patch reaches `reach` pixels, or further for a large scale. */
-vic_status vic_couplings_create(const vic_scales *scales, int reach, vic_couplings **couplings,
-                                vic_error *error);
+vic_status vic_couplings_create(const vic_problem *problem, const vic_scales *scales,
+                                vic_couplings **couplings, vic_error *error);
 void vic_couplings_free(vic_couplings *couplings);
 VIC_DEFINE_AUTO(vic_couplings)
 

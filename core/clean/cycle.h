@@ -1,4 +1,5 @@
-/* A minor cycle: it finds components for the residual as it stands, and changes nothing else. */
+/* A minor cycle: it finds components for the residual as it stands, and puts their positions on
+ * trial. */
 #ifndef VIC_CLEAN_CYCLE_H
 #define VIC_CLEAN_CYCLE_H
 
@@ -25,9 +26,11 @@ static inline bool vic_cycle_admits(vic_cycle *cycle, float level) {
     return level <= 1.5F * cycle->reached;
 }
 
+#define VIC_CLEAN_STAGE "cleaning"
+
 static inline vic_status vic_cycle_report(const vic_problem *problem, const vic_cycle *cycle,
                                           vic_error *error) {
-    return vic_advance(problem->progress, "cleaning", cycle->progress, error);
+    return vic_advance(problem->progress, VIC_CLEAN_STAGE, cycle->progress, error);
 }
 
 #endif

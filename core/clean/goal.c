@@ -1,28 +1,29 @@
 #include "clean/goal.h"
 
 #include "base/statistics.h"
-#include "clean/sidelobes.h"
-#include "clean/tune.h"
+#include "clean/ledger.h"
 
 /* How far above its floor a peak may be left. A threshold is met within 1%, as in tclean. */
 #define THRESHOLD_TOLERANCE 1.01
-#define TOLERANCE TUNE("NT", 1.15)
+#define TOLERANCE 1.15
 /* Single precision holds nothing further below the first peak. */
 #define DYNAMIC_RANGE 1e7
 /* The floor within the automatic mask, in standard deviations. */
-#define DEEP_SIGMAS TUNE("DS", 0.8)
+#define DEEP_SIGMAS 0.8
+/* Neighbouring components converge slowly and to no purpose, so a deep clean that has multiplied
+   their number by this has done enough. */
+#define MOST_DEEP_GROWTH 3
+#define LEAST_DEEP_ALLOWANCE 100 /* components times the gain */
 /* Bounds on a scale's noise over what natural weighting would give. Weighting moves it this far;
    at large scales, emission that is still to be cleaned would move it much further. */
-#define LEAST_NOISE_RATIO TUNE("LN", 0.4)
-#define MOST_NOISE_RATIO TUNE("MN", 1.3)
-/* A scatter well above the thermal noise may be calibration errors, or the sidelobes of a sky too
-   crowded for any peak to stand out. A probe tells which: it cleans as if the noise were lower by
-   PROBE_STEP, which hardly changes the scatter unless that is sidelobes. */
-#define EXCESS_TO_PROBE TUNE("EP", 1.25)
-#define PROBE_STEP TUNE("PS", 0.7)
-#define PROBE_SUCCESS TUNE("PU", 0.9)
-/* With fewer independent values in the image, even a lone source may not stand out. */
-#define FEW_VALUES 1000
+#define LEAST_NOISE_RATIO 0.4
+#define MOST_NOISE_RATIO 1.3
+/* Each probe lowers the assumed noise to this part. */
+#define PROBE_STEP 0.7
+
+static double resolvable(const vic_goal *goal, double noise) {
+    return fmax(noise, goal->first_peak / DYNAMIC_RANGE);
+}
 
 /* The noise of a scale's view, for each Jy/beam of noise in the residual. */
 static double noise_gain(const vic_scale *scale, double noise) {
@@ -47,28 +48,29 @@ static void find_level(vic_goal *goal, const vic_scales *scales) {
     }
 }
 
-/* Every scale goes down to the significance that `threshold` has for a point. */
-static void aim_at_threshold(vic_goal *goal, const vic_scales *scales, double threshold) {
+/* Every scale goes down to the significance that the threshold has for a point. */
+static void aim_at_threshold(vic_goal *goal, const vic_problem *problem,
+                             const vic_clean_settings *settings, const vic_scales *scales) {
+    double threshold = fmax(settings->threshold, settings->nsigma * resolvable(goal, goal->noise));
+    goal->reason = settings->threshold > 0 && threshold == settings->threshold ? VIC_STOP_THRESHOLD
+                                                                               : VIC_STOP_NSIGMA;
     goal->final_level = threshold;
     for (int s = 0; s < scales->count; s++) {
         const vic_scale *scale = &scales->scales[s];
         goal->floor[s] = threshold * fmin(noise_gain(scale, goal->noise), sqrtf(scale->response));
     }
     find_level(goal, scales);
+    /* Without the point among the scales, the threshold may be out of reach. */
+    if (scales->scales[0].size > 0 &&
+        vic_masked_peak(problem, problem->residual) > THRESHOLD_TOLERANCE * threshold)
+        goal->reason = VIC_STOP_STALLED;
 }
 
 /* In standard deviations, what noise alone seldom exceeds anywhere in the image. */
 static double significance(const vic_problem *problem, double size) {
     double width = hypot(vic_beam_pixels(problem), size);
     double patches = (double)vic_pixel_count(problem->geometry) / (width * width);
-    return fmax(sqrt(2 * log(patches + 1)) + TUNE("SG", 0.3), 4);
-}
-
-static bool should_probe(const vic_goal *goal, const vic_problem *problem, double thermal) {
-    if (goal->probe > 0)
-        return goal->probe > thermal && goal->noise < PROBE_SUCCESS * goal->probed_noise;
-    return goal->noise > EXCESS_TO_PROBE * thermal &&
-           (goal->has_found_sky || vic_independent_values(problem) < FEW_VALUES);
+    return fmax(sqrt(2 * log(patches + 1)) + 0.3, 4);
 }
 
 /* Aims at what would stand out from noise of `bar` Jy/beam. */
@@ -85,7 +87,7 @@ static void aim_at_significance(vic_goal *goal, const vic_problem *problem,
    come to stand out. The floors stay as they are now, as the residual's noise will be lowered. */
 static void begin_deep_clean(vic_goal *goal, const vic_problem *problem, const vic_scales *scales) {
     goal->is_deep = true;
-    double noise = fmax(goal->noise, goal->first_peak / DYNAMIC_RANGE);
+    double noise = resolvable(goal, goal->noise);
     goal->final_level = DEEP_SIGMAS * noise;
     for (int s = 0; s < scales->count; s++) {
         const vic_scale *scale = &scales->scales[s];
@@ -97,41 +99,38 @@ static void begin_deep_clean(vic_goal *goal, const vic_problem *problem, const v
 }
 
 static void aim_at_noise(vic_goal *goal, const vic_problem *problem, const vic_scales *scales) {
-    if (goal->is_deep) {
-        find_level(goal, scales);
-        return;
-    }
-    double precision = goal->first_peak / DYNAMIC_RANGE, thermal = fmax(problem->noise, precision);
+    double thermal = resolvable(goal, problem->noise);
+    vic_probe *probe = &goal->probe;
     goal->final_level = DEEP_SIGMAS * thermal;
     aim_at_significance(goal, problem, scales,
-                        goal->probe > 0 ? goal->probe : fmax(goal->noise, precision));
-    if (goal->level == 0 && should_probe(goal, problem, thermal)) {
-        goal->probed_noise = goal->noise;
-        goal->probe = goal->probe > 0 ? fmin(goal->probe, goal->noise) : goal->noise;
-        while (goal->level == 0 && goal->probe > thermal) {
-            goal->probe = fmax(PROBE_STEP * goal->probe, thermal);
-            aim_at_significance(goal, problem, scales, goal->probe);
+                        probe->noise > 0 ? probe->noise : resolvable(goal, goal->noise));
+    if (goal->level == 0 &&
+        vic_probe_again(probe, problem, goal->noise, thermal, goal->has_found_sky))
+        while (goal->level == 0 && probe->noise > thermal) {
+            probe->noise = fmax(PROBE_STEP * probe->noise, thermal);
+            aim_at_significance(goal, problem, scales, probe->noise);
         }
-        DEBUG("probe %g noise %g\n", goal->probe / thermal, goal->noise / thermal);
-    }
     goal->has_found_sky |= goal->level > 0;
     if (goal->level == 0)
         begin_deep_clean(goal, problem, scales);
 }
 
 void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean_settings *settings,
-                     const vic_scales *scales) {
+                     const vic_scales *scales, long iterations) {
     size_t pixels = vic_pixel_count(problem->geometry);
     if (goal->first_peak == 0)
         goal->first_peak = vic_peak(problem->residual, pixels);
     goal->noise = vic_robust_sigma(problem->residual, pixels);
-    if (settings->threshold == 0 && settings->nsigma == 0) {
+    if (settings->threshold > 0 || settings->nsigma > 0) {
+        aim_at_threshold(goal, problem, settings, scales);
+    } else if (!goal->is_deep) {
         goal->reason = VIC_STOP_NOISE;
+        goal->deep_limit =
+            MOST_DEEP_GROWTH * (double)iterations + LEAST_DEEP_ALLOWANCE / settings->gain;
         aim_at_noise(goal, problem, scales);
-        return;
+    } else if ((double)iterations < goal->deep_limit) {
+        find_level(goal, scales);
+    } else {
+        goal->level = 0;
     }
-    double statistical = settings->nsigma * fmax(goal->noise, goal->first_peak / DYNAMIC_RANGE);
-    goal->reason = settings->threshold > statistical || settings->nsigma == 0 ? VIC_STOP_THRESHOLD
-                                                                              : VIC_STOP_NSIGMA;
-    aim_at_threshold(goal, scales, fmax(settings->threshold, statistical));
 }

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clean/tune.h"
-
 enum {
     TILE_WIDTH = 64,
     TILE_HEIGHT = 16,
@@ -17,7 +15,7 @@ enum {
     LONG_DELAY = 32,
 };
 /* A convolution costs about as much as this many components on every tile. */
-#define CONVOLUTION_COST TUNE("CC", 50)
+#define CONVOLUTION_COST 50
 
 struct vic_hogbom {
     const vic_problem *problem;

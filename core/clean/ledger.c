@@ -5,17 +5,22 @@
 
 #include "base/numbers.h"
 #include "base/statistics.h"
-#include "clean/tune.h"
 
 /* The PSF's own error, from gridding, beside its peak. */
 #define GRIDDING_ERROR 1e-5
 /* A source's PSF is right at the source and wrong in its sidelobes, by a phase that grows with the
    distance of either from the centre. This stands for the sidelobes' squared distance. */
 #define SIDELOBE_OFFSET 0.1
-#define PHASE_ERROR_SCALE TUNE("PE", 0.3)
+#define PHASE_ERROR_SCALE 0.3
 enum {
     BANDS = 64 /* sums are made band by band, so that threads do not change them */
 };
+
+/* For flux whose mean squared distance from the centre is `distance` of a corner's. */
+static double error_rate_at(const vic_ledger *ledger, double distance) {
+    double phase = fmin(ledger->problem->corner_phase_error * (distance + SIDELOBE_OFFSET), 1);
+    return GRIDDING_ERROR + PHASE_ERROR_SCALE * ledger->sidelobe * phase;
+}
 
 static void save(vic_ledger *ledger) {
     size_t bytes = vic_pixel_count(ledger->problem->geometry) * sizeof(float);
@@ -47,6 +52,7 @@ vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_le
         if (!ledger->exact_model || !ledger->exact_residual)
             return VIC_OUT_OF_MEMORY(error);
         save(ledger);
+        ledger->error_rate = error_rate_at(ledger, 1.0 / 3); /* flux spread evenly */
     }
     if (!ledger->scratch)
         return VIC_OUT_OF_MEMORY(error);
@@ -129,9 +135,7 @@ static void add(float *to, const float *values, float sign, size_t count) {
 static double error_rate(const vic_ledger *ledger, effect e) {
     vic_geometry g = ledger->problem->geometry;
     double corner = hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2;
-    double distance = e.spread / (e.flux * corner * corner) + SIDELOBE_OFFSET;
-    double phase = fmin(ledger->problem->corner_phase_error * distance, 1);
-    return GRIDDING_ERROR + PHASE_ERROR_SCALE * ledger->sidelobe * phase;
+    return error_rate_at(ledger, e.spread / (e.flux * corner * corner));
 }
 
 bool vic_ledger_try(vic_ledger *ledger, const float *step) {
@@ -164,8 +168,6 @@ vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic
                        (exact[i] + ledger->exact_residual[i]);
     add(problem->residual, exact, -1, count);
     double found = vic_masked_peak(problem, problem->residual);
-    DEBUG("exact: error %g, foreseen %g, raw %g\n", found, vic_ledger_error(ledger),
-          ledger->forecast);
     if (isfinite(found) && ledger->forecast > 0)
         ledger->correction = found / ledger->forecast;
 

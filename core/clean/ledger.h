@@ -43,6 +43,11 @@ static inline double vic_ledger_error(const vic_ledger *ledger) {
     return ledger->forecast * ledger->correction;
 }
 
+/* The same over the change that a step makes to the residual. */
+static inline double vic_ledger_error_rate(const vic_ledger *ledger) {
+    return ledger->error_rate * ledger->correction;
+}
+
 /* The largest magnitude within the problem's mask. */
 float vic_masked_peak(const vic_problem *problem, const float *image);
 

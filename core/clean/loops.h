@@ -32,11 +32,12 @@ typedef struct {
     float amount;
 } vic_overlay;
 
-/* What a position may do, in rising order of freedom. */
+/* The state of a position. Those that have a component make up the automatic mask. */
 enum {
     VIC_FORBIDDEN,
     VIC_ALLOWED,
-    VIC_ON_TRIAL, /* it has a component that may yet be rolled back */
+    VIC_ON_TRIAL,   /* it took its first component in this minor cycle, */
+    VIC_UNVERIFIED, /* or since the last exact residual */
     VIC_CHOSEN,
 };
 

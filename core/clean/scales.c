@@ -4,17 +4,18 @@
 #include <string.h>
 
 #include "clean/shape.h"
-#include "clean/tune.h"
 
 /* A lattice has at least this many steps to the radius of its scales. */
-#define LEAST_LATTICE_RADIUS TUNE("LR", 3.5)
-#define FIRST_SCALE_IN_BEAMS TUNE("FS", 1.2)
-#define LAST_SCALE_OF_IMAGE TUNE("LS", 0.25)
+#define LEAST_LATTICE_RADIUS 3.5
+#define FIRST_SCALE_IN_BEAMS 1.2
+#define LAST_SCALE_OF_IMAGE 0.25
 /* How well the data must measure a scale, beside the best measured, if chosen here or requested. */
-#define AUTOMATIC_SENSITIVITY TUNE("AS", 0.1)
+#define AUTOMATIC_SENSITIVITY 0.1
 #define REQUESTED_SENSITIVITY 1e-3
+/* 0.5 would lower chi-squared fastest. A little less spares the bowls that large scales dig. */
+#define WEIGHT_EXPONENT 0.47F
 /* The part of a component's flux that must lie within the mask and the image. */
-#define LEAST_COVER TUNE("LC", 0.98)
+#define LEAST_COVER 0.98
 
 vic_status vic_pyramid_build(vic_pyramid *pyramid, vic_plane base, int count, vic_error *error) {
     vic_plane *levels = pyramid->levels;
@@ -130,8 +131,6 @@ static vic_status add_measured_scales(vic_scales *scales, const double *sizes, i
         double sensitivity;
         VIC_TRY(measure_scale(scales, scale, &sensitivity, error));
         best = VIC_MAX(best, sensitivity);
-        DEBUG("scale %g level %d response %g sensitivity %g\n", scale->size, scale->level,
-              scale->response, sensitivity);
         if (sensitivity >= best * (requested ? REQUESTED_SENSITIVITY : AUTOMATIC_SENSITIVITY))
             continue;
         release_scale(&scales->scales[--scales->count]);
@@ -145,7 +144,7 @@ static vic_status add_measured_scales(vic_scales *scales, const double *sizes, i
 static vic_status prepare_scale(vic_scale *scale, const vic_pyramid *mask, float *residual,
                                 vic_error *error) {
     const vic_plane *lattice = &mask->levels[scale->level];
-    scale->weight = powf(scale->response, -TUNE("EX", 0.47));
+    scale->weight = powf(scale->response, -WEIGHT_EXPONENT);
     VIC_TRY(vic_make_shape(scale->size, &scale->shape, error));
     if (scale->size > 0) {
         VIC_TRY(vic_plane_allocate(&scale->view, *lattice, error));
@@ -229,12 +228,12 @@ vic_status vic_scales_look(vic_scales *scales, vic_error *error) {
     return VIC_OK;
 }
 
-void vic_scales_settle(vic_scales *scales, uint8_t state) {
+void vic_scales_settle(vic_scales *scales, uint8_t from, uint8_t to) {
     for (int s = 0; s < scales->count; s++) {
         uint8_t *states = scales->scales[s].states;
         size_t count = vic_plane_size(&scales->scales[s].view);
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
-            states[i] = states[i] == VIC_ON_TRIAL ? state : states[i];
+            states[i] = states[i] == from ? to : states[i];
     }
 }

@@ -58,8 +58,8 @@ static inline void vic_scale_mark(vic_scale *scale, int x, int y) {
     *state = VIC_MAX(*state, VIC_ON_TRIAL);
 }
 
-/* Ends the trial of the positions that took their first component since the last call. */
-void vic_scales_settle(vic_scales *scales, uint8_t state);
+/* Moves every position in state `from` to state `to`. */
+void vic_scales_settle(vic_scales *scales, uint8_t from, uint8_t to);
 
 /* The PSF convolved by two shapes, on the coarser of their lattices, over all of `out`. */
 vic_status vic_scales_overlap(const vic_scales *scales, const vic_scale *smaller,
