@@ -157,21 +157,30 @@ void vic_ledger_undo(vic_ledger *ledger) {
     add(ledger->problem->residual, ledger->scratch, 1, vic_pixel_count(ledger->problem->geometry));
 }
 
+/* Chi-squared is quadratic in the model, so its slopes at the two ends of a step give its fall. A
+   slope that has steepened is no chi-squared's. */
+static bool improves_on_last(const vic_ledger *ledger, const float *exact) {
+    double first_slope = 0, last_slope = 0;
+    for (size_t i = 0; i < vic_pixel_count(ledger->problem->geometry); i++) {
+        double step = ledger->problem->model[i] - ledger->exact_model[i];
+        first_slope += step * ledger->exact_residual[i];
+        last_slope += step * exact[i];
+    }
+    return fabs(last_slope) < first_slope;
+}
+
 vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic_error *error) {
     const vic_problem *problem = ledger->problem;
     size_t count = vic_pixel_count(problem->geometry);
     float *exact = ledger->scratch;
     VIC_TRY(problem->exact_residual(problem->context, problem->model, exact, error));
-    double improvement = 0;
-    for (size_t i = 0; i < count; i++)
-        improvement += (double)(problem->model[i] - ledger->exact_model[i]) *
-                       (exact[i] + ledger->exact_residual[i]);
+    bool has_improved = improves_on_last(ledger, exact);
     add(problem->residual, exact, -1, count);
     double found = vic_masked_peak(problem, problem->residual);
     if (isfinite(found) && ledger->forecast > 0)
         ledger->correction = found / ledger->forecast;
 
-    *kept = improvement > 0 && vic_masked_peak(problem, exact) <= ceiling;
+    *kept = has_improved && vic_masked_peak(problem, exact) <= ceiling;
     if (!*kept) {
         vic_ledger_revert(ledger);
         return VIC_OK;
