@@ -33,3 +33,4 @@ include fits_io/part.am
 include plugin/products/part.am
 include plugin/part.am
 include tests/end_to_end/part.am
+include tests/bench/part.am
