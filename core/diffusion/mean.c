@@ -16,10 +16,10 @@
 #define DEEPEST_HOLE 4.0
 #define MOST_FOR_TAILS 3.0
 
-/* A residual that no sky would lower keeps more than these shares through one solve, and from one
-   step or polish to the next. */
-#define STUCK_IN_SOLVE 0.6
-#define STUCK 0.85
+/* A residual that no sky would lower keeps more than this share through a solve. Sparse coverage
+   converges slowly and unevenly, so between steps it must also hold steady. */
+#define STUCK 0.8
+#define STEADY 0.1
 
 /* The w-term's error is kept below this share of the residual. */
 #define TOLERATED_DRIFT 0.05
@@ -126,7 +126,8 @@ static vic_status take_steps(search *s, int steps, vic_error *error) {
         double previous = s->level, unsolved = level_of(s, c->residual);
         VIC_TRY(follow_solve(s, false, error));
         vic_chains_denoise(c, 1, 0);
-        if (taken >= SETTLING_STEPS && s->level > fmax(STUCK_IN_SOLVE * unsolved, STUCK * previous))
+        if (taken >= SETTLING_STEPS && s->level > STUCK * unsolved &&
+            fabs(s->level - previous) < STEADY * previous)
             raise_noise(s, steps);
     }
     return VIC_OK;
