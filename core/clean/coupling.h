@@ -8,7 +8,7 @@
 typedef struct vic_couplings vic_couplings;
 
 vic_status vic_couplings_create(const vic_problem *problem, const vic_scales *scales,
-                                vic_couplings **couplings, vic_error *error);
+                                vic_couplings **result, vic_error *error);
 void vic_couplings_free(vic_couplings *couplings);
 VIC_DEFINE_AUTO(vic_couplings)
 

@@ -10,7 +10,7 @@ typedef struct vic_hogbom vic_hogbom;
 
 /* `convolver` is by the problem's PSF. It and the problem must outlive the result. */
 vic_status vic_hogbom_create(const vic_problem *problem, vic_convolver *convolver,
-                             vic_hogbom **hogbom, vic_error *error);
+                             vic_hogbom **result, vic_error *error);
 void vic_hogbom_free(vic_hogbom *hogbom);
 VIC_DEFINE_AUTO(vic_hogbom)
 

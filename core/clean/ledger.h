@@ -20,7 +20,7 @@ typedef struct {
     double error_rate; /* its forecast over that */
 } vic_ledger;
 
-vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_ledger **ledger,
+vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_ledger **result,
                              vic_error *error);
 void vic_ledger_free(vic_ledger *ledger);
 VIC_DEFINE_AUTO(vic_ledger)

@@ -12,6 +12,8 @@
 #define HIGH_MISJUDGEMENT 1.5
 #define LOW_MISJUDGEMENT 1.15
 #define PROGRESS 0.9
+/* A threshold deep in the noise would take hours, unless the user has bounded the run. */
+#define FUTILE_SIGMAS 2
 
 enum {
     FIRST_ALLOWANCE = 200,
@@ -33,6 +35,7 @@ vic_pace vic_pace_start(const vic_problem *problem, const vic_clean_settings *se
     vic_pace pace = {.gain = settings->gain,
                      .fraction = settings->cyclefactor * fmax(sidelobe, LEAST_SIDELOBE),
                      .beams = (double)vic_pixel_count(problem->geometry) / (beam * beam),
+                     .futile_level = settings->niter < 0 ? FUTILE_SIGMAS * problem->noise : 0,
                      .reached = INFINITY,
                      .minor = {INFINITY, 0},
                      .major = {INFINITY, 0}};
@@ -74,11 +77,14 @@ static bool was_cut_short(const vic_pace *pace, const vic_cycle *cycle) {
 
 void vic_pace_after_minor(vic_pace *pace, const vic_cycle *cycle, double misjudgement, bool kept,
                           double level) {
-    bool cut_short = kept && was_cut_short(pace, cycle);
+    bool is_futile = cycle->reached < pace->futile_level;
+    bool cut_short = kept && !is_futile && was_cut_short(pace, cycle);
     if (misjudgement > HIGH_MISJUDGEMENT)
         allow(pace, (double)cycle->iterations * pace->gain / 2);
     else if (misjudgement < LOW_MISJUDGEMENT && cut_short)
         allow(pace, 2 * pace->allowance);
+    if (is_futile)
+        allow(pace, fmin(pace->allowance, FIRST_ALLOWANCE));
     if (!kept) {
         count_rollback(pace);
         return;

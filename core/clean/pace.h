@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     double gain, fraction; /* without caution */
     double beams;          /* in the image */
+    double futile_level;   /* below it, slow progress is not worth waiting for */
     double allowance;      /* the most components in a cycle, times the gain */
     double reached;        /* by the last cycle */
     int caution;           /* each degree halves the gain and the depth of a cycle */

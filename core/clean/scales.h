@@ -45,7 +45,7 @@ typedef struct {
 
 /* Leaves out, with a note, a requested scale that the image or the data cannot hold. */
 vic_status vic_scales_create(const vic_problem *problem, const vic_clean_settings *settings,
-                             vic_scales **scales, vic_error *error);
+                             vic_scales **result, vic_error *error);
 void vic_scales_free(vic_scales *scales);
 VIC_DEFINE_AUTO(vic_scales)
 
