@@ -117,8 +117,7 @@ void vic_chains_start(const vic_chains *chains) {
 
 static void fit_data(const vic_chains *chains, int batch, float precision, int iterations) {
     vic_view rhs = chains->solver.remainder;
-    chains->device->convolve(chains->device, batch, chains->solver.psf, chains->x,
-                             chains->residual);
+    vic_respond(&chains->solver, batch, chains->x, chains->residual);
     MAP(step_pose,
         {chains->residual, rhs, chains->s, chains->dirty, chains->x, chains->sd, chains->noisy,
          chains->allowed},

@@ -1,5 +1,7 @@
 #include "diffusion/mean.h"
 
+#include <string.h>
+
 #include "base/statistics.h"
 
 /* Single precision resolves nothing fainter than this, against the dirty image's peak. */
@@ -24,6 +26,12 @@
 /* The w-term's error is kept below this share of the residual. */
 #define TOLERATED_DRIFT 0.05
 
+/* Beyond this drift gain, major cycles converge too slowly, or not at all. */
+#define MOST_DRIFT_GAIN 0.4
+
+/* What was found under a noise level this much too low is not worth keeping. */
+#define HOPELESS 3.0
+
 enum {
     SETTLING_STEPS = 3, /* before these are done, the residual says nothing of the noise */
     STEPS_AFTER_RAISE = 6,
@@ -33,20 +41,22 @@ enum {
 };
 
 typedef struct {
-    const vic_chains *chains;
+    vic_chains *chains;
     const vic_problem *problem; /* its residual is the last exact one */
-    float *scratch;
-    double noise;      /* Jy/beam: the unit of the chains' images */
+    vic_exact_operator *exact;
+    const float *dirty;        /* Jy/beam */
+    double first_noise, noise; /* Jy/beam: the unit of the chains' images */
     double drift_gain; /* the w-term's error, over the change in the residual that brings it */
     double level;      /* of the residual after the last solve */
-    int raises_left;
-    int step; /* as the network is told it */
+    int raises, most_raises;
+    int step, steps; /* as the network is told them */
     vic_outcome *outcome;
 } search;
 
+/* The result lasts until the next fetch or solve. */
 static const float *fetch(const search *s, vic_view image) {
-    vic_download(s->chains->device, s->scratch, image, s->chains->pixels);
-    return s->scratch;
+    vic_download(s->chains->device, s->exact->image, image, s->chains->pixels);
+    return s->exact->image;
 }
 
 static double level_of(const search *s, vic_view image) {
@@ -58,77 +68,112 @@ static void fetch_in_jy(const search *s, float *to, vic_view image) {
     vic_multiply(to, s->chains->pixels, s->noise);
 }
 
+static void send_in_noise_units(const search *s, vic_view to, const float *image) {
+    vic_upload(s->chains->device, to, image, s->chains->pixels);
+    vic_chains_combine(s->chains, 1, to, (float)(1 / s->noise), to, 0, to);
+}
+
+static void start_afresh(search *s) {
+    memcpy(s->problem->residual, s->dirty, s->chains->pixels * sizeof *s->dirty);
+    send_in_noise_units(s, s->chains->dirty, s->dirty);
+    vic_chains_start(s->chains);
+    s->step = 0;
+}
+
 /* How far the chain's residual is from the last exact one. */
 static double distance_from_exact(const search *s) {
     const vic_chains *c = s->chains;
-    vic_upload(c->device, c->d, s->problem->residual, c->pixels);
-    vic_chains_combine(c, 1, c->d, (float)(1 / s->noise), c->d, -1, c->left);
+    send_in_noise_units(s, c->d, s->problem->residual);
+    vic_chains_combine(c, 1, c->d, 1, c->d, -1, c->left);
     return level_of(s, c->d);
 }
 
-/* Replaces the dirty image by one under which x has the problem's residual. */
-static void adopt_residual(const search *s) {
+/* Replaces the dirty image by one under which x has its exact residual. */
+static vic_status major_cycle(search *s, double change, vic_error *error) {
     const vic_chains *c = s->chains;
-    vic_upload(c->device, c->left, s->problem->residual, c->pixels);
-    vic_chains_combine(c, 1, c->left, (float)(1 / s->noise), c->left, 0, c->left);
-    c->device->convolve(c->device, 1, c->solver.psf, c->x, c->dirty);
+    const vic_problem *p = s->problem;
+    fetch_in_jy(s, p->model, c->x);
+    VIC_TRY(p->exact_residual(p->context, p->model, p->residual, error));
+    /* A change at the noise level tells of rounding, not of the w-term. */
+    s->drift_gain = fmax(distance_from_exact(s) / fmax(change, 1), s->drift_gain / 2);
+    send_in_noise_units(s, c->left, p->residual);
+    vic_respond(&c->solver, 1, c->x, c->dirty);
     vic_chains_combine(c, 1, c->dirty, 1, c->dirty, 1, c->left);
+    s->level = level_of(s, c->left);
+    return VIC_OK;
 }
 
 /* Measures the residual, going back to the visibilities if it must be `exact` or if the w-term's
    error is expected to matter. */
 static vic_status follow_solve(search *s, bool exact, vic_error *error) {
-    const vic_problem *p = s->problem;
+    VIC_TRY(vic_exact_operator_status(s->exact, error));
     s->level = level_of(s, s->chains->left);
-    if (!p->exact_residual)
+    if (!s->problem->exact_residual || (s->chains->solver.exact && !exact))
         return VIC_OK;
     double change = distance_from_exact(s);
     if (!exact && s->drift_gain * change < TOLERATED_DRIFT * fmax(1, s->level))
         return VIC_OK;
-    fetch_in_jy(s, p->model, s->chains->x);
-    VIC_TRY(p->exact_residual(p->context, p->model, p->residual, error));
-    if (change > 0)
-        s->drift_gain = fmax(distance_from_exact(s) / change, s->drift_gain / 2);
-    adopt_residual(s);
-    s->level = level_of(s, s->chains->left);
-    return VIC_OK;
+    return major_cycle(s, change, error);
+}
+
+/* The PSF's gaps in the uv plane are not where an off-centre source has them, and a solve magnifies
+   whatever falls into them. If that shows, it starts again without the PSF. */
+static bool abandon_psf(search *s) {
+    if (s->chains->solver.exact || s->drift_gain < MOST_DRIFT_GAIN)
+        return false;
+    vic_note(s->problem->progress,
+             "the PSF varies too much over this field, so vicddpm goes back to the visibilities in "
+             "every iteration; --deconvolver multiscale is quicker");
+    s->chains->solver.exact = s->exact;
+    s->noise = s->first_noise;
+    s->raises = 0;
+    start_afresh(s);
+    return true;
 }
 
 /* Calibration errors are correlated, so they raise the image's noise above what the scatter of the
-   visibilities implies. Left out of the noise level, they would come back as sources. */
-static bool raise_noise(search *s, int steps) {
-    if (!s->raises_left || s->level < EXCESS)
+   visibilities implies. Left out of the noise level, they would come back as sources. This is the
+   factor that the residual image asks for. */
+static double residual_excess(const search *s) {
+    if (s->level < EXCESS)
+        return 1;
+    const float *residual = fetch(s, s->chains->left);
+    float lowest = 0;
+    for (size_t i = 0; i < s->chains->pixels; i++)
+        lowest = VIC_MIN(lowest, residual[i]);
+    return VIC_CLAMP(-lowest / DEEPEST_HOLE, NOISE_PER_RESIDUAL * s->level,
+                     MOST_FOR_TAILS * s->level);
+}
+
+static bool raise_noise(search *s, double factor) {
+    if (s->raises == s->most_raises || !(factor > EXCESS))
         return false;
     const vic_chains *c = s->chains;
-    const float *residual = fetch(s, c->left);
-    float lowest = 0;
-    for (size_t i = 0; i < c->pixels; i++)
-        lowest = VIC_MIN(lowest, residual[i]);
-    double factor =
-        VIC_CLAMP(-lowest / DEEPEST_HOLE, NOISE_PER_RESIDUAL * s->level, MOST_FOR_TAILS * s->level);
     const vic_view images[] = {c->dirty, c->x, c->sd};
     for (size_t k = 0; k < VIC_COUNT(images); k++)
         vic_chains_combine(c, 1, images[k], (float)(1 / factor), images[k], 0, images[k]);
     s->noise *= factor;
     s->level /= factor;
-    s->raises_left--;
-    s->step = VIC_MIN(s->step, VIC_MAX(steps - STEPS_AFTER_RAISE, 0));
+    s->raises++;
+    s->step = VIC_MIN(s->step, VIC_MAX(s->steps - STEPS_AFTER_RAISE, 0));
     return true;
 }
 
-static vic_status take_steps(search *s, int steps, vic_error *error) {
+static vic_status take_steps(search *s, vic_error *error) {
     const vic_chains *c = s->chains;
-    while (s->step < steps) {
+    while (s->step < s->steps) {
         long taken = s->outcome->iterations++;
         VIC_TRY(vic_advance(s->problem->progress, "deconvolving",
-                            (double)taken / (double)(taken + steps - s->step + 1), error));
+                            (double)taken / (double)(taken + s->steps - s->step + 1), error));
         vic_chains_observe(c, 1, 0, s->step++);
         double previous = s->level, unsolved = level_of(s, c->residual);
         VIC_TRY(follow_solve(s, false, error));
+        if (abandon_psf(s))
+            continue;
         vic_chains_denoise(c, 1, 0);
-        if (taken >= SETTLING_STEPS && s->level > STUCK * unsolved &&
+        if (s->step > SETTLING_STEPS && s->level > STUCK * unsolved &&
             fabs(s->level - previous) < STEADY * previous)
-            raise_noise(s, steps);
+            raise_noise(s, residual_excess(s));
     }
     return VIC_OK;
 }
@@ -143,44 +188,61 @@ static vic_status polish(search *s, vic_error *error) {
         if (s->level < EXCESS || s->level > STUCK * previous)
             break;
     }
+    fetch_in_jy(s, s->problem->model, s->chains->x);
+    if (!s->problem->exact_residual)
+        fetch_in_jy(s, s->problem->residual, s->chains->left);
     return VIC_OK;
 }
 
-static void begin(search *s) {
-    const vic_chains *c = s->chains;
-    s->noise = fmax(s->problem->noise, LEAST_NOISE * vic_peak(s->problem->residual, c->pixels));
-    vic_upload(c->device, c->x, s->problem->model, c->pixels);
-    vic_chains_combine(c, 1, c->x, (float)(1 / s->noise), c->x, 0, c->x);
-    adopt_residual(s);
-    vic_chains_start(c);
+/* With few baselines a model can absorb errors and leave a clean residual image, but the
+   visibilities still show them. */
+static vic_status review_noise(search *s, vic_error *error) {
+    const vic_problem *p = s->problem;
+    if (s->raises == s->most_raises || s->steps <= SETTLING_STEPS)
+        return VIC_OK;
+    double chi_squared = 0;
+    if (p->chi_squared)
+        VIC_TRY(p->chi_squared(p->context, p->model, &chi_squared, error));
+    double factor = fmax(residual_excess(s), sqrt(chi_squared) * p->noise / s->noise);
+    if (raise_noise(s, factor) && factor > HOPELESS)
+        start_afresh(s);
+    return VIC_OK;
 }
 
-vic_status vic_find_mean(const vic_chains *chains, const vic_problem *problem,
+vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                          const vic_vicddpm_settings *settings, float *x, float *sd,
                          vic_outcome *outcome, vic_error *error) {
-    VIC_AUTO float *scratch = VIC_NEW(float, chains->pixels);
-    if (!scratch)
+    const vic_problem *problem = exact->problem;
+    size_t pixels = chains->pixels;
+    VIC_AUTO float *dirty = VIC_NEW(float, pixels);
+    if (!dirty)
         return VIC_OUT_OF_MEMORY(error);
+    memcpy(dirty, problem->residual, pixels * sizeof *dirty);
     *outcome = (vic_outcome){.stop_reason = VIC_STOP_STEPS};
+    double noise = fmax(problem->noise, LEAST_NOISE * vic_peak(dirty, pixels));
     search s = {.chains = chains,
                 .problem = problem,
-                .scratch = scratch,
-                .drift_gain = fmin(1, problem->corner_phase_error / 2),
-                .raises_left = settings->noise_is_known ? 0 : MOST_RAISES,
+                .exact = exact,
+                .dirty = dirty,
+                .first_noise = noise,
+                .noise = noise,
+                .drift_gain = fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN),
+                .most_raises = settings->noise_is_known ? 0 : MOST_RAISES,
+                .steps = settings->steps,
                 .outcome = outcome};
-    begin(&s);
-    do {
-        VIC_TRY(take_steps(&s, settings->steps, error));
-        vic_download(chains->device, x, chains->x, chains->pixels);
-        vic_download(chains->device, sd, chains->sd, chains->pixels);
+    start_afresh(&s);
+    while (s.step < s.steps) {
+        VIC_TRY(take_steps(&s, error));
+        vic_download(chains->device, x, chains->x, pixels);
+        vic_download(chains->device, sd, chains->sd, pixels);
         VIC_TRY(polish(&s, error));
-    } while (settings->steps > SETTLING_STEPS && raise_noise(&s, settings->steps));
-
-    fetch_in_jy(&s, problem->model, chains->x);
-    if (!problem->exact_residual)
-        fetch_in_jy(&s, problem->residual, chains->left);
+        if (!abandon_psf(&s))
+            VIC_TRY(review_noise(&s, error));
+    }
     outcome->noise = s.noise;
-    if (isnan(vic_peak(problem->model, chains->pixels) + vic_peak(sd, chains->pixels)))
-        return VIC_FAIL(error, VIC_DIVERGED, "vicddpm diverged: its image is not finite");
+    if (isnan(vic_peak(sd, pixels)) ||
+        !(vic_rms(problem->residual, pixels) < 2 * fmax(vic_rms(dirty, pixels), noise)))
+        return VIC_FAIL(error, VIC_DIVERGED,
+                        "vicddpm diverged on these data; try --deconvolver multiscale");
     return vic_advance(problem->progress, "deconvolving", 1, error);
 }

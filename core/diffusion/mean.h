@@ -7,8 +7,9 @@
 
 /* Leaves the polished mean and its residual in the problem, and a dirty image in the chains that is
    exact near that mean. `x` and `sd` get the state before the polish. Those two and the chains'
-   images are in units of the outcome's noise. */
-vic_status vic_find_mean(const vic_chains *chains, const vic_problem *problem,
+   images are in units of the outcome's noise. If the PSF proves too poor a stand-in, the chains'
+ solver is given `exact`, which holds the problem. */
+vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                          const vic_vicddpm_settings *settings, float *x, float *sd,
                          vic_outcome *outcome, vic_error *error);
 

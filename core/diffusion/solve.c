@@ -23,6 +23,17 @@ bool vic_solver_init(vic_solver *solver, vic_device *device, vic_device_convolve
            solver->registers;
 }
 
+void vic_respond(const vic_solver *solver, int batch, vic_view in, vic_view out) {
+    vic_exact_operator *exact = solver->exact;
+    if (!exact)
+        solver->device->convolve(solver->device, batch, solver->psf, in, out);
+    for (int item = 0; exact && exact->error.status == VIC_OK && item < batch; item++) {
+        vic_download(solver->device, exact->image, vic_item_view(in, item), solver->pixels);
+        exact->problem->exact_response(exact->problem->context, exact->image, &exact->error);
+        vic_upload(solver->device, vic_item_view(out, item), exact->image, solver->pixels);
+    }
+}
+
 #define MAP(...) VIC_MAP(solver->device, batch, solver->pixels, solver->registers, __VA_ARGS__)
 
 void vic_solve(const vic_solver *solver, int batch, int iterations, vic_view s, vic_view rhs,
@@ -32,7 +43,7 @@ void vic_solve(const vic_solver *solver, int batch, int iterations, vic_view s, 
     MAP(solve_scale, {r, s, direction, response, d, hd}, .scalars = {SCALE}, .sum = SQUARES);
     for (int k = 0; k < iterations; k++) {
         int rr = SQUARES + k % 2, next_rr = SQUARES + (k + 1) % 2;
-        solver->device->convolve(solver->device, batch, solver->psf, response, response);
+        vic_respond(solver, batch, response, response);
         MAP(solve_curvature, {direction, s, response}, .sum = CURVATURE);
         MAP(solve_advance, {direction, s, response, d, hd, r}, .scalars = {rr, CURVATURE},
             .sum = next_rr);

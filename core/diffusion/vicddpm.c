@@ -13,15 +13,16 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
                        float *samples, vic_outcome *outcome, vic_error *error) {
     size_t pixels = vic_pixel_count(problem->geometry);
     VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
-    VIC_AUTO float *unpolished = VIC_NEW(float, pixels);
-    if (!device || !unpolished)
+    VIC_AUTO float *unpolished = VIC_NEW(float, pixels), *scratch = VIC_NEW(float, pixels);
+    if (!device || !unpolished || !scratch)
         return VIC_OUT_OF_MEMORY(error);
     int batch = VIC_MAX(1, VIC_MIN(settings->sample_count, (int)(BATCH_PIXELS / pixels)));
     vic_kernel psf = {problem->psf, 2 * problem->geometry.nx, 2 * problem->geometry.ny};
     vic_chains chains;
     VIC_TRY(vic_chains_init(&chains, device, settings->network, psf, problem->mask, settings->sky,
                             batch, error));
-    VIC_TRY(vic_find_mean(&chains, problem, settings, unpolished, std, outcome, error));
+    vic_exact_operator exact = {.problem = problem, .image = scratch};
+    VIC_TRY(vic_find_mean(&chains, &exact, settings, unpolished, std, outcome, error));
     if (outcome->noise > problem->noise)
         vic_note(problem->progress,
                  "the residual image is noisier than the visibilities' scatter implies, as it is "
@@ -33,6 +34,7 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
         VIC_TRY(vic_draw_samples(&chains, unpolished, std, problem->mask, settings->steps,
                                  settings->seed, settings->sample_count, samples, problem->progress,
                                  error));
+    VIC_TRY(vic_exact_operator_status(&exact, error));
     vic_multiply(samples, pixels * settings->sample_count, outcome->noise);
     for (size_t i = 0; i < pixels; i++)
         std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * outcome->noise) : 0;

@@ -27,8 +27,8 @@ typedef struct {
     bool noise_is_known; /* keep the problem's noise level, whatever the residual says */
 } vic_vicddpm_settings;
 
-/* Leaves the posterior mean in the problem's model. `std` gets each pixel's standard deviation and
-   `samples` gets `sample_count` images, all in Jy/pixel. */
+/* The problem's model must be empty, and gets the posterior mean. `std` gets each pixel's standard
+   deviation and `samples` gets `sample_count` images, all in Jy/pixel. */
 vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error);
 

@@ -23,6 +23,7 @@ typedef struct {
     vic_weights weights;
     float *psf; /* double size */
     double noise;
+    double noise_power; /* what vic_residual_power gives for noise alone */
 } weighted_data;
 
 typedef struct {
@@ -32,12 +33,15 @@ typedef struct {
     size_t pixels;
     float *imaging_weights; /* NULL if they are the stored ones */
     weighted_data imaging, natural;
+    const uint8_t *mask;
+    uint8_t *sky_mask;
     vic_images *images;
 } job;
 
 static void end_job(job *j) {
     vic_measurement_free(j->imaging.measurement);
     free(j->imaging_weights);
+    free(j->sky_mask);
     free(j->imaging.psf);
     free(j->natural.psf);
     vic_images_free(j->images);
@@ -81,6 +85,7 @@ static vic_status measure_noise(job *j, vic_error *error) {
         VIC_TRY(vic_variance_scale(data, scale, error));
     j->natural.weights = (vic_weights){data->weight, data->weight_sum};
     j->natural.noise = sqrt(*scale / data->weight_sum);
+    j->natural.noise_power = 2 * *scale * (double)data->usable_count;
     return VIC_OK;
 }
 
@@ -164,22 +169,53 @@ static vic_status exact_residual(void *context, const float *model, float *resid
     return vic_residual_image(data->measurement, data->weights, model, residual, error);
 }
 
+static vic_status exact_response(void *context, float *image, vic_error *error) {
+    weighted_data *data = context;
+    return vic_sky_response(data->measurement, data->weights, image, error);
+}
+
+static vic_status chi_squared(void *context, const float *model, double *value, vic_error *error) {
+    weighted_data *data = context;
+    VIC_TRY(vic_residual_power(data->measurement, model, value, error));
+    *value /= data->noise_power;
+    return VIC_OK;
+}
+
+/* The user's mask, less any pixels beyond the horizon, where there is no sky to find. */
+static vic_status limit_to_sky(job *j, vic_error *error) {
+    vic_geometry g = j->images->geometry;
+    j->mask = j->settings->mask;
+    if (hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2 < 1)
+        return VIC_OK;
+    j->sky_mask = VIC_NEW(uint8_t, j->pixels);
+    if (!j->sky_mask)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t y = 0, i = 0; y < (size_t)g.ny; y++)
+        for (int x = 0; x < g.nx; x++, i++)
+            j->sky_mask[i] = (!j->mask || j->mask[i]) &&
+                             hypot((x - 0.5 * g.nx) * g.cell_x, (y - 0.5 * g.ny) * g.cell_y) < 1;
+    j->mask = j->sky_mask;
+    return VIC_OK;
+}
+
 static vic_problem pose_problem(const job *j, weighted_data *data) {
     vic_geometry g = j->images->geometry;
     vic_problem problem = {
         .geometry = g,
         .psf = data->psf,
         .beam = j->images->beam,
-        .mask = j->settings->mask,
+        .mask = j->mask,
         .noise = data->noise,
         .model = j->images->model,
         .residual = j->images->residual,
+        .chi_squared = chi_squared,
+        .context = data,
         .progress = j->progress,
     };
     if (j->images->w_planes) {
         double corner = hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2;
         problem.exact_residual = exact_residual;
-        problem.context = data;
+        problem.exact_response = exact_response;
         problem.corner_phase_error =
             M_PI * corner * corner * vic_measure_coverage(j->visibilities).w_rms;
     }
@@ -213,6 +249,7 @@ static vic_status run_vicddpm(job *j, vic_error *error) {
 }
 
 static vic_status deconvolve(job *j, vic_error *error) {
+    VIC_TRY(limit_to_sky(j, error));
     switch (j->settings->deconvolver) {
     case VIC_DECONVOLVE_NONE:
         break;
@@ -230,13 +267,11 @@ static vic_status restore(job *j, vic_error *error) {
     vic_images *images = j->images;
     vic_geometry g = images->geometry;
     bool has_model = vic_peak(images->model, j->pixels) != 0;
-    double power;
+    VIC_TRY(
+        chi_squared(&j->imaging, has_model ? images->model : NULL, &images->chi_squared, error));
     images->major_cycles = vic_measurement_predictions(j->imaging.measurement);
-    VIC_TRY(vic_residual_power(j->imaging.measurement, has_model ? images->model : NULL, &power,
-                               error));
     vic_measurement_free(vic_steal(&j->imaging.measurement));
-    images->chi_squared =
-        power / images->variance_scale / (2 * (double)j->visibilities->usable_count);
+
     if (j->settings->deconvolver != VIC_DECONVOLVE_NONE && images->chi_squared > POOR_FIT)
         vic_note(
             j->progress,

@@ -17,8 +17,9 @@ struct vic_measurement {
     vic_geometry geometry;
     double accuracy;
     vic_gridder *gridder;
-    vic_complex *residual; /* the data less the prediction of `model`; NULL before the first */
+    vic_complex *values; /* predicted, and then perhaps turned into residuals */
     float *model;
+    bool holds_residual; /* of `model` */
     int predictions;
 };
 
@@ -40,7 +41,7 @@ void vic_measurement_free(vic_measurement *measurement) {
     if (!measurement)
         return;
     vic_gridder_free(measurement->gridder);
-    free(measurement->residual);
+    free(measurement->values);
     free(measurement->model);
     free(measurement);
 }
@@ -74,39 +75,53 @@ vic_status vic_double_size_psf(const vic_measurement *m, vic_weights weights, fl
     return grid(gridder, doubled, weights, NULL, psf, error);
 }
 
+static vic_status predict(vic_measurement *m, const float *model, vic_error *error) {
+    if (!m->values)
+        m->values = VIC_NEW(vic_complex, m->visibilities->sample_count);
+    if (!m->values)
+        return VIC_OUT_OF_MEMORY(error);
+    m->holds_residual = false;
+    m->predictions++;
+    return vic_degrid(m->gridder, model, m->values, error);
+}
+
+vic_status vic_sky_response(vic_measurement *m, vic_weights weights, float *image,
+                            vic_error *error) {
+    VIC_TRY(predict(m, image, error));
+    return grid(m->gridder, m->geometry, weights, m->values, image, error);
+}
+
 static vic_status subtract_model(vic_measurement *m, const float *model, vic_error *error) {
     size_t pixels = vic_pixel_count(m->geometry), samples = m->visibilities->sample_count;
-    if (m->predictions &&
+    if (m->holds_residual &&
         memcmp((const char *)m->model, (const char *)model, pixels * sizeof *model) == 0)
         return VIC_OK;
-    if (!m->predictions) {
-        m->residual = VIC_NEW(vic_complex, samples);
+    if (!m->model)
         m->model = VIC_NEW(float, pixels);
-    }
-    if (!m->residual || !m->model)
+    if (!m->model)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_degrid(m->gridder, model, m->residual, error));
+    VIC_TRY(predict(m, model, error));
     const float *data = (const float *)m->visibilities->value;
-    float *parts = (float *)m->residual;
+    float *parts = (float *)m->values;
 #pragma omp parallel for simd
     for (size_t i = 0; i < 2 * samples; i++)
         parts[i] = data[i] - parts[i];
     memcpy(m->model, model, pixels * sizeof *model);
-    m->predictions++;
+    m->holds_residual = true;
     return VIC_OK;
 }
 
 vic_status vic_residual_image(vic_measurement *m, vic_weights weights, const float *model,
                               float *residual, vic_error *error) {
     VIC_TRY(subtract_model(m, model, error));
-    return grid(m->gridder, m->geometry, weights, m->residual, residual, error);
+    return grid(m->gridder, m->geometry, weights, m->values, residual, error);
 }
 
 vic_status vic_residual_power(vic_measurement *m, const float *model, double *power,
                               vic_error *error) {
     if (model)
         VIC_TRY(subtract_model(m, model, error));
-    const vic_complex *values = model ? m->residual : m->visibilities->value;
+    const vic_complex *values = model ? m->values : m->visibilities->value;
     const float *weight = m->visibilities->weight;
     size_t samples = m->visibilities->sample_count;
     double pieces[SUM_PIECES];

@@ -28,6 +28,10 @@ vic_status vic_dirty_image(const vic_measurement *measurement, vic_weights weigh
 vic_status vic_double_size_psf(const vic_measurement *measurement, vic_weights weights, float *psf,
                                vic_error *error);
 
+/* Replaces a sky by its dirty image. */
+vic_status vic_sky_response(vic_measurement *measurement, vic_weights weights, float *image,
+                            vic_error *error);
+
 /* These two predict the model's visibilities, unless the last call already did. */
 vic_status vic_residual_image(vic_measurement *measurement, vic_weights weights, const float *model,
                               float *residual, vic_error *error);

@@ -24,6 +24,11 @@ typedef struct {
        PSF is exact, as it is without a w-term. */
     vic_status (*exact_residual)(void *context, const float *model, float *residual,
                                  vic_error *error);
+    /* In place, the dirty image of a sky alone: what convolution by the PSF approximates. As costly
+       as the exact residual, and NULL when that is. */
+    vic_status (*exact_response)(void *context, float *image, vic_error *error);
+    /* The visibilities' chi-squared for each real value, if `noise` is right. It may be NULL. */
+    vic_status (*chi_squared)(void *context, const float *model, double *value, vic_error *error);
     void *context;
     /* The rms phase, in radians, that the PSF leaves out for a source at a corner of the image; it
        falls as the square of the distance from the centre. 0 without a w-term. */

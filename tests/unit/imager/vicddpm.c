@@ -137,6 +137,22 @@ static void follows_the_w_term_in_a_wide_field(void **state) {
     assert_below(error_at_the_beam(images, truth), 0.01);
 }
 
+static void copes_with_a_snapshot_whose_psf_varies_over_the_field(void **state) {
+    (void)state;
+    trial t = trial_of("points", 64, 64);
+    t.simulation.array = "vla-d";
+    t.simulation.frequency = 30e6;
+    t.simulation.dec = -10 * VIC_DEGREE;
+    t.simulation.duration = 1200;
+    t.simulation.geometry.cell_x = t.simulation.geometry.cell_y = 700 * VIC_ARCSEC;
+    t.imager.geometry = t.simulation.geometry;
+    VIC_AUTO_PTR(vic_images) images = image(t);
+    VIC_AUTO float *truth = truth_of(t);
+    assert_above(images->major_cycles, 100);
+    assert_below(images->chi_squared, 1.2);
+    assert_below(error_at_the_beam(images, truth), 0.01);
+}
+
 static void samples_depend_on_the_seed_alone(void **state) {
     (void)state;
     size_t pixels = 32 * 32, bytes = pixels * sizeof(float);
@@ -165,6 +181,7 @@ int main(void) {
         cmocka_unit_test(keeps_to_the_mask_with_any_weights),
         cmocka_unit_test(takes_its_noise_from_the_residual_under_gain_errors),
         cmocka_unit_test(follows_the_w_term_in_a_wide_field),
+        cmocka_unit_test(copes_with_a_snapshot_whose_psf_varies_over_the_field),
         cmocka_unit_test(samples_depend_on_the_seed_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
