@@ -12,10 +12,10 @@ enum {
     TILE_HEIGHT = 16,
     MOST_PENDING = 8192,
     /* A tile that is further behind than this is not one of the few that are always in play. */
-    LONG_DELAY = 32,
+    LONG_DELAY = 128,
 };
 /* A convolution costs about as much as this many components on every tile. */
-#define CONVOLUTION_COST 50
+#define CONVOLUTION_COST 100
 
 struct vic_hogbom {
     const vic_problem *problem;
