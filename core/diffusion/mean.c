@@ -167,7 +167,8 @@ static vic_status take_steps(search *s, vic_error *error) {
                             (double)taken / (double)(taken + s->steps - s->step + 1), error));
         vic_chains_observe(c, 1, 0, s->step++);
         double previous = s->level, unsolved = level_of(s, c->residual);
-        VIC_TRY(follow_solve(s, false, error));
+        /* A PSF that fits nothing changes nothing, so a wide field is always checked once. */
+        VIC_TRY(follow_solve(s, !taken && s->drift_gain > TOLERATED_DRIFT, error));
         if (abandon_psf(s))
             continue;
         vic_chains_denoise(c, 1, 0);
