@@ -11,7 +11,8 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS)
-EXTRA_DIST = .ci .clang-format .clang-tidy CHANGELOG.md quickstart ruff.toml
+EXTRA_DIST = docs/architecture.md docs/benchmarks.md docs/vicddpm.md \
+	.ci .clang-format .clang-tidy CHANGELOG.md quickstart ruff.toml
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include core/part.am

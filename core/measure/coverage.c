@@ -6,6 +6,7 @@ enum {
     LEAST_SIDE = 128,
     MOST_SIDE = 2048,
     PIXELS_PER_FRINGE = 4,
+    FINE_PIXELS_PER_FRINGE = 8,
     BINS_PER_OCTAVE = 16,
     LEAST_OCTAVE = -8,
     BINS = 48 * BINS_PER_OCTAVE, /* of baseline length, up to 1e12 wavelengths */
@@ -99,11 +100,10 @@ static double round_angle(double angle, double most) {
     return best;
 }
 
-static double field_of_view(const vic_provenance *provenance, const vic_coverage *coverage) {
+/* In wavelengths; 0 if it is unknown, or does not set the field. */
+static double limiting_dish(const vic_provenance *provenance, const vic_coverage *coverage) {
     double dish = provenance->dish_diameter * provenance->frequency / VIC_LIGHT_SPEED;
-    if (dish > 0 && coverage->longest < VLBI_LENGTH * dish)
-        return PRIMARY_BEAM / dish;
-    return SHORT_FRINGES / coverage->short_baseline;
+    return coverage->longest < VLBI_LENGTH * dish ? dish : 0;
 }
 
 /* A multiple of 16 with a quick transform, whose corners are above the horizon if it can be. */
@@ -130,9 +130,13 @@ vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geomet
                         "cannot choose a cell and size: the longest baseline is %g wavelengths",
                         coverage.longest);
     int side = VIC_MAX(wanted.nx, wanted.ny);
-    double cell = round_angle(1 / (PIXELS_PER_FRINGE * coverage.longest),
-                              M_SQRT2 / (side ? side : LEAST_SIDE));
-    double field = field_of_view(&visibilities->provenance, &coverage);
+    double dish = limiting_dish(&visibilities->provenance, &coverage);
+    double field = dish > 0 ? PRIMARY_BEAM / dish : SHORT_FRINGES / coverage.short_baseline;
+    /* A source that so few fringes span, as with the EHT, is imaged well below the beam. */
+    bool compact = dish == 0 && field * coverage.longest * PIXELS_PER_FRINGE < LEAST_SIDE;
+    int per_fringe = compact ? FINE_PIXELS_PER_FRINGE : PIXELS_PER_FRINGE;
+    double cell =
+        round_angle(1 / (per_fringe * coverage.longest), M_SQRT2 / (side ? side : LEAST_SIDE));
     geometry->cell_x = wanted.cell_x > 0 ? wanted.cell_x : cell;
     geometry->cell_y = wanted.cell_y > 0 ? wanted.cell_y : cell;
     geometry->nx = wanted.nx ? wanted.nx : side_for(field, geometry->cell_x);

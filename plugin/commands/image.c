@@ -117,6 +117,8 @@ static void comment_on_cell(const vic_images *images, const vic_progress *progre
 }
 
 static const char *datacolumn_of(const char *column) {
+    if (strcmp(column, "MODEL_DATA") == 0)
+        return "model";
     return strcmp(column, "CORRECTED_DATA") == 0 ? "corrected" : *column ? "data" : NULL;
 }
 

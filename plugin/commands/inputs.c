@@ -8,6 +8,7 @@
 #include "fits_io/uvfits.h"
 #include "ms_io/ms.h"
 #include "plugin/commands/paths.h"
+#include "plugin/products/staging.h"
 #include "visibility/load.h"
 
 static bool is_repeated(char *const *paths, size_t index) {

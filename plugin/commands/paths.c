@@ -1,7 +1,6 @@
 #include "plugin/commands/paths.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/numbers.h"
 
@@ -17,12 +16,6 @@ static const struct {
     {".uvf.gz", VIC_FORMAT_GZIPPED},
     {".fits.gz", VIC_FORMAT_GZIPPED},
 };
-
-bool vic_same_file(const char *path, const char *other) {
-    struct stat a, b;
-    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
 
 vic_path_parts vic_split_path(const char *path) {
     int end = (int)strlen(path);

@@ -19,7 +19,4 @@ typedef struct {
 
 vic_path_parts vic_split_path(const char *path);
 
-/* Whether both exist and are one file or folder. `other` may be NULL. */
-bool vic_same_file(const char *path, const char *other);
-
 #endif

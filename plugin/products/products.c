@@ -48,12 +48,6 @@ static char *path_of(const char *name, product kind, char path[PATH_MAX]) {
     return path;
 }
 
-static bool same_file(const char *one, const char *other) {
-    struct stat a, b;
-    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static vic_status protect_inputs(const char *name, const char *const *inputs, size_t input_count,
                                  const char *mask_path, vic_error *error) {
     if (!*basename(name))
@@ -61,9 +55,9 @@ static vic_status protect_inputs(const char *name, const char *const *inputs, si
                         "imagename '%s' lacks a name for the products, as in %sout", name, name);
     for (product kind = 0; kind < PRODUCT_COUNT; kind++) {
         char path[PATH_MAX];
-        bool is_input = same_file(path_of(name, kind, path), kind == MASK ? NULL : mask_path);
+        bool is_input = vic_same_file(path_of(name, kind, path), kind == MASK ? NULL : mask_path);
         for (size_t i = 0; i < input_count; i++)
-            is_input |= same_file(path, inputs[i]);
+            is_input |= vic_same_file(path, inputs[i]);
         if (is_input)
             return VIC_FAIL(error, VIC_BAD_PARAMETER,
                             "%s is an input, and would be replaced: choose another imagename",
@@ -102,7 +96,7 @@ static const float *pixels_of(const vic_run_record *run, product kind) {
 static vic_status plan(const vic_run_record *run, product kind, vic_staging *staging,
                        const char **staged, vic_error *error) {
     char path[PATH_MAX];
-    if (same_file(path_of(run->name, kind, path), run->mask_path))
+    if (vic_same_file(path_of(run->name, kind, path), run->mask_path))
         return VIC_OK;
     bool is_made =
         kind == MASK ? run->mask != NULL : !kinds[kind].fits_name || pixels_of(run, kind);

@@ -182,3 +182,9 @@ void vic_staging_free(vic_staging *staging) {
     }
     free(staging);
 }
+
+bool vic_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}

@@ -32,4 +32,7 @@ vic_status vic_staging_commit(vic_staging *staging, vic_status written, vic_erro
 void vic_staging_free(vic_staging *staging);
 VIC_DEFINE_AUTO(vic_staging)
 
+/* Whether both exist and are one file or folder. `other` may be NULL. */
+bool vic_same_file(const char *path, const char *other);
+
 #endif

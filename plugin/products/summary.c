@@ -59,6 +59,7 @@ static void put_results(json_t *summary, const vic_images *images) {
     put(summary, "samples", json_integer(images->sample_count));
     put(summary, "chi_squared", number(images->chi_squared));
     put(summary, "noise", number(images->thermal_noise));
+    put(summary, "deconvolver_noise", number(images->outcome.noise));
     put(summary, "residual_rms", number(images->residual_rms));
     put(summary, "flux", number(images->flux));
     put(summary, "peak", number(peak));

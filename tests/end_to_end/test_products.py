@@ -39,14 +39,7 @@ def open_in_casacore(path, scratch):
     image = pytest.importorskip("casacore.images").image
     copy = scratch / "copy.fits"
     copy.write_bytes(Path(path).read_bytes())
-    try:
-        return image(str(copy))
-    except RuntimeError as failure:
-        # Without its data package, Debian's casacore opens no image that names a telescope.
-        if "Observatories" not in str(failure):
-            raise
-        fits.delval(copy, "TELESCOP")
-        return image(str(copy))
+    return image(str(copy))
 
 
 @pytest.mark.parametrize("product", UNITS)

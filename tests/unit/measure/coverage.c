@@ -82,7 +82,9 @@ static void vlbi_gets_what_its_short_baselines_see(void **state) {
     VIC_AUTO_PTR(vic_visibilities) eht = array(1.3e9, 8e9, 8000);
     for (int index = 0; index < ROWS / 5; index++)
         eht->rows[4 * index + 1].uvw[0] = eht->rows[4 * index + 1].uvw[1] = 1e6;
-    assert_int_equal(suggest(eht, (vic_geometry){0}).nx, 128);
+    vic_geometry fine = suggest(eht, (vic_geometry){0});
+    assert_near(fine.cell_x / VIC_ARCSEC, 3e-6, 1e-12);
+    assert_between(fine.nx, 128, 256);
 }
 
 static void a_tiny_array_keeps_its_corners_on_the_sky(void **state) {
