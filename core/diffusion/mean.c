@@ -7,8 +7,9 @@
 /* Single precision resolves nothing fainter than this, against the dirty image's peak. */
 #define LEAST_NOISE 3e-7
 
-/* A residual this far above the noise level is not explained by it. */
+/* A residual with this rms, or this peak, is not explained by the noise level. */
 #define EXCESS 1.25
+#define NOISE_PEAK 7.0
 
 /* A fit takes up part of the noise, so the noise is this much above the residual. */
 #define NOISE_PER_RESIDUAL 1.3
@@ -179,16 +180,28 @@ static vic_status take_steps(search *s, vic_error *error) {
     return VIC_OK;
 }
 
-/* Sparse coverage converges slowly, and may need longer ones. */
-static vic_status polish(search *s, vic_error *error) {
-    s->level = INFINITY;
+static void cap_uncertainty(const search *s, const float *sd, float most) {
+    for (size_t i = 0; i < s->chains->pixels; i++)
+        s->exact->image[i] = VIC_MIN(sd[i], most);
+    vic_upload(s->chains->device, s->chains->sd, s->exact->image, s->chains->pixels);
+}
+
+/* Sparse coverage and high dynamic range converge slowly, and may need longer solves. In those no
+   pixel is freer than the residual calls for, or the brightest would take every iteration. */
+static vic_status polish(search *s, const float *sd, vic_error *error) {
+    double level = INFINITY, peak = INFINITY;
     for (int iterations = FIRST_POLISH; iterations <= LAST_POLISH; iterations *= 2) {
-        double previous = s->level;
+        cap_uncertainty(s, sd, (float)peak);
         vic_chains_polish(s->chains, iterations);
         VIC_TRY(follow_solve(s, true, error));
-        if (s->level < EXCESS || s->level > STUCK * previous)
+        double new_peak = vic_peak(fetch(s, s->chains->left), s->chains->pixels);
+        if ((s->level < EXCESS && new_peak < NOISE_PEAK) ||
+            (s->level > STUCK * level && new_peak > STUCK * peak))
             break;
+        level = s->level;
+        peak = new_peak;
     }
+    vic_upload(s->chains->device, s->chains->sd, sd, s->chains->pixels);
     fetch_in_jy(s, s->problem->model, s->chains->x);
     if (!s->problem->exact_residual)
         fetch_in_jy(s, s->problem->residual, s->chains->left);
@@ -236,7 +249,7 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
         VIC_TRY(take_steps(&s, error));
         vic_download(chains->device, x, chains->x, pixels);
         vic_download(chains->device, sd, chains->sd, pixels);
-        VIC_TRY(polish(&s, error));
+        VIC_TRY(polish(&s, sd, error));
         if (!abandon_psf(&s))
             VIC_TRY(review_noise(&s, error));
     }
