@@ -17,11 +17,13 @@ void vic_free_indirect(void *pointer_to_pointer);
 
 /* After VIC_DEFINE_AUTO(T), `VIC_AUTO_PTR(T) x = ...` is given to T_free at the end of its scope.
    Every T_free accepts NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be put in parentheses */
 #define VIC_DEFINE_AUTO(type)                                \
     static inline void type##_free_indirect(void *pointer) { \
         type##_free(*(type **)pointer);                      \
     }
 #define VIC_AUTO_PTR(type) __attribute__((cleanup(type##_free_indirect))) type *
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Takes ownership out of an automatic pointer: `*result = vic_steal(&x)`. */
 void *vic_steal(void *pointer_to_pointer);

@@ -20,6 +20,8 @@ static const double PRIMARY_BEAM = 1.5;
 static const double SHORT_FRINGES = 4;
 /* An array this many dishes long does VLBI: smearing leaves it only a speck of its primary beam. */
 static const double VLBI_LENGTH = 5000;
+/* In wavelengths: it tells VLBI from a small array whose dishes are unknown. */
+static const double VLBI_BASELINE = 1e7;
 
 /* Of a row's usable samples, with f for their wavelengths per metre. */
 typedef struct {
@@ -133,7 +135,8 @@ vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geomet
     double dish = limiting_dish(&visibilities->provenance, &coverage);
     double field = dish > 0 ? PRIMARY_BEAM / dish : SHORT_FRINGES / coverage.short_baseline;
     /* A source that so few fringes span, as with the EHT, is imaged well below the beam. */
-    bool compact = dish == 0 && field * coverage.longest * PIXELS_PER_FRINGE < LEAST_SIDE;
+    bool compact = dish == 0 && coverage.longest > VLBI_BASELINE &&
+                   field * coverage.longest * PIXELS_PER_FRINGE < LEAST_SIDE;
     int per_fringe = compact ? FINE_PIXELS_PER_FRINGE : PIXELS_PER_FRINGE;
     double cell =
         round_angle(1 / (per_fringe * coverage.longest), M_SQRT2 / (side ? side : LEAST_SIDE));
