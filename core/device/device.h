@@ -19,7 +19,18 @@ typedef struct vic_device_binner vic_device_binner;
    and they keep none of their arguments. */
 struct vic_device {
     const char *name;
+    size_t batch_pixels; /* it works best on batches of about this many pixels in all */
     void (*free)(vic_device *device);
+
+    /* Waits for the operations so far. A failure sticks, and later downloads give NaNs. */
+    vic_status (*finish)(vic_device *device, vic_error *error);
+    size_t (*free_memory)(vic_device *device); /* bytes */
+
+    /* Calls `work`, or replays the operations that it called when last given the same `size` bytes
+       of context. So it must call nothing but operations (no make_, upload, download or finish),
+       and whatever else varies between calls must be on the device. */
+    void (*repeat)(vic_device *device, void (*work)(const void *context), const void *context,
+                   size_t size);
 
     vic_buffer *(*make_buffer)(vic_device *device, size_t bytes); /* not initialised */
     void (*upload)(vic_device *device, vic_buffer *to, size_t offset, const void *from,

@@ -4,19 +4,15 @@
 #include "diffusion/mean.h"
 #include "diffusion/sampler.h"
 
-/* Small images are sampled together, which makes better use of the weights once in cache. */
-enum {
-    BATCH_PIXELS = 256 * 256
-};
-
 vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error) {
     size_t pixels = vic_pixel_count(problem->geometry);
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) cpu = settings->device ? NULL : vic_cpu_device_create();
+    vic_device *device = settings->device ? settings->device : cpu;
     VIC_AUTO float *unpolished = VIC_NEW(float, pixels);
     if (!device || !unpolished)
         return VIC_OUT_OF_MEMORY(error);
-    int batch = VIC_MAX(1, VIC_MIN(settings->sample_count, (int)(BATCH_PIXELS / pixels)));
+    int batch = VIC_MAX(1, VIC_MIN(settings->sample_count, (int)(device->batch_pixels / pixels)));
     vic_kernel psf = {problem->psf, 2 * problem->geometry.nx, 2 * problem->geometry.ny};
     vic_chains chains;
     VIC_TRY(vic_chains_init(&chains, device, settings->network, psf, problem->mask, settings->sky,
@@ -33,6 +29,7 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
         VIC_TRY(vic_draw_samples(&chains, unpolished, std, problem->mask, settings->steps,
                                  settings->seed, settings->sample_count, samples, problem->progress,
                                  error));
+    VIC_TRY(device->finish(device, error));
     vic_multiply(samples, pixels * settings->sample_count, outcome->noise);
     for (size_t i = 0; i < pixels; i++)
         std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * outcome->noise) : 0;

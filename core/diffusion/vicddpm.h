@@ -3,6 +3,7 @@
 #ifndef VIC_DIFFUSION_VICDDPM_H
 #define VIC_DIFFUSION_VICDDPM_H
 
+#include "device/device.h"
 #include "measure/problem.h"
 #include "net/weights.h"
 
@@ -20,6 +21,7 @@ typedef enum {
 
 typedef struct {
     const vic_net_weights *network;
+    vic_device *device; /* NULL for the CPU */
     vic_sky_prior sky;
     int steps; /* towards the mean */
     int sample_count;

@@ -190,6 +190,7 @@ static vic_problem pose_problem(const job *j, weighted_data *data) {
 static vic_status run_vicddpm(job *j, vic_error *error) {
     vic_images *images = j->images;
     vic_vicddpm_settings settings = j->settings->vicddpm;
+    settings.device = j->settings->device;
     settings.noise_is_known = j->settings->noise > 0;
     images->sample_count = settings.sample_count;
     images->std = VIC_NEW(float, j->pixels);

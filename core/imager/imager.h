@@ -19,6 +19,7 @@ typedef struct {
     double noise;          /* of the naturally weighted image, Jy/beam; 0 takes it from the data */
     const uint8_t *mask;   /* on `geometry`, nonzero where the model may be; NULL for everywhere */
     bool skip_phase_check; /* deconvolve even if the phases look uncalibrated */
+    vic_device *device;    /* for gridding and vicddpm; NULL for the CPU */
     vic_deconvolver deconvolver;
     vic_clean_settings clean;
     vic_vicddpm_settings vicddpm;

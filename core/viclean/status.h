@@ -10,6 +10,7 @@ typedef enum {
     VIC_TOO_LARGE,    /* past a stated limit, or out of memory */
     VIC_UNCALIBRATED, /* no sky fits the phases */
     VIC_DIVERGED,
+    VIC_NO_GPU, /* it cannot be used, or has failed */
     VIC_CANCELLED,
 } vic_status;
 

@@ -86,6 +86,8 @@ const char *exit_meaning(vic_status status) {
         return "The phases are not calibrated, so no sky fits the data.";
     case VIC_DIVERGED:
         return "The deconvolution diverged.";
+    case VIC_NO_GPU:
+        return "The GPU cannot be used, or has failed.";
     case VIC_CANCELLED:
         break;
     }

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct vic_cpu_possession {
     void *object;
@@ -34,6 +35,22 @@ static void free_device(vic_device *device) {
     free(cpu);
 }
 
+static vic_status finish(vic_device *device, vic_error *error) {
+    (void)device, (void)error;
+    return VIC_OK;
+}
+
+static size_t free_memory(vic_device *device) {
+    (void)device;
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void repeat(vic_device *device, void (*work)(const void *context), const void *context,
+                   size_t size) {
+    (void)device, (void)size;
+    work(context);
+}
+
 static vic_buffer *make_buffer(vic_device *device, size_t bytes) {
     return vic_cpu_own(device, vic_alloc(bytes, 1), free);
 }
@@ -58,7 +75,11 @@ vic_device *vic_cpu_device_create(void) {
         .table =
             {
                 .name = "cpu",
+                .batch_pixels = 256 * 256, /* small images share the weights once in cache */
                 .free = free_device,
+                .finish = finish,
+                .free_memory = free_memory,
+                .repeat = repeat,
                 .make_buffer = make_buffer,
                 .upload = upload,
                 .download = download,

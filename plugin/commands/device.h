@@ -1,0 +1,20 @@
+/* The device that --device asks for. */
+#ifndef VIC_COMMANDS_DEVICE_H
+#define VIC_COMMANDS_DEVICE_H
+
+#include "base/progress.h"
+#include "device/device.h"
+#include "plugin/parameters/arguments.h"
+
+/* What a job asks of a device, as estimated before it starts. */
+typedef struct {
+    double cpu_seconds; /* on one core */
+    double bytes;       /* of a GPU's memory */
+} vic_workload;
+
+/* `gpu` fails with the reason if the GPU cannot do the work. `auto` takes the GPU if it can, and if
+   that saves more time than it takes to start. Under mpirun, each rank takes its own card. */
+vic_status vic_open_device(const vic_arguments *arguments, vic_workload work,
+                           const vic_progress *progress, vic_device **device, vic_error *error);
+
+#endif
