@@ -24,6 +24,7 @@ include core/visibility/part.am
 include core/device/part.am
 include core/net/part.am
 include core/diffusion/part.am
+include core/train/part.am
 include core/clean/part.am
 include core/calibrate/part.am
 include core/simulate/part.am
