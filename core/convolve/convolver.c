@@ -21,15 +21,23 @@ static void wrap_kernel_row(const vic_convolution *c, vic_kernel kernel, int y, 
         row[x < 0 ? x + c->length_x : x] = share * (above[x] + below[-x]);
 }
 
-static vic_status transform_kernel(vic_convolver *convolver, vic_kernel kernel, vic_error *error) {
-    const vic_convolution *c = &convolver->shape;
+size_t vic_transfer_floats(const vic_convolver *convolver) {
+    return (size_t)convolver->shape.column_blocks * VIC_COLUMN_BLOCK * convolver->shape.length_y;
+}
+
+static vic_convolution with_transfer(const vic_convolver *convolver, float *transfer) {
+    vic_convolution c = convolver->shape;
+    if (transfer)
+        c.transfer = transfer;
+    return c;
+}
+
+void vic_transform_kernel(vic_convolver *convolver, vic_kernel kernel, float *transfer) {
+    const vic_convolution shape = with_transfer(convolver, transfer), *c = &shape;
     size_t block_size = (size_t)VIC_ROW_BLOCK * c->length_x;
-    VIC_AUTO float *blocks = VIC_NEW(float, block_size * convolver->threads);
-    if (!blocks)
-        return VIC_OUT_OF_MEMORY(error);
 #pragma omp parallel num_threads(convolver->threads)
     {
-        float *rows = blocks + omp_get_thread_num() * block_size;
+        float *rows = convolver->kernel_rows + omp_get_thread_num() * block_size;
 #pragma omp for schedule(static)
         for (int block = 0; block < c->stored_rows / VIC_ROW_BLOCK; block++) {
             for (int y = 0; y < VIC_ROW_BLOCK; y++)
@@ -41,7 +49,6 @@ static vic_status transform_kernel(vic_convolver *convolver, vic_kernel kernel, 
         for (int block = 0; block < c->column_blocks; block++)
             convolver->passes->make_transfer(c, block, own_scratch(convolver));
     }
-    return VIC_OK;
 }
 
 vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver **convolver,
@@ -50,13 +57,21 @@ vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver
     made = vic_transform_create(nx, ny, nx + reach(nx, kernel.nx), ny + reach(ny, kernel.ny));
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(transform_kernel(made, kernel, error));
+    made->kernel_rows =
+        VIC_NEW(float, (size_t)VIC_ROW_BLOCK * made->shape.length_x * made->threads);
+    if (!made->kernel_rows)
+        return VIC_OUT_OF_MEMORY(error);
+    vic_transform_kernel(made, kernel, made->shape.transfer);
     *convolver = vic_steal(&made);
     return VIC_OK;
 }
 
 void vic_convolve(vic_convolver *convolver, const float *in, float *out) {
-    const vic_convolution *c = &convolver->shape;
+    vic_convolve_by(convolver, NULL, in, out);
+}
+
+void vic_convolve_by(vic_convolver *convolver, float *transfer, const float *in, float *out) {
+    const vic_convolution shape = with_transfer(convolver, transfer), *c = &shape;
     int row_blocks = c->stored_rows / VIC_ROW_BLOCK;
     size_t block_size = (size_t)VIC_ROW_BLOCK * c->nx;
 #pragma omp parallel num_threads(convolver->threads)

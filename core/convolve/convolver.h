@@ -23,4 +23,11 @@ VIC_DEFINE_AUTO(vic_convolver)
 /* Threaded, with the same result on any number of threads. `out` may be `in`. */
 void vic_convolve(vic_convolver *convolver, const float *in, float *out);
 
+/* A transfer is a kernel's transform, and lets one convolver serve many kernels of the size of its
+   own. None of these allocates. */
+size_t vic_transfer_floats(const vic_convolver *convolver);
+void vic_transform_kernel(vic_convolver *convolver, vic_kernel kernel, float *transfer);
+/* A NULL transfer stands for the convolver's own. */
+void vic_convolve_by(vic_convolver *convolver, float *transfer, const float *in, float *out);
+
 #endif

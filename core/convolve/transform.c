@@ -42,6 +42,7 @@ void vic_convolver_free(vic_convolver *convolver) {
     free(c->spectrum);
     free(c->transfer);
     free(convolver->scratch);
+    free(convolver->kernel_rows);
     free(convolver);
 }
 

@@ -12,6 +12,7 @@ struct vic_convolver {
     const vic_convolver_passes *passes;
     int threads;
     vic_complex *scratch;
+    float *kernel_rows; /* a block of rows for each thread */
 };
 
 static inline vic_complex *own_scratch(const vic_convolver *convolver) {

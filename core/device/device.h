@@ -16,7 +16,7 @@ typedef struct vic_device_convolver vic_device_convolver;
 typedef struct vic_device_binner vic_device_binner;
 
 /* The make_ functions give NULL when out of memory. What they make lives until the device is freed,
-   and they keep none of their arguments. */
+   and they keep no pointer into the host's memory. */
 struct vic_device {
     const char *name;
     size_t batch_pixels; /* it works best on batches of about this many pixels in all */
@@ -52,8 +52,16 @@ struct vic_device {
                        vic_buffer *registers, int result);
 
     vic_device_convolver *(*make_convolver)(vic_device *device, int nx, int ny, vic_kernel kernel);
-    void (*convolve)(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
-                     vic_view out);
+    /* Without `transfers` it convolves by the convolver's own kernel. `out` may be `in`. */
+    void (*convolve)(vic_device *device, int batch, vic_device_convolver *convolver,
+                     vic_view transfers, vic_view in, vic_view out);
+
+    /* A transfer is a kernel in the form that this backend's `convolve` takes, so that each item
+       can have its own. It is `transfer_floats` plain floats, which may be copied about. The kernel
+       is on the host, and of the size of the convolver's own, which stays as it is. */
+    size_t (*transfer_floats)(vic_device *device, const vic_device_convolver *convolver);
+    void (*transform_kernel)(vic_device *device, vic_device_convolver *convolver, vic_kernel kernel,
+                             vic_view transfer);
 
     /* Sums an image's power spectrum in bins; `bin` has a value for each cell of spectrum.h. */
     vic_device_binner *(*make_binner)(vic_device *device, int nx, int ny, const uint8_t *bin,
@@ -68,6 +76,19 @@ struct vic_device {
                    const vic_filter_operands *operands);
     void (*normalise)(vic_device *device, int batch, vic_tensor in, vic_tensor out);
     void (*attend)(vic_device *device, int batch, const vic_attention_operands *operands);
+
+    /* A filter for both `filter` and `filter_backward`. It keeps the views, and is of no use until
+       refreshed: that repacks it from the master weights, and is due whenever they change. */
+    vic_filter *(*make_trainable_filter)(vic_device *device, const vic_filter_shape *shape,
+                                         const vic_filter_parameters *parameters);
+    void (*refresh_filter)(vic_device *device, vic_filter *filter);
+    void (*filter_backward)(vic_device *device, int batch, const vic_filter *filter,
+                            const vic_filter_backward_operands *operands);
+    void (*normalise_backward)(vic_device *device, int batch,
+                               const vic_normalise_backward_operands *operands);
+    void (*attend_backward)(vic_device *device, int batch,
+                            const vic_attention_backward_operands *operands);
+    void (*multiply)(vic_device *device, int batch, const vic_product_operands *operands);
 };
 
 enum {
@@ -106,6 +127,16 @@ static inline void vic_upload(vic_device *device, vic_view to, const float *from
 
 static inline void vic_download(vic_device *device, float *to, vic_view from, size_t count) {
     device->download(device, to, from.buffer, from.offset * sizeof *to, count * sizeof *to);
+}
+
+/* On the device, `count` floats of each item. The two do not overlap. */
+static inline void vic_copy(vic_device *device, int batch, vic_view to, vic_view from,
+                            size_t count) {
+    VIC_MAP(device, batch, count, NULL, copy, {to, from});
+}
+
+static inline void vic_fill(vic_device *device, int batch, vic_view to, float value, size_t count) {
+    VIC_MAP(device, batch, count, NULL, fill, {to}, .constants = {value});
 }
 
 #endif

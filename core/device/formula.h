@@ -26,4 +26,9 @@ typedef struct {
 /* Below this a denominator has vanished, and its quotient is of no consequence. */
 #define VIC_TINY 1e-20f
 
+VIC_ELEMENTARY float vic_silu_slope(float x) {
+    float sigmoid = 1 / (1 + vic_exp(-x));
+    return sigmoid * (1 + x * (1 - sigmoid));
+}
+
 #endif

@@ -6,6 +6,23 @@
 #include "device/solve_formulas.h"
 #include "device/step_formulas.h"
 
+VIC_FORMULA(copy) {
+    a->v[0][i] = a->v[1][i];
+    return VIC_NO_TERMS;
+}
+
+VIC_FORMULA(fill) {
+    a->v[0][i] = a->c[0];
+    return VIC_NO_TERMS;
+}
+
+/* Turns the gradient of silu(x) into that of x. */
+VIC_FORMULA(silu_backward) {
+    float *gradient = a->v[0], *x = a->v[1];
+    gradient[i] *= vic_silu_slope(x[i]);
+    return VIC_NO_TERMS;
+}
+
 /* out = p x + q y, and the sum of its squares. */
 VIC_FORMULA(combine) {
     float *out = a->v[0], *x = a->v[1], *y = a->v[2];

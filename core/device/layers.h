@@ -11,7 +11,8 @@ enum {
     VIC_MAX_FILTER_SIDE = 4,
     VIC_HEAD_CHANNELS = 32,
     VIC_WINDOW_SIDE = 8,
-    VIC_MAX_TOKENS = 64,
+    VIC_MAX_TOKENS = 64,       /* as many as the `general` recipe has */
+    VIC_ATTENDED_TOKENS = 128, /* the most that `attend` takes */
 };
 
 /* To normalise is to divide a pixel's channels by sqrt(their mean square + this). */
@@ -41,19 +42,77 @@ typedef struct {
 
 typedef struct vic_filter vic_filter;
 
-/* out = [out +] [silu] (filter([silu(normalise(in) * (1 + scale) + shift)]) + bias) */
+/* out = [addend +] [silu] (filter([silu(normalise(in) * (1 + scale) + shift)]) + bias) */
 typedef struct {
     vic_tensor in, out;
     /* Optional, for a 3 x 3 filter: the scales, then the shifts, one for each input channel. */
     vic_view modulation;
-    bool silu, accumulate;
+    bool silu;
+    /* Optional, and shaped as `out`: what to add to, which may be `out` itself, and a place for
+       what went into the last silu. */
+    vic_view addend, before_silu;
 } vic_filter_operands;
 
 /* Each pixel attends to the pixels of its window and to the tokens, in heads of VIC_HEAD_CHANNELS
    whose queries and keys are normalised. Windows at the far edges may be partial. Keys come before
-   values along the channels. */
+   values along the channels. There may be no tokens: their nx is then 0. */
 typedef struct {
     vic_tensor queries, keys_values, token_keys_values, out;
 } vic_attention_operands;
+
+/* ---- Training. A gradient is laid out as the tensor that it belongs to. ---- */
+
+/* A trainable filter's fp32 master arrays, which all items share: weights as [out][in][y][x]. The
+   bias and its gradient may be absent. */
+typedef struct {
+    vic_view weights, bias;
+    vic_view weight_gradient, bias_gradient;
+} vic_filter_parameters;
+
+/* The backward pass of out = filter(seen) + bias, where `seen` is `in`, modulated as in the forward
+   pass if there is a modulation. The gradients of the weights and the bias, summed over the batch,
+   are added to those of the filter's parameters.
+
+   No edge is ragged here: the input of a filter of stride 2, and a shuffled output, have even
+   sides. */
+typedef struct {
+    vic_tensor in;
+    vic_view modulation;
+    vic_tensor out_gradient;
+    /* Optional: gets the gradient of `seen`, or has it added. It is asked only of a 1 x 1 or padded
+       3 x 3 filter of stride 1, or an unshuffled 2 x 2 one of stride 2, whose input is not planar
+       and has a multiple of VIC_CHANNEL_MULTIPLE channels. */
+    vic_view seen_gradient;
+    bool accumulate;
+} vic_filter_backward_operands;
+
+/* The backward pass of out = normalise(in), or with a modulation, of
+   out = silu(normalise(in) * (1 + scale) + shift). */
+typedef struct {
+    vic_tensor in;
+    vic_view modulation;
+    vic_view out_gradient;
+    vic_view in_gradient;         /* added to */
+    vic_view modulation_gradient; /* written, for each item, if there is a modulation */
+} vic_normalise_backward_operands;
+
+/* The backward pass of `attend`. All three gradients are written; the tokens' is absent if they
+   are. */
+typedef struct {
+    vic_attention_operands forward; /* `out` still holds the result */
+    vic_view out_gradient;
+    vic_view query_gradient, key_value_gradient, token_gradient;
+} vic_attention_backward_operands;
+
+/* out = alpha a b + beta out, for each item. Matrices are dense and stored by rows: `a` is
+   rows x depth, or depth x rows if transposed; `b` is depth x columns, or columns x depth if
+   transposed. `out` is neither of them, and with a beta of 0 it is not read. A GPU may round the
+   factors to 8 bits of mantissa. */
+typedef struct {
+    int rows, columns, depth;
+    vic_view a, b, out;
+    bool transpose_a, transpose_b;
+    float alpha, beta;
+} vic_product_operands;
 
 #endif

@@ -7,6 +7,9 @@
 #include "device/view.h"
 
 #define VIC_FOR_EACH_FORMULA(X) \
+    X(copy)                     \
+    X(fill)                     \
+    X(silu_backward)            \
     X(combine)                  \
     X(add_noise)                \
     X(solve_begin)              \

@@ -13,6 +13,8 @@ typedef struct {
     size_t offset, stride;
 } vic_view;
 
+#define VIC_NO_VIEW ((vic_view){NULL, 0, 0})
+
 static inline vic_view vic_item_view(vic_view view, int item) {
     return (vic_view){view.buffer, view.offset + item * view.stride, 0};
 }

@@ -97,7 +97,8 @@ vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net
     if (!convolver || !make_images(chains) ||
         !vic_solver_init(&chains->solver, device, convolver, chains->pixels, most_items))
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_network_init(&chains->network, device, weights, nx, ny, most_items, error));
+    VIC_TRY(vic_network_init(&chains->network, device, weights,
+                             (vic_net_size){nx, ny, VIC_MAX_TOKENS, most_items}, error));
     VIC_TRY(upload_mask(chains, mask, error));
     return upload_coverage(chains, psf, sky, error);
 }
@@ -117,7 +118,7 @@ void vic_chains_start(const vic_chains *chains) {
 
 static void fit_data(const vic_chains *chains, int batch, float precision, int iterations) {
     vic_view rhs = chains->solver.remainder;
-    chains->device->convolve(chains->device, batch, chains->solver.psf, chains->x,
+    chains->device->convolve(chains->device, batch, chains->solver.psf, VIC_NO_VIEW, chains->x,
                              chains->residual);
     MAP(step_pose,
         {chains->residual, rhs, chains->s, chains->dirty, chains->x, chains->sd, chains->noisy,

@@ -71,7 +71,7 @@ static void adopt_residual(const search *s) {
     const vic_chains *c = s->chains;
     vic_upload(c->device, c->left, s->problem->residual, c->pixels);
     vic_chains_combine(c, 1, c->left, (float)(1 / s->noise), c->left, 0, c->left);
-    c->device->convolve(c->device, 1, c->solver.psf, c->x, c->dirty);
+    c->device->convolve(c->device, 1, c->solver.psf, VIC_NO_VIEW, c->x, c->dirty);
     vic_chains_combine(c, 1, c->dirty, 1, c->dirty, 1, c->left);
 }
 

@@ -32,7 +32,8 @@ void vic_solve(const vic_solver *solver, int batch, int iterations, vic_view s, 
     MAP(solve_scale, {r, s, direction, response, d, hd}, .scalars = {SCALE}, .sum = SQUARES);
     for (int k = 0; k < iterations; k++) {
         int rr = SQUARES + k % 2, next_rr = SQUARES + (k + 1) % 2;
-        solver->device->convolve(solver->device, batch, solver->psf, response, response);
+        solver->device->convolve(solver->device, batch, solver->psf, VIC_NO_VIEW, response,
+                                 response);
         MAP(solve_curvature, {direction, s, response}, .sum = CURVATURE);
         MAP(solve_advance, {direction, s, response, d, hd, r}, .scalars = {rr, CURVATURE},
             .sum = next_rr);

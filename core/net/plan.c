@@ -37,13 +37,15 @@ static size_t lowest_free_offset(const vic_memory_plan *plan, const tenancies *t
     return offset;
 }
 
+static size_t size_of(const vic_graph *graph, vic_node_id v) {
+    return VIC_ROUND_UP(vic_tensor_floats(graph->nodes[v].shape), 16);
+}
+
 vic_memory_plan vic_plan_memory(const vic_graph *graph) {
     vic_memory_plan plan = {0};
     tenancies t = find_tenancies(graph);
-    for (vic_node_id v = 1; v <= graph->last; v++) {
-        vic_tensor_shape shape = graph->nodes[v].shape;
-        plan.size[v] = VIC_ROUND_UP((size_t)shape.nx * shape.ny * shape.channels, 16);
-    }
+    for (vic_node_id v = 1; v <= graph->last; v++)
+        plan.size[v] = size_of(graph, v);
     for (;;) {
         vic_node_id largest = 0;
         for (vic_node_id v = 1; v <= graph->last; v++)
@@ -57,5 +59,27 @@ vic_memory_plan vic_plan_memory(const vic_graph *graph) {
     }
     for (vic_node_id v = 1; v <= graph->last; v++)
         plan.offset[v] = plan.offset[t.first[v]];
+    return plan;
+}
+
+static size_t claim(size_t *total, size_t size) {
+    *total += size;
+    return *total - size;
+}
+
+/* A gradient lives when its value would in a plain run, only backwards in time, so that plan serves
+   the gradients too. It also makes a sum share its gradient with what was added to. */
+vic_training_plan vic_plan_training(const vic_graph *graph) {
+    vic_training_plan plan = {.gradients = vic_plan_memory(graph)};
+    plan.total = plan.gradients.total;
+    for (vic_node_id v = 1; v <= graph->last; v++) {
+        const vic_node *node = &graph->nodes[v];
+        plan.value[v] = claim(&plan.total, size_of(graph, v));
+        if (node->layer.silu)
+            plan.before_silu[v] = claim(&plan.total, size_of(graph, v));
+        if (node->kind == VIC_NODE_FILTER && node->inputs[1])
+            plan.seen_size = VIC_MAX(plan.seen_size, size_of(graph, node->inputs[0]));
+    }
+    plan.seen = claim(&plan.total, plan.seen_size);
     return plan;
 }

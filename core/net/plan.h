@@ -12,4 +12,14 @@ typedef struct {
 
 vic_memory_plan vic_plan_memory(const vic_graph *graph);
 
+/* In training every value keeps a place of its own, as does what goes into each silu. */
+typedef struct {
+    vic_memory_plan gradients;
+    size_t value[VIC_MAX_NODES], before_silu[VIC_MAX_NODES];
+    size_t seen, seen_size; /* for the gradient of any modulated input */
+    size_t total;
+} vic_training_plan;
+
+vic_training_plan vic_plan_training(const vic_graph *graph);
+
 #endif

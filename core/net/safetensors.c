@@ -124,6 +124,14 @@ uint32_t vic_safetensors_checksum(const vic_safetensors *file) {
     return crc32_z(0, file->data, file->data_size);
 }
 
+vic_status vic_safetensors_verify(const vic_safetensors *file, vic_error *error) {
+    const char *checksum = vic_safetensors_metadata(file, "crc32");
+    if (checksum && strtoul(checksum, NULL, 16) != vic_safetensors_checksum(file))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is damaged: its checksum does not match",
+                        file->name);
+    return VIC_OK;
+}
+
 static void widen(const unsigned char *bytes, bool is_bfloat, size_t count, float *values) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
@@ -137,24 +145,39 @@ static void widen(const unsigned char *bytes, bool is_bfloat, size_t count, floa
     }
 }
 
+static bool is_type(const entry *e, const char *type) {
+    return strcmp(e->type, type) == 0;
+}
+
+static vic_status find_array(const vic_safetensors *file, const char *array, size_t rows,
+                             size_t count, entry *e, vic_error *error) {
+    if (!unpack_entry(json_object_get(file->index, array), e))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is not a viclean network: it lacks %s",
+                        file->name, array);
+    if (!is_type(e, "F32") && !is_type(e, "BF16") && !is_type(e, "F16"))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s holds %s as %s, not as F16, BF16 or F32",
+                        file->name, array, e->type);
+    if ((size_t)(e->end - e->begin) != count * (is_type(e, "F32") ? 4 : 2) ||
+        (size_t)json_integer_value(json_array_get(e->shape, 0)) != rows)
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s does not fit the network: %s has the wrong shape",
+                        file->name, array);
+    return VIC_OK;
+}
+
+vic_status vic_safetensors_expect(const vic_safetensors *file, const char *array, size_t rows,
+                                  size_t count, vic_error *error) {
+    entry e;
+    return find_array(file, array, rows, count, &e, error);
+}
+
 vic_status vic_safetensors_read(const vic_safetensors *file, const char *array, size_t rows,
                                 size_t count, float *values, vic_error *error) {
     entry e;
-    if (!unpack_entry(json_object_get(file->index, array), &e))
-        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is not a viclean network: it lacks %s",
-                        file->name, array);
-    bool is_float = strcmp(e.type, "F32") == 0, is_bfloat = strcmp(e.type, "BF16") == 0;
-    if (!is_float && !is_bfloat && strcmp(e.type, "F16") != 0)
-        return VIC_FAIL(error, VIC_BAD_INPUT, "%s holds %s as %s, not as F16, BF16 or F32",
-                        file->name, array, e.type);
-    if ((size_t)(e.end - e.begin) != count * (is_float ? 4 : 2) ||
-        (size_t)json_integer_value(json_array_get(e.shape, 0)) != rows)
-        return VIC_FAIL(error, VIC_BAD_INPUT, "%s does not fit the network: %s has the wrong shape",
-                        file->name, array);
-    if (is_float)
+    VIC_TRY(find_array(file, array, rows, count, &e, error));
+    if (is_type(&e, "F32"))
         memcpy(values, file->data + e.begin, count * sizeof *values);
     else
-        widen(file->data + e.begin, is_bfloat, count, values);
+        widen(file->data + e.begin, is_type(&e, "BF16"), count, values);
     if (isnan(vic_peak(values, count)))
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s is damaged: %s holds values that are not finite",
                         file->name, array);

@@ -1,12 +1,9 @@
 #include "net/weights.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "net/safetensors.h"
-
-#define FORMAT_VERSION "1"
+#include "base/random.h"
 
 /* Built in, so that the library needs no search for its weights, wherever it is put. */
 __asm__(".pushsection .rodata\n"
@@ -17,78 +14,83 @@ __asm__(".pushsection .rodata\n"
 extern const char shipped_begin[] __attribute__((visibility("hidden")));
 extern const char shipped_end[] __attribute__((visibility("hidden")));
 
-struct vic_net_weights {
-    float *values; /* one flat block */
-    const float *filter[VIC_MAX_NODES], *bias[VIC_MAX_NODES];
-};
-
-/* A file with no metadata, as PyTorch saves one, is taken to be of this version and recipe. */
-static vic_status check_metadata(const vic_safetensors *file, const char *path, vic_error *error) {
-    const char *version = vic_safetensors_metadata(file, "viclean_format");
-    const char *recipe = vic_safetensors_metadata(file, "recipe");
-    const char *checksum = vic_safetensors_metadata(file, "crc32");
-    if (version && strcmp(version, FORMAT_VERSION) != 0)
-        return VIC_FAIL(error, VIC_BAD_INPUT,
-                        "%s is in weights format %s, and this viclean reads format " FORMAT_VERSION,
-                        path, version);
-    if (recipe && strcmp(recipe, "general") != 0)
-        return VIC_FAIL(error, VIC_BAD_INPUT,
-                        "%s is of the recipe \"%s\", and this viclean knows only \"general\"", path,
-                        recipe);
-    if (checksum && strtoul(checksum, NULL, 16) != vic_safetensors_checksum(file))
-        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is damaged: its checksum does not match", path);
-    return VIC_OK;
+static size_t count_of(const vic_parameter *array) {
+    return (size_t)array->rows * array->columns;
 }
 
-/* Reads one array to `*next`, and moves that on. */
-static vic_status read_array(const vic_safetensors *file, const vic_layer *layer, const char *part,
-                             size_t count, float **next, vic_error *error) {
-    char name[2 * VIC_LAYER_NAME_SIZE];
-    snprintf(name, sizeof name, "%s.%s", layer->name, part);
-    VIC_TRY(vic_safetensors_read(file, name, layer->shape.out_channels, count, *next, error));
-    *next += count;
-    return VIC_OK;
+/* All but the values. NULL if out of memory. */
+static vic_net_weights *describe(const vic_net_design *design, vic_graph *graph) {
+    vic_net_weights *weights = VIC_NEW_ZEROED(vic_net_weights, 1);
+    vic_build_layers(design, graph);
+    if (weights) {
+        weights->design = *design;
+        vic_list_parameters(graph, &weights->parameters);
+    }
+    return weights;
 }
 
-static vic_status read_layers(const vic_safetensors *file, vic_net_weights *weights,
+static vic_status read_values(const vic_safetensors *file, vic_net_weights *weights,
                               vic_error *error) {
-    vic_graph graph;
-    vic_build_unet(2, 2, &graph); /* the layers are the same for every size */
-    size_t total = 0;
-    for (vic_node_id v = 1; v <= graph.last; v++)
-        total +=
-            vic_weight_count(graph.nodes[v].layer.shape) + graph.nodes[v].layer.shape.out_channels;
-    float *next = weights->values = VIC_NEW(float, total);
-    if (!next)
+    const vic_parameter_list *list = &weights->parameters;
+    const vic_parameter *end = list->arrays + list->count;
+    for (const vic_parameter *array = list->arrays; array < end; array++)
+        VIC_TRY(vic_safetensors_expect(file, array->name, array->rows, count_of(array), error));
+    weights->values = VIC_NEW(float, list->floats);
+    if (!weights->values)
         return VIC_OUT_OF_MEMORY(error);
-
-    for (vic_node_id v = 1; v <= graph.last; v++) {
-        const vic_layer *layer = &graph.nodes[v].layer;
-        if (graph.nodes[v].kind != VIC_NODE_FILTER)
-            continue;
-        weights->filter[v] = next;
-        VIC_TRY(read_array(file, layer, "weight", vic_weight_count(layer->shape), &next, error));
-        if (layer->has_bias) {
-            weights->bias[v] = next;
-            VIC_TRY(read_array(file, layer, "bias", layer->shape.out_channels, &next, error));
-        }
+    for (const vic_parameter *array = list->arrays; array < end; array++) {
+        size_t count = count_of(array), next = array + 1 < end ? array[1].offset : list->floats;
+        float *values = weights->values + array->offset;
+        VIC_TRY(vic_safetensors_read(file, array->name, array->rows, count, values, error));
+        memset(values + count, 0, (next - array->offset - count) * sizeof *values);
     }
     return VIC_OK;
 }
 
 vic_status vic_net_weights_open(const char *path, vic_net_weights **weights, vic_error *error) {
     VIC_AUTO_PTR(vic_safetensors) file = NULL;
+    vic_net_design design = {.recipe = VIC_RECIPE_GENERAL};
     if (path) {
         VIC_TRY(vic_safetensors_open(path, &file, error));
-        VIC_TRY(check_metadata(file, path, error));
+        VIC_TRY(vic_net_read_design(file, path, &design, error));
+        VIC_TRY(vic_safetensors_verify(file, error));
     } else {
         size_t size = (uintptr_t)shipped_end - (uintptr_t)shipped_begin;
         VIC_TRY(vic_safetensors_parse("the built-in network", shipped_begin, size, &file, error));
     }
-    VIC_AUTO_PTR(vic_net_weights) made = VIC_NEW_ZEROED(vic_net_weights, 1);
+    vic_graph graph;
+    VIC_AUTO_PTR(vic_net_weights) made = describe(&design, &graph);
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(read_layers(file, made, error));
+    VIC_TRY(read_values(file, made, error));
+    *weights = vic_steal(&made);
+    return VIC_OK;
+}
+
+static void draw_array(const vic_layer *layer, vic_random_key key, size_t count, float *values) {
+    double bound = sqrt(layer->shape.out_channels / (double)vic_weight_count(layer->shape));
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(bound * (2 * vic_random_uniform(key, i) - 1));
+}
+
+vic_status vic_net_weights_create(const vic_net_design *design, uint64_t seed,
+                                  vic_net_weights **weights, vic_error *error) {
+    VIC_TRY(vic_net_check_design(design, error));
+    vic_graph graph;
+    VIC_AUTO_PTR(vic_net_weights) made = describe(design, &graph);
+    if (made)
+        made->values = VIC_NEW_ZEROED(float, made->parameters.floats);
+    if (!made || !made->values)
+        return VIC_OUT_OF_MEMORY(error);
+    for (int k = 0; k < made->parameters.count; k++) {
+        const vic_parameter *array = &made->parameters.arrays[k];
+        const vic_layer *layer = &graph.nodes[array->node].layer;
+        /* No run reaches this step, so training may draw its other numbers from the same seed. */
+        vic_random_key key = {.seed = seed, .chain = k, .step = UINT32_MAX};
+        if (!layer->zeroed)
+            draw_array(layer, key, count_of(array), made->values + array->offset);
+    }
     *weights = vic_steal(&made);
     return VIC_OK;
 }
@@ -99,10 +101,34 @@ void vic_net_weights_free(vic_net_weights *weights) {
     free(weights);
 }
 
-const float *vic_net_filter_weights(const vic_net_weights *weights, vic_node_id node) {
-    return weights->filter[node];
+/* In the shape that PyTorch gives it. */
+static vic_named_array as_stored(const vic_parameter *array, const vic_layer *layer,
+                                 const float *block) {
+    vic_named_array stored = {array->name, {array->rows}, block + array->offset, true};
+    if (!array->is_bias) {
+        stored.shape[1] = layer->shape.in_channels;
+        stored.shape[2] = stored.shape[3] = layer->linear ? 0 : layer->shape.side;
+    }
+    return stored;
 }
 
-const float *vic_net_filter_bias(const vic_net_weights *weights, vic_node_id node) {
-    return weights->bias[node];
+vic_status vic_net_weights_write(const vic_net_weights *weights, const vic_metadata *notes,
+                                 size_t note_count, const char *path, vic_error *error) {
+    const vic_parameter_list *list = &weights->parameters;
+    vic_graph graph;
+    vic_build_layers(&weights->design, &graph);
+    vic_named_array arrays[VIC_COUNT(list->arrays)];
+    for (int k = 0; k < list->count; k++)
+        arrays[k] =
+            as_stored(&list->arrays[k], &graph.nodes[list->arrays[k].node].layer, weights->values);
+
+    vic_design_text design;
+    vic_net_describe_design(&weights->design, &design);
+    size_t count = design.count + note_count;
+    VIC_AUTO vic_metadata *metadata = VIC_NEW(vic_metadata, count);
+    if (!metadata)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < count; k++)
+        metadata[k] = k < design.count ? design.entries[k] : notes[k - design.count];
+    return vic_safetensors_write(path, arrays, list->count, metadata, count, error);
 }

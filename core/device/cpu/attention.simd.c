@@ -2,9 +2,9 @@
 #include "device/cpu/kernels.h"
 
 enum {
-    MOST_KEYS = VIC_WINDOW_SIDE * VIC_WINDOW_SIDE + VIC_MAX_TOKENS,
+    MOST_KEYS = VIC_WINDOW_SIDE * VIC_WINDOW_SIDE + VIC_ATTENDED_TOKENS,
     HEAD_VECTORS = VIC_HEAD_CHANNELS / VIC_LANES,
-    KEY_VECTORS_AT_ONCE = 8,
+    KEY_VECTORS_AT_ONCE = 4,
 };
 
 static void normalise(const float *in, float *out, int pixels, int channels) {
@@ -31,7 +31,7 @@ VIC_INLINE void remember(memory *m, const float *key, int channels) {
 VIC_INLINE void recall(const memory *m, const float *query, float *out) {
     float scores[MOST_KEYS] __attribute__((aligned(64)));
     float factor = normalising_factor(query, VIC_HEAD_CHANNELS) / sqrtf(VIC_HEAD_CHANNELS);
-    for (int first = 0; first < MOST_KEYS; first += KEY_VECTORS_AT_ONCE * VIC_LANES) {
+    for (int first = 0; first < m->count; first += KEY_VECTORS_AT_ONCE * VIC_LANES) {
         vic_floats sums[KEY_VECTORS_AT_ONCE] = {0};
         for (int c = 0; c < VIC_HEAD_CHANNELS; c++) {
             VIC_UNROLL

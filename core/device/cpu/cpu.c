@@ -88,6 +88,8 @@ vic_device *vic_cpu_device_create(void) {
                 .peak_power = vic_cpu_peak_power,
                 .make_convolver = vic_cpu_make_convolver,
                 .convolve = vic_cpu_convolve,
+                .transfer_floats = vic_cpu_transfer_floats,
+                .transform_kernel = vic_cpu_transform_kernel,
                 .make_binner = vic_cpu_make_binner,
                 .bin_power = vic_cpu_bin_power,
                 .make_filter = vic_cpu_make_filter,

@@ -34,8 +34,11 @@ void vic_cpu_peak_power(vic_device *device, int batch, int nx, int ny, int tiles
                         vic_buffer *registers, int result);
 
 vic_device_convolver *vic_cpu_make_convolver(vic_device *device, int nx, int ny, vic_kernel kernel);
-void vic_cpu_convolve(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
-                      vic_view out);
+void vic_cpu_convolve(vic_device *device, int batch, vic_device_convolver *convolver,
+                      vic_view transfers, vic_view in, vic_view out);
+size_t vic_cpu_transfer_floats(vic_device *device, const vic_device_convolver *convolver);
+void vic_cpu_transform_kernel(vic_device *device, vic_device_convolver *convolver,
+                              vic_kernel kernel, vic_view transfer);
 vic_device_binner *vic_cpu_make_binner(vic_device *device, int nx, int ny, const uint8_t *bin,
                                        int bin_count);
 void vic_cpu_bin_power(vic_device *device, int batch, vic_device_binner *binner, vic_view image,

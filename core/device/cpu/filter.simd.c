@@ -32,7 +32,7 @@ static bool writes_whole_panels(const vic_filter_job *job) {
 }
 
 static void write_one_by_one(const vic_filter_job *job, int x, int y, int panel,
-                             const float *values) {
+                             const float *values, const float *addend, float *out) {
     vic_tensor_shape shape = job->out_shape;
     int zoom = job->filter->shape.shuffle ? 2 : 1, first = panel * PANEL_WIDTH;
     int count = VIC_MIN(PANEL_WIDTH, job->filter->shape.out_channels - first);
@@ -42,9 +42,8 @@ static void write_one_by_one(const vic_filter_job *job, int x, int y, int panel,
     for (int k = 0; k < count; k++) {
         int to_x = zoom * x + (place & 1), to_y = zoom * y + (place >> 1);
         if (to_x < shape.nx && to_y < shape.ny) {
-            float *to = job->out + ((size_t)to_y * shape.nx + to_x) * pixel_stride +
-                        channel * channel_stride;
-            *to = job->accumulate ? *to + values[k] : values[k];
+            size_t at = ((size_t)to_y * shape.nx + to_x) * pixel_stride + channel * channel_stride;
+            out[at] = addend ? addend[at] + values[k] : values[k];
         }
         if (++channel == shape.channels) {
             channel = 0;
@@ -53,14 +52,11 @@ static void write_one_by_one(const vic_filter_job *job, int x, int y, int panel,
     }
 }
 
-/* Finishes and stores one panel of `count` results along a row, from (x, y) on. */
-VIC_INLINE void write_run(const vic_filter_job *job, int x, int y, int count, int panel,
-                          float *values) {
-    if (job->silu)
-        apply_silu(values, count * PANEL_WIDTH);
+VIC_INLINE void store_run(const vic_filter_job *job, int x, int y, int count, int panel,
+                          const float *values, const float *addend, float *out) {
     if (!writes_whole_panels(job)) {
         for (int k = 0; k < count; k++)
-            write_one_by_one(job, x + k, y, panel, values + k * PANEL_WIDTH);
+            write_one_by_one(job, x + k, y, panel, values + k * PANEL_WIDTH, addend, out);
         return;
     }
     vic_tensor_shape shape = job->out_shape;
@@ -74,11 +70,21 @@ VIC_INLINE void write_run(const vic_filter_job *job, int x, int y, int count, in
         count = y < shape.ny ? VIC_MIN(count, (shape.nx - x + 1) / 2) : 0;
     }
     for (int k = 0; k < count; k++, x += zoom, values += PANEL_WIDTH) {
-        float *to = job->out + ((size_t)y * shape.nx + x) * shape.channels + channel;
+        size_t at = ((size_t)y * shape.nx + x) * shape.channels + channel;
         for (int c = 0; c < PANEL_WIDTH; c += VIC_LANES)
-            vic_store(to + c, job->accumulate ? vic_load(to + c) + vic_load(values + c)
-                                              : vic_load(values + c));
+            vic_store(out + at + c, addend ? vic_load(addend + at + c) + vic_load(values + c)
+                                           : vic_load(values + c));
     }
+}
+
+/* Finishes and stores one panel of `count` results along a row, from (x, y) on. */
+VIC_INLINE void write_run(const vic_filter_job *job, int x, int y, int count, int panel,
+                          float *values) {
+    if (job->before_silu)
+        store_run(job, x, y, count, panel, values, NULL, job->before_silu);
+    if (job->silu)
+        apply_silu(values, count * PANEL_WIDTH);
+    store_run(job, x, y, count, panel, values, job->addend, job->out);
 }
 
 /* ---- Winograd ---- */

@@ -18,12 +18,23 @@ vic_device_convolver *vic_cpu_make_convolver(vic_device *device, int nx, int ny,
     return vic_cpu_own(device, convolver, release_convolver);
 }
 
-void vic_cpu_convolve(vic_device *device, int batch, vic_device_convolver *convolver, vic_view in,
-                      vic_view out) {
+void vic_cpu_convolve(vic_device *device, int batch, vic_device_convolver *convolver,
+                      vic_view transfers, vic_view in, vic_view out) {
     (void)device;
     for (int item = 0; item < batch; item++)
-        vic_convolve((vic_convolver *)convolver, vic_cpu_floats(in, item),
-                     vic_cpu_floats(out, item));
+        vic_convolve_by((vic_convolver *)convolver, vic_cpu_floats(transfers, item),
+                        vic_cpu_floats(in, item), vic_cpu_floats(out, item));
+}
+
+size_t vic_cpu_transfer_floats(vic_device *device, const vic_device_convolver *convolver) {
+    (void)device;
+    return vic_transfer_floats((const vic_convolver *)convolver);
+}
+
+void vic_cpu_transform_kernel(vic_device *device, vic_device_convolver *convolver,
+                              vic_kernel kernel, vic_view transfer) {
+    (void)device;
+    vic_transform_kernel((vic_convolver *)convolver, kernel, vic_cpu_floats(transfer, 0));
 }
 
 struct vic_device_binner {

@@ -43,9 +43,9 @@ typedef struct {
     const vic_filter *filter;
     vic_tensor_shape in_shape, out_shape;
     int nx, ny; /* of the filter's result, before any shuffle */
-    const float *in, *modulation;
-    float *out;
-    bool silu, accumulate;
+    const float *in, *modulation, *addend;
+    float *out, *before_silu;
+    bool silu;
 } vic_filter_job;
 
 typedef struct {

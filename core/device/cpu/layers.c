@@ -25,7 +25,8 @@ vic_filter *vic_cpu_make_filter(vic_device *device, const vic_filter_shape *shap
         return NULL;
     int width = cpu->filter->panel_width;
     filter->shape = *shape;
-    filter->winograd = shape->side == 3 && shape->stride == 1 && shape->padding == 1;
+    filter->winograd = shape->side == 3 && shape->stride == 1 && shape->padding == 1 &&
+                       shape->in_channels % VIC_CHANNEL_MULTIPLE == 0;
     int terms = shape->in_channels * (filter->winograd ? 1 : shape->side * shape->side);
     filter->depth = VIC_ROUND_UP(terms, VIC_CHANNEL_MULTIPLE);
     filter->panel_count = VIC_CEIL_DIV(shape->out_channels, width);
@@ -54,8 +55,9 @@ static vic_filter_job filter_job(const vic_filter *filter, const vic_filter_oper
         .in = vic_cpu_floats(operands->in.values, item),
         .modulation = vic_cpu_floats(operands->modulation, item),
         .out = vic_cpu_floats(operands->out.values, item),
+        .addend = vic_cpu_floats(operands->addend, item),
+        .before_silu = vic_cpu_floats(operands->before_silu, item),
         .silu = operands->silu,
-        .accumulate = operands->accumulate,
     };
 }
 

@@ -97,8 +97,9 @@ static void check_filter(const filter_case *t) {
     VIC_AUTO float *bias = random_floats(f.out_channels, 2);
     vic_filter_operands operands = {.in = random_tensor(device, t->in, &in),
                                     .out = random_tensor(device, t->out, &out),
-                                    .silu = t->silu,
-                                    .accumulate = t->accumulate};
+                                    .silu = t->silu};
+    if (t->accumulate)
+        operands.addend = operands.out.values;
     if (t->modulated)
         operands.modulation =
             random_tensor(device, (vic_tensor_shape){1, 1, 2 * f.in_channels, false}, &modulation)

@@ -114,7 +114,7 @@ static void no_value_is_overwritten_before_its_last_use(void **state) {
     (void)state;
     for (int side = 2; side < 3000; side = 2 * side + 6) {
         vic_graph graph;
-        vic_build_unet(side, 3002 - side, &graph);
+        vic_build_graph(&(vic_net_design){0}, side, 3002 - side, VIC_MAX_TOKENS, &graph);
         vic_memory_plan plan = vic_plan_memory(&graph);
         assert_below(plan.total, 60.0 * side * (3002 - side) + 3e5);
         for (vic_node_id user = 1; user <= graph.last; user++)
