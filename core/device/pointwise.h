@@ -18,6 +18,8 @@
     X(solve_advance)            \
     X(solve_turn)               \
     X(solve_end)                \
+    X(step_set)                 \
+    X(step_store)               \
     X(step_start)               \
     X(step_pose)                \
     X(step_solved)              \
@@ -36,7 +38,7 @@ typedef enum {
 enum {
     VIC_MAX_OPERANDS = 10,
     VIC_MAX_CONSTANTS = 5,
-    VIC_MAX_SCALARS = 2,
+    VIC_MAX_SCALARS = 5,
     VIC_REGISTER_COUNT = 8,
 };
 

@@ -2,20 +2,19 @@
 
 #include <string.h>
 
-#include "convolve/spectrum.h"
-#include "diffusion/tokens.h"
-
 enum {
     STEP_ITERATIONS = 16,
     /* The network judges the residual against its rms, and was trained on small images. Averaged
        over a wide, mostly empty field, that rms would make the residual near a source look like
        more emission. So it is taken in the worst window of 512 pixels. */
     RESIDUAL_WINDOW_TILES = 512 / VIC_POWER_TILE,
-    CHANGING_SCALARS = 5,
 };
 
 enum {
-    SD_SQUARES = 1,
+    PRECISION = VIC_CHAIN_PRECISION,
+    STEPS_TAKEN = VIC_CHAIN_STEPS_TAKEN,
+    PSF_NORM = VIC_CHAIN_PSF_NORM,
+    SD_SQUARES = VIC_CHAIN_FIRST_FREE,
     LEFT_POWER,
     DIRTY_SQUARES,
 };
@@ -31,12 +30,20 @@ static bool make_images(vic_chains *chains) {
         int batch;
         size_t count;
     } wanted[] = {
-        {&chains->dirty, 1, chains->pixels},        {&chains->allowed, 1, chains->pixels},
-        {&chains->x, items, chains->pixels},        {&chains->sd, items, chains->pixels},
-        {&chains->noisy, items, chains->pixels},    {&chains->left, items, chains->pixels},
-        {&chains->residual, items, chains->pixels}, {&chains->s, items, chains->pixels},
-        {&chains->d, items, chains->pixels},        {&chains->dirty_power, 1, VIC_MAX_TOKENS},
-        {&chains->noise_power, 1, VIC_MAX_TOKENS},  {&chains->left_power, items, VIC_MAX_TOKENS},
+        {&chains->dirty, 1, chains->pixels},
+        {&chains->allowed, 1, chains->pixels},
+        {&chains->x, items, chains->pixels},
+        {&chains->sd, items, chains->pixels},
+        {&chains->noisy, items, chains->pixels},
+        {&chains->left, items, chains->pixels},
+        {&chains->residual, items, chains->pixels},
+        {&chains->s, items, chains->pixels},
+        {&chains->d, items, chains->pixels},
+        {&chains->dirty_power, 1, VIC_MAX_TOKENS},
+        {&chains->noise_power, 1, VIC_MAX_TOKENS},
+        {&chains->left_power, items, VIC_MAX_TOKENS},
+        {&chains->tokens, 1, VIC_MAX_TOKENS * VIC_TOKEN_FEATURES},
+        {&chains->scalars, 1, VIC_SCALAR_FEATURES},
     };
     for (size_t k = 0; k < VIC_COUNT(wanted); k++) {
         *wanted[k].view = vic_make_view(device, wanted[k].batch, wanted[k].count);
@@ -61,29 +68,25 @@ static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic
 static vic_status upload_coverage(vic_chains *chains, vic_kernel psf, vic_sky_prior sky,
                                   vic_error *error) {
     vic_device *device = chains->device;
-    VIC_AUTO uint8_t *token_of_cell =
-        VIC_NEW(uint8_t, vic_spectrum_grid_of(chains->nx, chains->ny).cell_count);
+    VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(chains->nx, chains->ny);
     if (!token_of_cell)
         return VIC_OUT_OF_MEMORY(error);
     vic_uv_tokens uv;
-    VIC_TRY(vic_make_uv_tokens(psf, &uv, token_of_cell, error));
+    VIC_TRY(vic_make_uv_tokens(psf, token_of_cell, &uv, error));
     chains->binner =
         device->make_binner(device, chains->nx, chains->ny, token_of_cell, VIC_MAX_TOKENS);
     if (!chains->binner)
         return VIC_OUT_OF_MEMORY(error);
-    chains->psf_norm = uv.psf_norm;
+    VIC_MAP(device, chains->most_items, 1, chains->registers, step_set, {{0}},
+            .constants = {uv.psf_norm}, .sum = PSF_NORM);
     vic_upload(device, chains->noise_power, uv.noise_power, VIC_MAX_TOKENS);
 
-    float scalars[VIC_SCALAR_FEATURES] = {[CHANGING_SCALARS] = logf(uv.psf_norm) - 1.5f,
+    float scalars[VIC_SCALAR_FEATURES] = {[VIC_CHANGING_SCALARS] = logf(uv.psf_norm) - 1.5f,
                                           sky == VIC_SKY_SIGNED,
                                           sky == VIC_SKY_FILLED};
     memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv.ring_density, sizeof uv.ring_density);
-    for (int item = 0; item < chains->most_items; item++) {
-        vic_upload(device, vic_item_view(chains->network.scalars, item), scalars,
-                   VIC_SCALAR_FEATURES);
-        vic_upload(device, vic_item_view(chains->network.tokens, item), (float *)uv.tokens,
-                   sizeof uv.tokens / sizeof(float));
-    }
+    vic_upload(device, chains->scalars, scalars, VIC_SCALAR_FEATURES);
+    vic_upload(device, chains->tokens, (float *)uv.tokens, sizeof uv.tokens / sizeof(float));
     return VIC_OK;
 }
 
@@ -113,25 +116,30 @@ void vic_chains_start(const vic_chains *chains) {
     MAP(combine, {chains->left, chains->dirty, chains->dirty}, .constants = {1, 0},
         .sum = DIRTY_SQUARES);
     MAP(step_start, {chains->x, chains->sd, chains->noisy, chains->allowed},
-        .constants = {chains->psf_norm}, .scalars = {DIRTY_SQUARES});
+        .scalars = {PSF_NORM, DIRTY_SQUARES});
 }
 
-static void fit_data(const vic_chains *chains, int batch, float precision, int iterations) {
+static void fit_data(const vic_chains *chains, int batch, int iterations) {
     vic_view rhs = chains->solver.remainder;
     chains->device->convolve(chains->device, batch, chains->solver.psf, VIC_NO_VIEW, chains->x,
                              chains->residual);
     MAP(step_pose,
         {chains->residual, rhs, chains->s, chains->dirty, chains->x, chains->sd, chains->noisy,
          chains->allowed},
-        .constants = {precision}, .sum = SD_SQUARES);
+        .scalars = {PRECISION}, .sum = SD_SQUARES);
     vic_solve(&chains->solver, batch, iterations, chains->s, rhs, chains->d, chains->left);
     MAP(step_solved, {chains->x, chains->left, chains->d, chains->residual});
 }
 
-void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
+void vic_chains_set_level(const vic_chains *chains, int batch, float precision, int steps_taken) {
+    MAP_OVER(1, step_set, {{0}}, .constants = {precision, (float)steps_taken}, .sum = PRECISION,
+             .largest = STEPS_TAKEN);
+}
+
+void vic_chains_solve(const vic_chains *chains, int batch) {
     vic_device *device = chains->device;
     const vic_network *network = &chains->network;
-    fit_data(chains, batch, precision, STEP_ITERATIONS);
+    fit_data(chains, batch, STEP_ITERATIONS);
     device->peak_power(device, batch, chains->nx, chains->ny, RESIDUAL_WINDOW_TILES, chains->left,
                        chains->registers, LEFT_POWER);
 
@@ -141,23 +149,35 @@ void vic_chains_observe(const vic_chains *chains, int batch, float precision, in
     MAP(step_images,
         {network->images, chains->x, chains->sd, chains->d, chains->dirty, chains->residual,
          chains->left, chains->noisy, fine, coarse},
-        .constants = {precision, chains->psf_norm}, .scalars = {LEFT_POWER});
+        .scalars = {PRECISION, PSF_NORM, LEFT_POWER});
 
     device->bin_power(device, 1, chains->binner, chains->dirty, chains->dirty_power);
     device->bin_power(device, batch, chains->binner, chains->left, chains->left_power);
     MAP_OVER(VIC_MAX_TOKENS, step_tokens,
-             {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power});
-    MAP_OVER(1, step_scalars, {network->scalars},
-             .constants = {precision, chains->psf_norm, (float)steps_taken, (float)chains->pixels},
-             .scalars = {SD_SQUARES, LEFT_POWER});
+             {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power,
+              chains->tokens});
+    MAP_OVER(1, step_scalars, {network->scalars, chains->scalars},
+             .constants = {(float)chains->pixels},
+             .scalars = {PRECISION, PSF_NORM, STEPS_TAKEN, SD_SQUARES, LEFT_POWER});
+}
+
+void vic_chains_correct(const vic_chains *chains, int batch) {
+    vic_network_run(&chains->network, batch);
+    MAP(step_update, {chains->x, chains->sd, chains->network.output, chains->allowed},
+        .scalars = {PRECISION, PSF_NORM});
+}
+
+void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
+    vic_chains_set_level(chains, batch, precision, steps_taken);
+    vic_chains_solve(chains, batch);
 }
 
 void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
-    vic_network_run(&chains->network, batch);
-    MAP(step_update, {chains->x, chains->sd, chains->network.output, chains->allowed},
-        .constants = {precision, chains->psf_norm});
+    MAP_OVER(1, step_set, {{0}}, .constants = {precision}, .sum = PRECISION);
+    vic_chains_correct(chains, batch);
 }
 
 void vic_chains_polish(const vic_chains *chains, int iterations) {
-    fit_data(chains, 1, 0, iterations);
+    vic_chains_set_level(chains, 1, 0, 0);
+    fit_data(chains, 1, iterations);
 }

@@ -1,4 +1,5 @@
-/* A batch of VIC-DDPM chains on one problem, and the step that moves them.
+/* A batch of VIC-DDPM chains, and the step that moves them. In imaging they share one problem; in
+   training each has its own.
 
    Images are in units of the dirty image's noise, so that dirty = H sky + noise of covariance H. A
    chain's state is an estimate x and its uncertainty sd; in the diffusion it also has `noisy`, the
@@ -7,21 +8,30 @@
 #define VIC_DIFFUSION_CHAIN_H
 
 #include "diffusion/solve.h"
+#include "diffusion/tokens.h"
 #include "diffusion/vicddpm.h"
 #include "net/network.h"
+
+/* Registers that hold a chain's own numbers. */
+enum {
+    VIC_CHAIN_PRECISION = 1, /* 1 / the variance of `noisy`'s noise, and 0 outside the diffusion */
+    VIC_CHAIN_STEPS_TAKEN,
+    VIC_CHAIN_PSF_NORM,
+    VIC_CHAIN_FIRST_FREE, /* from here on, a step overwrites them */
+};
 
 /* Everything that it points to is the device's. */
 typedef struct {
     vic_device *device;
     int nx, ny, most_items;
     size_t pixels;
-    float psf_norm;
-    vic_view dirty, allowed; /* shared by the batch */
+    vic_view dirty, allowed;
+    vic_view tokens, scalars, noise_power; /* what follows from the PSF and the prior */
     vic_view x, sd, noisy;
     vic_view left; /* the residual after the last solve */
 
     vic_view residual, s, d;
-    vic_view dirty_power, left_power, noise_power;
+    vic_view dirty_power, left_power;
     vic_buffer *registers;
     vic_device_binner *binner;
     vic_solver solver;
@@ -36,11 +46,17 @@ vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net
 /* Starts the first chain at zero, as uncertain as a white sky with the dirty image's rms. */
 void vic_chains_start(const vic_chains *chains);
 
-/* The first half of a step: solves against the data and fills the network's inputs. `precision` is
-   1 / the variance of `noisy`'s noise, and 0 outside the diffusion. */
-void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken);
+/* Gives every chain the same VIC_CHAIN_PRECISION and VIC_CHAIN_STEPS_TAKEN. */
+void vic_chains_set_level(const vic_chains *chains, int batch, float precision, int steps_taken);
 
-/* The second half: the network corrects x and gives a new sd. */
+/* The two halves of a step, at the level in each chain's registers. The first solves against the
+   data and fills the network's inputs; in the second the network corrects x and gives a new sd.
+   Every call gives the device the same operations and arguments, so they can be replayed. */
+void vic_chains_solve(const vic_chains *chains, int batch);
+void vic_chains_correct(const vic_chains *chains, int batch);
+
+/* The same two halves, at a level that all the chains share. */
+void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken);
 void vic_chains_denoise(const vic_chains *chains, int batch, float precision);
 
 /* A last, longer solve on the first chain, which brings its residual down to the noise. */

@@ -55,12 +55,17 @@ static int token_at(double u, double v) {
     return VIC_CLAMP(ring, 0, VIC_UV_RINGS - 1) * VIC_UV_SECTORS + sector % VIC_UV_SECTORS;
 }
 
-static void label_cells(vic_spectrum_grid grid, uint8_t *token_of_cell) {
+uint8_t *vic_label_uv_cells(int nx, int ny) {
+    vic_spectrum_grid grid = vic_spectrum_grid_of(nx, ny);
+    uint8_t *token_of_cell = VIC_NEW(uint8_t, grid.cell_count);
+    if (!token_of_cell)
+        return NULL;
 #pragma omp parallel for
     for (int i = 0; i <= grid.length_x / 2; i++)
         for (int j = 0; j < grid.length_y; j++)
             token_of_cell[(size_t)i * grid.length_y + j] =
                 token_at((double)i / grid.length_x, signed_frequency(j, grid.length_y));
+    return token_of_cell;
 }
 
 static void add_embedding(double frequency, const double *weights, moments *tokens, bool along_u) {
@@ -114,7 +119,7 @@ static double describe(const moments *m, float *token) {
     return density;
 }
 
-vic_status vic_make_uv_tokens(vic_kernel psf, vic_uv_tokens *tokens, uint8_t *token_of_cell,
+vic_status vic_make_uv_tokens(vic_kernel psf, const uint8_t *token_of_cell, vic_uv_tokens *tokens,
                               vic_error *error) {
     int nx = psf.nx / 2, ny = psf.ny / 2;
     vic_spectrum_grid grid = vic_spectrum_grid_of(nx, ny);
@@ -123,7 +128,6 @@ vic_status vic_make_uv_tokens(vic_kernel psf, vic_uv_tokens *tokens, uint8_t *to
     if (!folded || !spectrum)
         return VIC_OUT_OF_MEMORY(error);
     fold_psf(psf, grid, folded);
-    label_cells(grid, token_of_cell);
     moments sums[VIC_MAX_TOKENS] = {0};
     VIC_TRY(
         gather_moments(grid, vic_spectrum_real_part(spectrum, folded), token_of_cell, sums, error));

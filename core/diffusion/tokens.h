@@ -19,9 +19,11 @@ typedef struct {
     float ring_density[VIC_UV_RINGS];  /* the last scalar features */
 } vic_uv_tokens;
 
-/* `psf` is twice the image's size. `token_of_cell` gets a value for each cell of the image's
-   vic_spectrum_grid. */
-vic_status vic_make_uv_tokens(vic_kernel psf, vic_uv_tokens *tokens, uint8_t *token_of_cell,
+/* The token of each cell of an image's vic_spectrum_grid, to be freed. NULL if out of memory. */
+uint8_t *vic_label_uv_cells(int nx, int ny);
+
+/* `psf` is twice the image's size. */
+vic_status vic_make_uv_tokens(vic_kernel psf, const uint8_t *token_of_cell, vic_uv_tokens *tokens,
                               vic_error *error);
 
 #endif
