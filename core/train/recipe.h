@@ -7,7 +7,7 @@
 #include "device/device.h"
 
 enum {
-    VIC_MAX_RECIPE_ARRAYS = 16,
+    VIC_MAX_STATE_ARRAYS = 16,
 };
 
 /* This process's part of every batch: items `first` to `first + count` of `total`. Whatever is
@@ -22,32 +22,32 @@ typedef struct {
     const char *name;
     vic_view values;
     size_t count;
-} vic_recipe_array;
+} vic_state_array;
 
 typedef struct {
     double loss;
     char remark[96]; /* other figures, in a few words; may be empty */
 } vic_validation;
 
-typedef struct vic_recipe vic_recipe;
+typedef struct vic_objective vic_objective;
 
 /* A recipe's own struct starts with this. Its networks add to the gradient of the trainer's
    weights, and the trainer clears that gradient and refreshes the filters between steps. */
-struct vic_recipe {
+struct vic_objective {
     bool muon;            /* for the inner matrices; otherwise Adam takes all the weights */
     double rate;          /* the peak learning rate from random weights */
     double hopeless_loss; /* a loss that stays above this has diverged */
-    vic_recipe_array arrays[VIC_MAX_RECIPE_ARRAYS];
+    vic_state_array arrays[VIC_MAX_STATE_ARRAYS];
     int array_count;
 
     /* The host's part of a step: makes problems and uploads them. Steps come in order, from 0 or
        from that of a checkpoint whose arrays have been put back. */
-    vic_status (*feed)(vic_recipe *recipe, uint64_t step, vic_error *error);
+    vic_status (*feed)(vic_objective *objective, uint64_t step, vic_error *error);
 
     /* The device's part: forward, loss and backward, with no transfer or allocation. The gradient
        is that of the mean loss over this process's items. Writes each item's loss to `losses`,
        whose stride is 1, and returns how many items there were. */
-    int (*descend)(vic_recipe *recipe, uint64_t step, vic_view losses);
+    int (*descend)(vic_objective *objective, uint64_t step, vic_view losses);
 
     /* Steps that are this far apart give the device the same operations with the same arguments,
        random keys included, so that they can be replayed. 0 if none do. */
@@ -55,15 +55,15 @@ struct vic_recipe {
 
     /* Scores the present weights on held-out problems, always the same ones, and leaves `arrays`
        as they were. Every process calls it with the same result. */
-    vic_status (*validate)(vic_recipe *recipe, vic_validation *result, vic_error *error);
+    vic_status (*validate)(vic_objective *objective, vic_validation *result, vic_error *error);
 
-    void (*free)(vic_recipe *recipe);
+    void (*free)(vic_objective *objective);
 };
 
-static inline void vic_recipe_free(vic_recipe *recipe) {
-    if (recipe)
-        recipe->free(recipe);
+static inline void vic_objective_free(vic_objective *objective) {
+    if (objective)
+        objective->free(objective);
 }
-VIC_DEFINE_AUTO(vic_recipe)
+VIC_DEFINE_AUTO(vic_objective)
 
 #endif
