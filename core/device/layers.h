@@ -9,6 +9,7 @@
 enum {
     VIC_CHANNEL_MULTIPLE = 16,
     VIC_MAX_FILTER_SIDE = 4,
+    VIC_MAX_NORMALISED_CHANNELS = 1024,
     VIC_HEAD_CHANNELS = 32,
     VIC_WINDOW_SIDE = 8,
     VIC_MAX_TOKENS = 64,       /* as many as the `general` recipe has */
@@ -19,7 +20,7 @@ enum {
 #define VIC_NORM_EPSILON 1e-4f
 
 /* Only a filter's input or output may be planar, or have channels that are not a multiple of
-   VIC_CHANNEL_MULTIPLE. */
+   VIC_CHANNEL_MULTIPLE; what is planar has fewer than that. */
 typedef struct {
     int nx, ny, channels;
     bool planar; /* [channel][y][x]; otherwise [y][x][channel] */

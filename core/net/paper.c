@@ -11,6 +11,8 @@ enum {
 
 static const int multiples[LEVELS + 1] = {1, 1, 2, 2, 4};
 
+_Static_assert(4 * VIC_PAPER_MOST_WIDTH <= VIC_MAX_NORMALISED_CHANNELS, "the middle is too wide");
+
 static vic_node_id stage(vic_graph *graph, const char *half, int level, vic_node_id h,
                          vic_node_id embedding) {
     char name[VIC_LAYER_NAME_SIZE];

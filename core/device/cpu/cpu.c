@@ -23,6 +23,19 @@ void *vic_cpu_own(vic_device *device, void *object, void (*release)(void *object
     return object;
 }
 
+bool vic_cpu_reserve(float **space, size_t *held, size_t floats, int copies) {
+    if (floats <= *held)
+        return true;
+    floats = VIC_ROUND_UP(floats, 1024);
+    float *larger = VIC_NEW(float, floats *copies);
+    if (!larger)
+        return false;
+    free(*space);
+    *space = larger;
+    *held = floats;
+    return true;
+}
+
 static void free_device(vic_device *device) {
     vic_cpu *cpu = (vic_cpu *)device;
     while (cpu->possessions) {
@@ -32,6 +45,7 @@ static void free_device(vic_device *device) {
         free(possession);
     }
     free(cpu->scratch);
+    free(cpu->stage);
     free(cpu);
 }
 
@@ -96,9 +110,16 @@ vic_device *vic_cpu_device_create(void) {
                 .filter = vic_cpu_filter,
                 .normalise = vic_cpu_normalise,
                 .attend = vic_cpu_attend,
+                .make_trainable_filter = vic_cpu_make_trainable_filter,
+                .refresh_filter = vic_cpu_refresh_filter,
+                .filter_backward = vic_cpu_filter_backward,
+                .normalise_backward = vic_cpu_normalise_backward,
+                .attend_backward = vic_cpu_attend_backward,
+                .multiply = vic_cpu_multiply,
             },
         .vector = VIC_SIMD_PICK(vic_vector_kernels),
         .filter = VIC_SIMD_PICK(vic_filter_kernels),
+        .gradient = VIC_SIMD_PICK(vic_gradient_kernels),
         .attention = VIC_SIMD_PICK(vic_attention_kernels),
         .threads = omp_get_max_threads(),
     };

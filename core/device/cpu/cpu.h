@@ -11,10 +11,13 @@ typedef struct {
     vic_device table;
     const vic_vector_kernels *vector;
     const vic_filter_kernels *filter;
+    const vic_gradient_kernels *gradient;
     const vic_attention_kernels *attention;
     int threads;
     float *scratch; /* `scratch_floats` for each thread */
     size_t scratch_floats;
+    float *stage; /* for the weights' gradients, and shared by the threads */
+    size_t stage_floats;
     vic_cpu_possession *possessions;
 } vic_cpu;
 
@@ -22,9 +25,8 @@ typedef struct {
    it, if it is NULL or memory is short. */
 void *vic_cpu_own(vic_device *device, void *object, void (*release)(void *object));
 
-static inline float *vic_cpu_floats(vic_view view, int item) {
-    return view.buffer ? (float *)view.buffer + view.offset + item * view.stride : NULL;
-}
+/* Makes `*space` hold `copies` times at least `floats`, without keeping its contents. */
+bool vic_cpu_reserve(float **space, size_t *held, size_t floats, int copies);
 
 void vic_cpu_map(vic_device *device, int batch, const vic_map *map);
 void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
@@ -50,5 +52,23 @@ void vic_cpu_filter(vic_device *device, int batch, const vic_filter *filter,
                     const vic_filter_operands *operands);
 void vic_cpu_normalise(vic_device *device, int batch, vic_tensor in, vic_tensor out);
 void vic_cpu_attend(vic_device *device, int batch, const vic_attention_operands *operands);
+
+/* For the backward pass, from the forward one. A filter starts with nothing packed. */
+vic_filter *vic_cpu_new_filter(vic_device *device, const vic_filter_shape *shape);
+void vic_cpu_pack(const vic_cpu *cpu, vic_filter *filter, const float *weights, const float *bias);
+vic_filter_job vic_cpu_filter_job(const vic_filter *filter, const vic_filter_operands *operands,
+                                  int item);
+vic_attention_job vic_cpu_attention_job(const vic_attention_operands *operands, int item);
+
+vic_filter *vic_cpu_make_trainable_filter(vic_device *device, const vic_filter_shape *shape,
+                                          const vic_filter_parameters *parameters);
+void vic_cpu_refresh_filter(vic_device *device, vic_filter *filter);
+void vic_cpu_filter_backward(vic_device *device, int batch, const vic_filter *filter,
+                             const vic_filter_backward_operands *operands);
+void vic_cpu_normalise_backward(vic_device *device, int batch,
+                                const vic_normalise_backward_operands *operands);
+void vic_cpu_attend_backward(vic_device *device, int batch,
+                             const vic_attention_backward_operands *operands);
+void vic_cpu_multiply(vic_device *device, int batch, const vic_product_operands *operands);
 
 #endif

@@ -2,13 +2,9 @@
    products, done a patch at a time so that only the input and the output leave the cache. */
 #include <string.h>
 
-#include "device/cpu/channels.h"
-#include "device/cpu/product.h"
-#include "device/cpu/winograd.h"
+#include "device/cpu/pieces.h"
 
 enum {
-    PATCH_NX = VIC_PATCH_TILES_X * VIC_TILE_SIDE + 2,
-    PATCH_NY = VIC_PATCH_TILES_Y * VIC_TILE_SIDE + 2,
     /* The spare cache line keeps the Winograd points out of each other's cache sets. */
     PRODUCT_STRIDE = VIC_BLOCK_ROWS * PANEL_WIDTH + 16,
     TILE_PIXELS = VIC_TILE_SIDE * VIC_TILE_SIDE,
@@ -27,53 +23,28 @@ static size_t scratch_floats(const vic_filter *filter) {
 
 /* ---- Writing results ---- */
 
-static bool writes_whole_panels(const vic_filter_job *job) {
-    return !job->out_shape.planar && job->out_shape.channels % PANEL_WIDTH == 0;
-}
-
-static void write_one_by_one(const vic_filter_job *job, int x, int y, int panel,
+static void store_one_by_one(const vic_filter_job *job, int x, int y, int count, int first,
                              const float *values, const float *addend, float *out) {
-    vic_tensor_shape shape = job->out_shape;
-    int zoom = job->filter->shape.shuffle ? 2 : 1, first = panel * PANEL_WIDTH;
-    int count = VIC_MIN(PANEL_WIDTH, job->filter->shape.out_channels - first);
-    int place = first / shape.channels, channel = first % shape.channels;
-    size_t pixel_stride = shape.planar ? 1 : shape.channels;
-    size_t channel_stride = shape.planar ? (size_t)shape.nx * shape.ny : 1;
-    for (int k = 0; k < count; k++) {
-        int to_x = zoom * x + (place & 1), to_y = zoom * y + (place >> 1);
-        if (to_x < shape.nx && to_y < shape.ny) {
-            size_t at = ((size_t)to_y * shape.nx + to_x) * pixel_stride + channel * channel_stride;
-            out[at] = addend ? addend[at] + values[k] : values[k];
-        }
-        if (++channel == shape.channels) {
-            channel = 0;
-            place++;
-        }
+    for (int lane = 0; lane < VIC_LANES; lane++) {
+        span to = span_of(job, x, y, count, first + lane);
+        for (int k = 0; k < to.count; k++, to.at += to.step)
+            out[to.at] = values[k * PANEL_WIDTH + lane] + (addend ? addend[to.at] : 0);
     }
 }
 
 VIC_INLINE void store_run(const vic_filter_job *job, int x, int y, int count, int panel,
                           const float *values, const float *addend, float *out) {
-    if (!writes_whole_panels(job)) {
-        for (int k = 0; k < count; k++)
-            write_one_by_one(job, x + k, y, panel, values + k * PANEL_WIDTH, addend, out);
-        return;
-    }
-    vic_tensor_shape shape = job->out_shape;
-    int zoom = 1, channel = panel * PANEL_WIDTH;
-    if (job->filter->shape.shuffle) {
-        int place = channel / shape.channels;
-        zoom = 2;
-        channel %= shape.channels;
-        x = 2 * x + (place & 1);
-        y = 2 * y + (place >> 1);
-        count = y < shape.ny ? VIC_MIN(count, (shape.nx - x + 1) / 2) : 0;
-    }
-    for (int k = 0; k < count; k++, x += zoom, values += PANEL_WIDTH) {
-        size_t at = ((size_t)y * shape.nx + x) * shape.channels + channel;
-        for (int c = 0; c < PANEL_WIDTH; c += VIC_LANES)
-            vic_store(out + at + c, addend ? vic_load(addend + at + c) + vic_load(values + c)
-                                           : vic_load(values + c));
+    for (int c = 0; c < PANEL_WIDTH; c += VIC_LANES) {
+        int first = panel * PANEL_WIDTH + c;
+        if (!has_whole_vectors(job)) {
+            store_one_by_one(job, x, y, count, first, values + c, addend, out);
+            continue;
+        }
+        span to = span_of(job, x, y, count, first);
+        for (int k = 0; k < to.count; k++, to.at += to.step) {
+            vic_floats value = vic_load(values + k * PANEL_WIDTH + c);
+            vic_store(out + to.at, addend ? vic_load(addend + to.at) + value : value);
+        }
     }
 }
 
@@ -88,60 +59,6 @@ VIC_INLINE void write_run(const vic_filter_job *job, int x, int y, int count, in
 }
 
 /* ---- Winograd ---- */
-
-static void modulate_run(const float *in, int count, int channels, const float *modulation,
-                         float *out) {
-    for (int k = 0; k < count; k++) {
-        const float *from = in + k * channels;
-        float factor = normalising_factor(from, channels);
-        for (int c = 0; c < channels; c += VIC_LANES)
-            vic_store(out + k * channels + c,
-                      vic_load(from + c) * factor * (1 + vic_load(modulation + c)) +
-                          vic_load(modulation + channels + c));
-    }
-    apply_silu(out, count * channels);
-}
-
-/* Copies the input under a patch, modulated if need be, with zeros beyond the edges. */
-static void stage_patch(const vic_filter_job *job, int x, int y, int nx, int ny, float *patch) {
-    int channels = job->in_shape.channels;
-    int before = x == 0, inside = VIC_MIN(nx, job->in_shape.nx - (x - 1)) - before;
-    size_t pixel = channels * sizeof *patch;
-    for (int row = 0; row < ny; row++, patch += PATCH_NX * channels) {
-        int from_y = y - 1 + row;
-        if (from_y < 0 || from_y >= job->in_shape.ny) {
-            memset(patch, 0, nx * pixel);
-            continue;
-        }
-        const float *from =
-            job->in + ((size_t)from_y * job->in_shape.nx + x - 1 + before) * channels;
-        memset(patch, 0, before * pixel);
-        memset(patch + (before + inside) * channels, 0, (nx - before - inside) * pixel);
-        if (job->modulation)
-            modulate_run(from, inside, channels, job->modulation, patch + before * channels);
-        else
-            memcpy(patch + before * channels, from, inside * pixel);
-    }
-}
-
-VIC_INLINE void transform_tile_in(const float *pixels, size_t row_stride, int pixel_stride,
-                                  float *points, size_t point_stride) {
-    vic_floats half[VIC_TILE_INPUTS][VIC_TILE_INPUTS], line[VIC_TILE_INPUTS];
-    VIC_UNROLL
-    for (int row = 0; row < VIC_TILE_INPUTS; row++) {
-        VIC_UNROLL
-        for (int column = 0; column < VIC_TILE_INPUTS; column++)
-            line[column] = vic_load(pixels + row * row_stride + column * pixel_stride);
-        winograd_in(line, &half[0][row], VIC_TILE_INPUTS);
-    }
-    VIC_UNROLL
-    for (int column = 0; column < VIC_TILE_INPUTS; column++) {
-        winograd_in(half[column], line, 1);
-        VIC_UNROLL
-        for (int row = 0; row < VIC_TILE_INPUTS; row++, points += point_stride)
-            vic_store(points, line[row]);
-    }
-}
 
 /* Gives [y][x][PANEL_WIDTH] of one tile. */
 VIC_INLINE void transform_tile_out(const float *points, const float *bias, float *pixels) {
@@ -201,8 +118,7 @@ static void transform_patch_out(const vic_filter_job *job, const float *products
 
 static void winograd(const vic_filter_job *job, int x, int y, int first, int end, float *scratch) {
     const vic_filter *filter = job->filter;
-    int tiles_x = VIC_MIN(VIC_PATCH_TILES_X, VIC_CEIL_DIV(job->nx - x, VIC_TILE_SIDE));
-    int tiles_y = VIC_MIN(VIC_PATCH_TILES_Y, VIC_CEIL_DIV(job->ny - y, VIC_TILE_SIDE));
+    int tiles_x = vic_rows_across(job, x), tiles_y = vic_rows_down(job, y);
     int rows = VIC_ROUND_UP(tiles_x * tiles_y, ROW_MULTIPLE);
     size_t stride = left_stride(filter), panel_floats = (size_t)filter->depth * PANEL_WIDTH;
     /* The patch is spent before the first product, so they share their place in the cache. */
@@ -221,30 +137,9 @@ static void winograd(const vic_filter_job *job, int x, int y, int first, int end
 
 /* ---- Any other filter ---- */
 
-/* The input under the filter at (x, y), as [y][x][channel]. */
-static void gather_window(const vic_filter_job *job, int x, int y, float *window) {
-    vic_filter_shape shape = job->filter->shape;
-    vic_tensor_shape in = job->in_shape;
-    size_t plane = (size_t)in.nx * in.ny;
-    for (int dy = 0; dy < shape.side; dy++)
-        for (int dx = 0; dx < shape.side; dx++, window += in.channels) {
-            int from_x = x * shape.stride - shape.padding + dx;
-            int from_y = y * shape.stride - shape.padding + dy;
-            bool outside = from_x < 0 || from_y < 0 || from_x >= in.nx || from_y >= in.ny;
-            size_t pixel = (size_t)VIC_MIN(from_y, in.ny - 1) * in.nx + VIC_MIN(from_x, in.nx - 1);
-            if (outside && shape.padding)
-                memset(window, 0, in.channels * sizeof *window);
-            else if (in.planar)
-                for (int c = 0; c < in.channels; c++)
-                    window[c] = job->in[c * plane + pixel];
-            else
-                memcpy(window, job->in + pixel * in.channels, in.channels * sizeof *window);
-        }
-}
-
 static void direct(const vic_filter_job *job, int x, int y, int first, int end, float *scratch) {
     const vic_filter *filter = job->filter;
-    int count = VIC_MIN(VIC_BLOCK_ROWS, job->nx - x), depth = filter->depth;
+    int count = vic_rows_across(job, x), depth = filter->depth;
     float *left = scratch, *products = left + left_stride(filter);
     float *window = products + PRODUCT_STRIDE;
 
@@ -268,10 +163,13 @@ static void direct(const vic_filter_job *job, int x, int y, int first, int end, 
 /* ---- Packing ---- */
 
 /* One vector of output channels and one input channel, from [y][x] taps to [x][y] points. */
-static void transform_taps(const vic_floats *taps, float *points, size_t point_stride) {
+static void transform_taps(const float *taps, float *points, size_t point_stride) {
     vic_floats half[VIC_TILE_INPUTS][3], line[VIC_TILE_INPUTS];
-    for (int row = 0; row < 3; row++)
-        winograd_taps(taps + 3 * row, &half[0][row], 3);
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++, taps += PANEL_WIDTH)
+            line[column] = vic_load(taps);
+        winograd_taps(line, &half[0][row], 3);
+    }
     for (int column = 0; column < VIC_TILE_INPUTS; column++) {
         winograd_taps(half[column], line, 1);
         for (int row = 0; row < VIC_TILE_INPUTS; row++, points += point_stride)
@@ -279,41 +177,33 @@ static void transform_taps(const vic_floats *taps, float *points, size_t point_s
     }
 }
 
-/* The output channel at a packed position; -1 for padding. */
-static int channel_at(vic_filter_shape shape, int position) {
-    int quarter = shape.out_channels / 4;
-    if (position >= shape.out_channels)
-        return -1;
-    return shape.shuffle ? position % quarter * 4 + position / quarter : position;
-}
-
 static void pack(vic_filter *filter, int panel, const float *weights, const float *bias) {
     vic_filter_shape shape = filter->shape;
+    const vic_weight_layout *layout = &filter->layout;
     int tap_count = shape.side * shape.side, channels[PANEL_WIDTH];
     size_t panel_floats = (size_t)filter->depth * PANEL_WIDTH;
-    float *packed =
-        filter->weights + panel * panel_floats * (filter->winograd ? VIC_TILE_POINTS : 1);
+    float *packed = filter->weights + panel * panel_floats * vic_point_count(filter);
     for (int k = 0; k < PANEL_WIDTH; k++) {
         channels[k] = channel_at(shape, panel * PANEL_WIDTH + k);
         filter->bias[panel * PANEL_WIDTH + k] = bias && channels[k] >= 0 ? bias[channels[k]] : 0;
     }
     memset(packed, 0, panel_floats * sizeof *packed);
-    for (int in = 0; in < shape.in_channels; in++)
-        for (int first = 0; first < PANEL_WIDTH; first += VIC_LANES) {
-            float taps[VIC_MAX_FILTER_SIDE * VIC_MAX_FILTER_SIDE][VIC_LANES]
-                __attribute__((aligned(64))) = {0};
-            for (int lane = 0; lane < VIC_LANES && channels[first + lane] >= 0; lane++)
-                for (int tap = 0; tap < tap_count; tap++)
-                    taps[tap][lane] =
-                        weights[(channels[first + lane] * shape.in_channels + in) * tap_count +
-                                tap];
-            float *to = packed + in * PANEL_WIDTH + first;
+    float taps[VIC_MOST_TAPS][PANEL_WIDTH] __attribute__((aligned(64))) = {0};
+    for (int in = 0; in < shape.in_channels; in++) {
+        for (int k = 0; k < PANEL_WIDTH && channels[k] >= 0; k++) {
+            const float *from = weights + channels[k] * layout->out + in * layout->in;
+            for (int tap = 0; tap < tap_count; tap++)
+                taps[tap][k] = from[layout->taps[tap]];
+        }
+        for (int c = 0; c < PANEL_WIDTH; c += VIC_LANES) {
+            float *to = packed + in * PANEL_WIDTH + c;
             if (filter->winograd)
-                transform_taps((const vic_floats *)taps, to, panel_floats);
+                transform_taps(taps[0] + c, to, panel_floats);
             else
                 for (int tap = 0; tap < tap_count; tap++)
-                    vic_store(to + tap * shape.in_channels * PANEL_WIDTH, vic_load(taps[tap]));
+                    vic_store(to + tap * shape.in_channels * PANEL_WIDTH, vic_load(taps[tap] + c));
         }
+    }
 }
 
 const vic_filter_kernels VIC_SIMD_NAME(vic_filter_kernels) = {PANEL_WIDTH, scratch_floats, pack,

@@ -1,4 +1,4 @@
-/* The matrix product under every filter, for filter.simd.c. Its operands are already in cache and
+/* The matrix product under every filter, for *.simd.c files. Its operands are already in cache and
    in the order of use, which a BLAS call would have to arrange again for each of many small
    products. */
 #ifndef VIC_DEVICE_CPU_PRODUCT_H
@@ -48,7 +48,8 @@ VIC_INLINE void multiply_rows(int rows, const float *left, const float *panel, i
 
 /* out[rows][PANEL_WIDTH] = left x panel[depth][PANEL_WIDTH], for a multiple of ROW_MULTIPLE rows.
    Meanwhile it fetches the panel that follows in memory. */
-static void multiply(int rows, const float *left, const float *panel, int depth, float *out) {
+static inline void multiply(int rows, const float *left, const float *panel, int depth,
+                            float *out) {
     const float *upcoming = panel + depth * PANEL_WIDTH;
     int pace = PANEL_WIDTH / VIC_CEIL_DIV(rows, MOST_ROWS);
     for (int row = 0; row < rows; upcoming += depth * pace) {
