@@ -11,7 +11,7 @@
 
 /* For help texts. Letter case does not matter. */
 #define VIC_ARRAY_NAMES "eht2017, eht-paper, vlba, vla, vla-a, vla-b, vla-c, vla-d, alma, meerkat"
-#define VIC_SKY_NAMES "point, double, disc, ring, crescent, jet, galaxy, points, empty"
+#define VIC_SKY_NAMES "point, double, disc, ring, crescent, jet, galaxy, points, random, empty"
 
 /* Start from vic_default_simulation(). NULL, NAN and a size or count of 0 take the default, which
    depends on the array. */
