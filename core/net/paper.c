@@ -6,7 +6,6 @@
 enum {
     LEVELS = 4, /* above the middle */
     BLOCKS = 2,
-    ATTENDING_LEVEL = 3,
 };
 
 static const int multiples[LEVELS + 1] = {1, 1, 2, 2, 4};
@@ -18,8 +17,6 @@ static vic_node_id stage(vic_graph *graph, const char *half, int level, vic_node
     char name[VIC_LAYER_NAME_SIZE];
     for (int block = 0; block < BLOCKS; block++)
         h = vic_add_residual_block(graph, NAME(name, "%s.%d.%d", half, level, block), h, embedding);
-    if (level == ATTENDING_LEVEL)
-        h = vic_add_attention(graph, NAME(name, "%s.%d.attention", half, level), h, 0);
     return h;
 }
 
@@ -40,13 +37,14 @@ void vic_build_paper(const vic_net_design *design, int nx, int ny, int token_cou
         skips[level] = stage(graph, "encode", level, h, e);
         h = vic_add_down(graph, level, skips[level], multiples[level + 1] * width);
     }
-    h = vic_add_residual_block(graph, "middle.0", h, e);
+    h = vic_add_residual_block(graph, "middle.0", stage(graph, "encode", LEVELS, h, e), e);
+    h = vic_add_attention(graph, "attention", h, 0);
     /* The mean of a linear map is the map of the mean, so the groups arrive already pooled. */
     if (graph->tokens)
         tokens = FILTER(graph, graph->tokens, "token", .channels = multiples[LEVELS] * width,
                         .bias = true);
     h = vic_add_attention(graph, "fusion", h, tokens);
-    h = vic_add_residual_block(graph, "middle.1", h, e);
+    h = stage(graph, "decode", LEVELS, vic_add_residual_block(graph, "middle.1", h, e), e);
     for (int level = LEVELS - 1; level >= 0; level--)
         h = stage(graph, "decode", level, vic_add_up(graph, level, h, skips[level]), e);
     vic_node_id film = vic_add_modulation(graph, "head", h, e);

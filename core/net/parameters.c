@@ -8,7 +8,7 @@
 static size_t find_or_add(vic_parameter_list *list, const vic_layer *layer, vic_node_id node,
                           bool is_bias) {
     int rows = layer->shape.out_channels;
-    vic_parameter array = {
+    vic_weight_array array = {
         .offset = list->floats,
         .rows = rows,
         .columns = is_bias ? 1 : (int)(vic_weight_count(layer->shape) / rows),

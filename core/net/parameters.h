@@ -11,12 +11,12 @@ typedef struct {
     int rows, columns;
     bool is_bias;
     vic_node_id node; /* the first that uses it */
-} vic_parameter;
+} vic_weight_array;
 
 /* A layer that is used twice has its arrays once. Each starts at a multiple of 16 floats, and the
    gaps hold zeros. The list is the same for every image size. */
 typedef struct {
-    vic_parameter arrays[2 * VIC_MAX_NODES];
+    vic_weight_array arrays[2 * VIC_MAX_NODES];
     int count;
     size_t floats; /* of the whole block */
     /* Where each filter node's arrays start. */

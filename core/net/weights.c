@@ -14,7 +14,7 @@ __asm__(".pushsection .rodata\n"
 extern const char shipped_begin[] __attribute__((visibility("hidden")));
 extern const char shipped_end[] __attribute__((visibility("hidden")));
 
-static size_t count_of(const vic_parameter *array) {
+static size_t count_of(const vic_weight_array *array) {
     return (size_t)array->rows * array->columns;
 }
 
@@ -32,13 +32,13 @@ static vic_net_weights *describe(const vic_net_design *design, vic_graph *graph)
 static vic_status read_values(const vic_safetensors *file, vic_net_weights *weights,
                               vic_error *error) {
     const vic_parameter_list *list = &weights->parameters;
-    const vic_parameter *end = list->arrays + list->count;
-    for (const vic_parameter *array = list->arrays; array < end; array++)
+    const vic_weight_array *end = list->arrays + list->count;
+    for (const vic_weight_array *array = list->arrays; array < end; array++)
         VIC_TRY(vic_safetensors_expect(file, array->name, array->rows, count_of(array), error));
     weights->values = VIC_NEW(float, list->floats);
     if (!weights->values)
         return VIC_OUT_OF_MEMORY(error);
-    for (const vic_parameter *array = list->arrays; array < end; array++) {
+    for (const vic_weight_array *array = list->arrays; array < end; array++) {
         size_t count = count_of(array), next = array + 1 < end ? array[1].offset : list->floats;
         float *values = weights->values + array->offset;
         VIC_TRY(vic_safetensors_read(file, array->name, array->rows, count, values, error));
@@ -84,7 +84,7 @@ vic_status vic_net_weights_create(const vic_net_design *design, uint64_t seed,
     if (!made || !made->values)
         return VIC_OUT_OF_MEMORY(error);
     for (int k = 0; k < made->parameters.count; k++) {
-        const vic_parameter *array = &made->parameters.arrays[k];
+        const vic_weight_array *array = &made->parameters.arrays[k];
         const vic_layer *layer = &graph.nodes[array->node].layer;
         /* No run reaches this step, so training may draw its other numbers from the same seed. */
         vic_random_key key = {.seed = seed, .chain = k, .step = UINT32_MAX};
@@ -102,7 +102,7 @@ void vic_net_weights_free(vic_net_weights *weights) {
 }
 
 /* In the shape that PyTorch gives it. */
-static vic_named_array as_stored(const vic_parameter *array, const vic_layer *layer,
+static vic_named_array as_stored(const vic_weight_array *array, const vic_layer *layer,
                                  const float *block) {
     vic_named_array stored = {array->name, {array->rows}, block + array->offset, true};
     if (!array->is_bias) {
