@@ -69,4 +69,8 @@ VIC_DEFINE_AUTO(vic_problems)
 void vic_draw_problems(vic_problems *problems, uint64_t first, int count,
                        vic_training_problem *out);
 
+/* The same for any `count` indices. */
+void vic_draw_listed_problems(vic_problems *problems, const uint64_t *indices, int count,
+                              vic_training_problem *out);
+
 #endif
