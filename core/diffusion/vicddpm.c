@@ -9,15 +9,16 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
     size_t pixels = vic_pixel_count(problem->geometry);
     VIC_AUTO_PTR(vic_device) cpu = settings->device ? NULL : vic_cpu_device_create();
     vic_device *device = settings->device ? settings->device : cpu;
-    VIC_AUTO float *unpolished = VIC_NEW(float, pixels);
-    if (!device || !unpolished)
+    VIC_AUTO float *unpolished = VIC_NEW(float, pixels), *scratch = VIC_NEW(float, pixels);
+    if (!device || !unpolished || !scratch)
         return VIC_OUT_OF_MEMORY(error);
     int batch = VIC_MAX(1, VIC_MIN(settings->sample_count, (int)(device->batch_pixels / pixels)));
     vic_kernel psf = {problem->psf, 2 * problem->geometry.nx, 2 * problem->geometry.ny};
     vic_chains chains;
     VIC_TRY(vic_chains_init(&chains, device, settings->network, psf, problem->mask, settings->sky,
                             batch, error));
-    VIC_TRY(vic_find_mean(&chains, problem, settings, unpolished, std, outcome, error));
+    vic_exact_operator exact = {.problem = problem, .image = scratch};
+    VIC_TRY(vic_find_mean(&chains, &exact, settings, unpolished, std, outcome, error));
     if (outcome->noise > problem->noise)
         vic_note(problem->progress,
                  "the residual image is noisier than the visibilities' scatter implies, as it is "
@@ -30,6 +31,7 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
                                  settings->seed, settings->sample_count, samples, problem->progress,
                                  error));
     VIC_TRY(device->finish(device, error));
+    VIC_TRY(vic_exact_operator_status(&exact, error));
     vic_multiply(samples, pixels * settings->sample_count, outcome->noise);
     for (size_t i = 0; i < pixels; i++)
         std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * outcome->noise) : 0;
