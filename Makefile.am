@@ -30,6 +30,7 @@ include core/clean/part.am
 include core/calibrate/part.am
 include core/simulate/part.am
 include core/problems/part.am
+include core/paper/part.am
 include core/imager/part.am
 include ms_io/part.am
 include fits_io/part.am

@@ -3,6 +3,7 @@
 #define VIC_DEVICE_FORMULAS_H
 
 #include "device/formula.h"
+#include "device/paper_formulas.h"
 #include "device/solve_formulas.h"
 #include "device/step_formulas.h"
 

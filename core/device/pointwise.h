@@ -12,6 +12,9 @@
     X(silu_backward)            \
     X(combine)                  \
     X(add_noise)                \
+    X(paper_diffuse)            \
+    X(paper_loss)               \
+    X(paper_reverse)            \
     X(solve_begin)              \
     X(solve_scale)              \
     X(solve_curvature)          \

@@ -3,6 +3,8 @@
 #include <erfa.h>
 #include <stdlib.h>
 
+#include "measure/coverage.h"
+#include "problems/thin.h"
 #include "simulate/arrays.h"
 
 enum {
@@ -72,47 +74,42 @@ static vic_status take_array(vic_observatory *o, const char *name, vic_error *er
     return VIC_OK;
 }
 
-static vic_status take_visibilities(vic_observatory *o, const vic_visibilities *data,
+static vic_status take_visibilities(vic_observatory *o, const vic_visibilities *all,
                                     vic_error *error) {
-    if (!(o->samples = VIC_NEW(vic_track_sample, VIC_MAX_TRACK_SAMPLES)))
+    VIC_AUTO_PTR(vic_visibilities) data = vic_thin_visibilities(all, VIC_MAX_TRACK_SAMPLES);
+    if (!data || !(o->samples = VIC_NEW(vic_track_sample, data->row_count)))
         return VIC_OUT_OF_MEMORY(error);
-    double start = INFINITY, end = -INFINITY, longest = 0;
-    for (const vic_row *row = data->rows; row < data->rows + data->row_count; row++) {
-        start = fmin(start, row->time);
-        end = fmax(end, row->time);
-    }
-    /* Thinning at random does not keep to the same baselines or channels, as a stride would. */
-    vic_dice dice = {0};
-    size_t left = data->usable_count;
-    for (const vic_row *row = data->rows; row < data->rows + data->row_count; row++) {
-        const vic_channels *band = &data->bands[row->band];
-        for (size_t c = 0; c < band->count; c++) {
-            float weight = data->weight[row->first + c];
-            if (!(weight > 0) || vic_pick(&dice, left--) >= VIC_MAX_TRACK_SAMPLES - o->sample_count)
-                continue;
-            o->samples[o->sample_count++] = (vic_track_sample){
-                row->uvw[0] * band->per_metre[c],
-                row->uvw[1] * band->per_metre[c],
-                weight * ((double)data->usable_count / data->weight_sum),
-                (uint8_t)((row->time - start) / (end - start + 1) * VIC_TRACK_TIMES),
-                {(uint32_t)row->antenna1 % VIC_TRACK_STATIONS,
-                 (uint32_t)row->antenna2 % VIC_TRACK_STATIONS}};
-            longest = fmax(longest, hypot(row->uvw[0], row->uvw[1]));
-        }
-    }
+    double start = INFINITY, end = -INFINITY, longest = vic_measure_coverage(data).longest;
     if (!(longest > 0))
         return VIC_FAIL(error, VIC_BAD_INPUT, "the visibilities have no baselines to train on");
-    o->array.vlbi = longest > VLBI_LENGTH;
+    for (size_t i = 0; i < data->row_count; i++) {
+        start = fmin(start, data->rows[i].time);
+        end = fmax(end, data->rows[i].time);
+    }
+    for (const vic_row *row = data->rows; row < data->rows + data->row_count; row++)
+        o->samples[o->sample_count++] =
+            (vic_track_sample){row->uvw[0],
+                               row->uvw[1],
+                               data->weight[row->first] / data->weight_sum,
+                               (uint8_t)((row->time - start) / (end - start + 1) * VIC_TRACK_TIMES),
+                               {(uint32_t)row->antenna1 % VIC_TRACK_STATIONS,
+                                (uint32_t)row->antenna2 % VIC_TRACK_STATIONS}};
+    o->array.vlbi = longest * VIC_LIGHT_SPEED / data->provenance.frequency > VLBI_LENGTH;
     return VIC_OK;
 }
 
-vic_status vic_observatory_create(const vic_problems_settings *settings, vic_observatory **result,
-                                  vic_error *error) {
+vic_status vic_check_coverage(const vic_problems_settings *settings, vic_error *error) {
     if (settings->array && settings->visibilities)
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "train on an array or on a file's coverage, not both");
     if (!(settings->cell >= 0 && settings->cell < 1))
         return VIC_FAIL(error, VIC_BAD_PARAMETER, "the cell must be above 0 and below a radian");
+    return VIC_OK;
+}
+
+vic_status vic_observatory_create(const vic_problems_settings *settings, vic_observatory **result,
+                                  vic_error *error) {
+    VIC_TRY(vic_check_coverage(settings, error));
     if (settings->cell > 0 && !settings->array && !settings->visibilities)
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "a cell needs an array or a file's coverage: random arrays have no size");

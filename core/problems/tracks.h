@@ -26,6 +26,9 @@ typedef struct {
 
 typedef struct vic_observatory vic_observatory;
 
+/* Refuses an array, visibilities and a cell that are at odds. */
+vic_status vic_check_coverage(const vic_problems_settings *settings, vic_error *error);
+
 /* From the settings' array, visibilities and cell. */
 vic_status vic_observatory_create(const vic_problems_settings *settings,
                                   vic_observatory **observatory, vic_error *error);

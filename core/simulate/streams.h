@@ -8,7 +8,8 @@ enum {
     VIC_STREAM_NOISE,
     VIC_STREAM_GAINS,
     VIC_STREAM_PROBLEMS,
-    VIC_STREAM_PAPER_TRAINING,
+    VIC_STREAM_PAPER_TIMES,
+    VIC_STREAM_PAPER_NOISE, /* the last: the items of a batch count on from it */
 };
 
 #endif

@@ -5,9 +5,11 @@
 
 #include "base/error.h"
 #include "device/device.h"
+#include "net/safetensors.h"
 
 enum {
     VIC_MAX_STATE_ARRAYS = 16,
+    VIC_MAX_OBJECTIVE_NOTES = 4,
 };
 
 /* This process's part of every batch: items `first` to `first + count` of `total`. Whatever is
@@ -39,6 +41,8 @@ struct vic_objective {
     double hopeless_loss; /* a loss that stays above this has diverged */
     vic_state_array arrays[VIC_MAX_STATE_ARRAYS];
     int array_count;
+    vic_metadata notes[VIC_MAX_OBJECTIVE_NOTES]; /* for the weights' file */
+    size_t note_count;
 
     /* The host's part of a step: makes problems and uploads them. Steps come in order, from 0 or
        from that of a checkpoint whose arrays have been put back. */
