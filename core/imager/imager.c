@@ -10,6 +10,7 @@
 #include "calibrate/phase_check.h"
 #include "imager/measurement.h"
 #include "measure/coverage.h"
+#include "paper/deconvolve.h"
 
 /* Gridding errors are kept below this share of the noise, whatever accuracy was asked for. */
 #define TOLERATED_ERROR 0.1
@@ -241,8 +242,13 @@ static vic_status run_vicddpm(job *j, vic_error *error) {
         VIC_TRY(make_psf(j, data, error));
     }
     vic_problem problem = pose_problem(j, data);
-    VIC_TRY(
-        vic_vicddpm(&problem, &settings, images->std, images->samples, &images->outcome, error));
+    bool paper = settings.network->design.recipe == VIC_RECIPE_PAPER;
+    VIC_TRY(paper ? vic_paper_deconvolve(&problem, j->visibilities, &settings, images->std,
+                                         images->samples, &images->outcome, error)
+                  : vic_vicddpm(&problem, &settings, images->std, images->samples, &images->outcome,
+                                error));
+    if (paper && settings.sample_count == 1) /* which has no spread */
+        free(vic_steal(&images->std));
     if (!j->imaging_weights)
         return VIC_OK;
     images->outcome.noise *= j->imaging.noise / j->natural.noise;

@@ -10,6 +10,7 @@
 #include "plugin/commands/commands.h"
 #include "plugin/commands/imager_settings.h"
 #include "plugin/commands/inputs.h"
+#include "plugin/commands/paper_network.h"
 #include "plugin/commands/paths.h"
 #include "plugin/commands/wording.h"
 #include "plugin/parameters/text.h"
@@ -22,6 +23,7 @@ typedef struct {
     char *name;
     const char **inputs;
     vic_net_weights *network;
+    vic_paper_field trained;
     vic_visibilities *visibilities;
     uint8_t *mask;
     char column[VIC_NAME_SIZE]; /* empty unless it is the same in every file */
@@ -77,7 +79,7 @@ static vic_status prepare(const vic_arguments *arguments, imaging *work, vic_err
     if (work->settings.deconvolver == VIC_DECONVOLVE_VICDDPM)
         VIC_TRY(vic_net_weights_open(network, &work->network, error));
     work->settings.vicddpm.network = work->network;
-    return VIC_OK;
+    return vic_adopt_paper_network(arguments, &work->settings.vicddpm, &work->trained, error);
 }
 
 static vic_status read_data(const vic_run *run, imaging *work, vic_error *error) {
@@ -95,6 +97,8 @@ static vic_status read_data(const vic_run *run, imaging *work, vic_error *error)
 }
 
 static vic_status lay_out_image(const vic_run *run, imaging *work, vic_error *error) {
+    vic_match_paper_field(work->trained, work->visibilities, run->progress,
+                          &work->settings.geometry);
     vic_geometry wanted = work->settings.geometry, *geometry = &work->settings.geometry;
     VIC_TRY(vic_suggest_geometry(work->visibilities, wanted, geometry, error));
     if (!wanted.nx || !wanted.cell_x)
@@ -124,15 +128,17 @@ static const char *datacolumn_of(const char *column) {
 
 static vic_status write_products(vic_run *run, const imaging *work, vic_error *error) {
     vic_geometry geometry = run->images->geometry;
-    char field[16], imsize[32], cell[64];
+    char field[16], imsize[32], cell[64], steps[16], samples[16];
+    snprintf(steps, sizeof steps, "%d", work->settings.vicddpm.steps);
+    snprintf(samples, sizeof samples, "%d", work->settings.vicddpm.sample_count);
     snprintf(field, sizeof field, "%d", work->visibilities->provenance.field.id);
     snprintf(imsize, sizeof imsize, "%d,%d", geometry.nx, geometry.ny);
     snprintf(cell, sizeof cell, "%.12garcsec,%.12garcsec", geometry.cell_x / VIC_ARCSEC,
              geometry.cell_y / VIC_ARCSEC);
-    const char *chosen[VIC_PARAMETER_COUNT] = {[VIC_P_FIELD] = field,
-                                               [VIC_P_DATACOLUMN] = datacolumn_of(work->column),
-                                               [VIC_P_IMSIZE] = imsize,
-                                               [VIC_P_CELL] = cell};
+    const char *chosen[VIC_PARAMETER_COUNT] = {
+        [VIC_P_FIELD] = field,   [VIC_P_DATACOLUMN] = datacolumn_of(work->column),
+        [VIC_P_IMSIZE] = imsize, [VIC_P_CELL] = cell,
+        [VIC_P_STEPS] = steps,   [VIC_P_NSAMPLES] = samples};
     vic_run_record record = work->record;
     vic_named_text parameters[VIC_PARAMETER_COUNT];
     record.parameter_count = vic_arguments_record(run->arguments, chosen, parameters);

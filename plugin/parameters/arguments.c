@@ -90,7 +90,7 @@ size_t vic_arguments_record(const vic_arguments *arguments, const char *const *c
     for (int id = 0; id < VIC_PARAMETER_COUNT; id++) {
         const vic_table_row *row = &vic_table[id];
         const vic_setting *value = &arguments->values[id];
-        const char *text = value->text || !chosen ? value->text : chosen[id];
+        const char *text = !arguments->given[id] && chosen && chosen[id] ? chosen[id] : value->text;
         if (text && !row->unrecorded && !is_skipped(arguments, id) &&
             !obstacle(arguments, &row->shown))
             record[count++] = (vic_named_text){row->shown.name, text};
