@@ -6,6 +6,7 @@
 #include "device/paper_formulas.h"
 #include "device/solve_formulas.h"
 #include "device/step_formulas.h"
+#include "device/train_formulas.h"
 
 VIC_FORMULA(copy) {
     a->v[0][i] = a->v[1][i];

@@ -21,6 +21,22 @@
     X(solve_advance)            \
     X(solve_turn)               \
     X(solve_end)                \
+    X(train_sum)                \
+    X(train_mean)               \
+    X(train_squares)            \
+    X(train_logarithms)         \
+    X(train_restart)            \
+    X(train_level)              \
+    X(train_loss)               \
+    X(train_advance)            \
+    X(train_diffuse)            \
+    X(train_normalise)          \
+    X(train_momentum)           \
+    X(train_unit_norm)          \
+    X(train_descend)            \
+    X(train_adam)               \
+    X(train_average)            \
+    X(train_swap)               \
     X(step_set)                 \
     X(step_store)               \
     X(step_start)               \

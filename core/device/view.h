@@ -15,6 +15,11 @@ typedef struct {
 
 #define VIC_NO_VIEW ((vic_view){NULL, 0, 0})
 
+/* The items from `first` on. */
+static inline vic_view vic_view_from(vic_view view, int first) {
+    return (vic_view){view.buffer, view.offset + first * view.stride, view.stride};
+}
+
 static inline vic_view vic_item_view(vic_view view, int item) {
     return (vic_view){view.buffer, view.offset + item * view.stride, 0};
 }

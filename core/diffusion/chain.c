@@ -22,7 +22,8 @@ enum {
 #define MAP_OVER(count, ...) VIC_MAP(chains->device, batch, count, chains->registers, __VA_ARGS__)
 #define MAP(...) MAP_OVER(chains->pixels, __VA_ARGS__)
 
-static bool make_images(vic_chains *chains) {
+/* For `count` chains on `problems` problems. */
+static bool make_images(vic_chains *chains, int count, int problems) {
     vic_device *device = chains->device;
     int items = chains->most_items;
     const struct {
@@ -30,20 +31,20 @@ static bool make_images(vic_chains *chains) {
         int batch;
         size_t count;
     } wanted[] = {
-        {&chains->dirty, 1, chains->pixels},
         {&chains->allowed, 1, chains->pixels},
-        {&chains->x, items, chains->pixels},
-        {&chains->sd, items, chains->pixels},
-        {&chains->noisy, items, chains->pixels},
+        {&chains->dirty, problems, chains->pixels},
+        {&chains->tokens, problems, (size_t)VIC_MAX_TOKENS * VIC_TOKEN_FEATURES},
+        {&chains->scalars, problems, VIC_SCALAR_FEATURES},
+        {&chains->noise_power, problems, VIC_MAX_TOKENS},
+        {&chains->x, count, chains->pixels},
+        {&chains->sd, count, chains->pixels},
+        {&chains->noisy, count, chains->pixels},
         {&chains->left, items, chains->pixels},
         {&chains->residual, items, chains->pixels},
         {&chains->s, items, chains->pixels},
         {&chains->d, items, chains->pixels},
-        {&chains->dirty_power, 1, VIC_MAX_TOKENS},
-        {&chains->noise_power, 1, VIC_MAX_TOKENS},
+        {&chains->dirty_power, VIC_MIN(problems, items), VIC_MAX_TOKENS},
         {&chains->left_power, items, VIC_MAX_TOKENS},
-        {&chains->tokens, 1, VIC_MAX_TOKENS * VIC_TOKEN_FEATURES},
-        {&chains->scalars, 1, VIC_SCALAR_FEATURES},
     };
     for (size_t k = 0; k < VIC_COUNT(wanted); k++) {
         *wanted[k].view = vic_make_view(device, wanted[k].batch, wanted[k].count);
@@ -52,6 +53,22 @@ static bool make_images(vic_chains *chains) {
     }
     chains->registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * items);
     return chains->registers;
+}
+
+/* All but the network, the mask and the problems. */
+static vic_status make_chains(vic_chains *chains, vic_kernel psf, const uint8_t *token_of_cell,
+                              int count, int problems, vic_error *error) {
+    vic_device *device = chains->device;
+    int nx = chains->nx = psf.nx / 2, ny = chains->ny = psf.ny / 2;
+    chains->pixels = (size_t)nx * ny;
+    if (!token_of_cell || !psf.values)
+        return VIC_OUT_OF_MEMORY(error);
+    chains->binner = device->make_binner(device, nx, ny, token_of_cell, VIC_MAX_TOKENS);
+    vic_device_convolver *convolver = device->make_convolver(device, nx, ny, psf);
+    if (!chains->binner || !convolver || !make_images(chains, count, problems) ||
+        !vic_solver_init(&chains->solver, device, convolver, chains->pixels, chains->most_items))
+        return VIC_OUT_OF_MEMORY(error);
+    return VIC_OK;
 }
 
 static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic_error *error) {
@@ -65,45 +82,66 @@ static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic
 }
 
 /* The network's inputs that stay the same for the whole problem. */
-static vic_status upload_coverage(vic_chains *chains, vic_kernel psf, vic_sky_prior sky,
-                                  vic_error *error) {
+static void upload_coverage(const vic_chains *chains, int chain, const vic_uv_tokens *uv,
+                            vic_sky_prior sky) {
     vic_device *device = chains->device;
-    VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(chains->nx, chains->ny);
-    if (!token_of_cell)
-        return VIC_OUT_OF_MEMORY(error);
-    vic_uv_tokens uv;
-    VIC_TRY(vic_make_uv_tokens(psf, token_of_cell, &uv, error));
-    chains->binner =
-        device->make_binner(device, chains->nx, chains->ny, token_of_cell, VIC_MAX_TOKENS);
-    if (!chains->binner)
-        return VIC_OUT_OF_MEMORY(error);
-    VIC_MAP(device, chains->most_items, 1, chains->registers, step_set, {{0}},
-            .constants = {uv.psf_norm}, .sum = PSF_NORM);
-    vic_upload(device, chains->noise_power, uv.noise_power, VIC_MAX_TOKENS);
-
-    float scalars[VIC_SCALAR_FEATURES] = {[VIC_CHANGING_SCALARS] = logf(uv.psf_norm) - 1.5f,
+    float scalars[VIC_SCALAR_FEATURES] = {[VIC_CHANGING_SCALARS] = logf(uv->psf_norm) - 1.5f,
                                           sky == VIC_SKY_SIGNED,
                                           sky == VIC_SKY_FILLED};
-    memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv.ring_density, sizeof uv.ring_density);
-    vic_upload(device, chains->scalars, scalars, VIC_SCALAR_FEATURES);
-    vic_upload(device, chains->tokens, (float *)uv.tokens, sizeof uv.tokens / sizeof(float));
-    return VIC_OK;
+    memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv->ring_density, sizeof uv->ring_density);
+    vic_upload(device, vic_item_view(chains->scalars, chain), scalars, VIC_SCALAR_FEATURES);
+    vic_upload(device, vic_item_view(chains->tokens, chain), (const float *)uv->tokens,
+               sizeof uv->tokens / sizeof(float));
+    vic_upload(device, vic_item_view(chains->noise_power, chain), uv->noise_power, VIC_MAX_TOKENS);
 }
 
 vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net_weights *weights,
                            vic_kernel psf, const uint8_t *mask, vic_sky_prior sky, int most_items,
                            vic_error *error) {
-    int nx = psf.nx / 2, ny = psf.ny / 2;
-    *chains = (vic_chains){
-        .device = device, .nx = nx, .ny = ny, .most_items = most_items, .pixels = (size_t)nx * ny};
-    vic_device_convolver *convolver = device->make_convolver(device, nx, ny, psf);
-    if (!convolver || !make_images(chains) ||
-        !vic_solver_init(&chains->solver, device, convolver, chains->pixels, most_items))
+    *chains = (vic_chains){.device = device, .most_items = most_items};
+    VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(psf.nx / 2, psf.ny / 2);
+    VIC_TRY(make_chains(chains, psf, token_of_cell, most_items, 1, error));
+    vic_net_size size = {chains->nx, chains->ny, VIC_MAX_TOKENS, most_items};
+    VIC_TRY(vic_network_init(&chains->network, device, weights, size, error));
+    vic_uv_tokens uv;
+    VIC_TRY(vic_make_uv_tokens(psf, token_of_cell, &uv, error));
+    upload_coverage(chains, 0, &uv, sky);
+    VIC_MAP(device, most_items, 1, chains->registers, step_set, {{0}}, .constants = {uv.psf_norm},
+            .sum = PSF_NORM);
+    return upload_mask(chains, mask, error);
+}
+
+vic_status vic_chains_init_separate(vic_chains *chains, const vic_network *network, int count,
+                                    int most_items, vic_error *error) {
+    vic_device *device = network->device;
+    *chains = (vic_chains){.device = device, .most_items = most_items, .network = *network};
+    vic_tensor_shape shape = network->graph.nodes[network->graph.images].shape;
+    VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(shape.nx, shape.ny);
+    VIC_AUTO float *blank = VIC_NEW_ZEROED(float, (size_t)4 * shape.nx * shape.ny);
+    VIC_TRY(make_chains(chains, (vic_kernel){blank, 2 * shape.nx, 2 * shape.ny}, token_of_cell,
+                        count, count, error));
+    chains->solver.transfers =
+        vic_make_view(device, count, device->transfer_floats(device, chains->solver.psf));
+    if (!chains->solver.transfers.buffer)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_network_init(&chains->network, device, weights,
-                             (vic_net_size){nx, ny, VIC_MAX_TOKENS, most_items}, error));
-    VIC_TRY(upload_mask(chains, mask, error));
-    return upload_coverage(chains, psf, sky, error);
+    return upload_mask(chains, NULL, error);
+}
+
+void vic_chains_pose(const vic_chains *chains, int chain, const float *dirty, vic_kernel psf,
+                     const vic_uv_tokens *uv, vic_sky_prior sky) {
+    vic_upload(chains->device, vic_item_view(chains->dirty, chain), dirty, chains->pixels);
+    chains->device->transform_kernel(chains->device, chains->solver.psf, psf,
+                                     vic_item_view(chains->solver.transfers, chain));
+    upload_coverage(chains, chain, uv, sky);
+}
+
+vic_chains vic_chains_from(const vic_chains *chains, int first) {
+    vic_chains c = *chains;
+    vic_view *own[] = {&c.dirty, &c.tokens, &c.scalars, &c.noise_power,
+                       &c.x,     &c.sd,     &c.noisy,   &c.solver.transfers};
+    for (size_t k = 0; k < VIC_COUNT(own); k++)
+        *own[k] = vic_view_from(*own[k], first);
+    return c;
 }
 
 void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float p, vic_view x,
@@ -150,7 +188,8 @@ void vic_chains_solve(const vic_chains *chains, int batch) {
          chains->left, chains->noisy, fine, coarse},
         .scalars = {PRECISION, PSF_NORM, LEFT_POWER});
 
-    device->bin_power(device, 1, chains->binner, chains->dirty, chains->dirty_power);
+    device->bin_power(device, chains->dirty.stride ? batch : 1, chains->binner, chains->dirty,
+                      chains->dirty_power);
     device->bin_power(device, batch, chains->binner, chains->left, chains->left_power);
     MAP_OVER(VIC_MAX_TOKENS, step_tokens,
              {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power,
@@ -166,17 +205,42 @@ void vic_chains_correct(const vic_chains *chains, int batch) {
         .scalars = {PRECISION, PSF_NORM});
 }
 
+/* Part of a step, for the device to replay. It has no padding. */
+typedef struct {
+    const vic_chains *chains;
+    vic_buffer *registers; /* tells the chains from any others that had their address */
+    enum {
+        SOLVE,
+        CORRECT,
+        POLISH
+    } part;
+    int size; /* the batch, or the iterations of a polish */
+} replay;
+
+static void play(const void *context) {
+    const replay *r = context;
+    if (r->part == POLISH)
+        fit_data(r->chains, 1, r->size);
+    else
+        (r->part == SOLVE ? vic_chains_solve : vic_chains_correct)(r->chains, r->size);
+}
+
+static void repeat(const vic_chains *chains, int part, int size) {
+    replay context = {chains, chains->registers, part, size};
+    chains->device->repeat(chains->device, play, &context, sizeof context);
+}
+
 void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
     vic_chains_set_level(chains, batch, precision, steps_taken);
-    vic_chains_solve(chains, batch);
+    repeat(chains, SOLVE, batch);
 }
 
 void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
     MAP_OVER(1, step_set, {{0}}, .constants = {precision}, .sum = PRECISION);
-    vic_chains_correct(chains, batch);
+    repeat(chains, CORRECT, batch);
 }
 
 void vic_chains_polish(const vic_chains *chains, int iterations) {
     vic_chains_set_level(chains, 1, 0, 0);
-    fit_data(chains, 1, iterations);
+    repeat(chains, POLISH, iterations);
 }

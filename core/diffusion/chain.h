@@ -43,6 +43,18 @@ vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net
                            vic_kernel psf, const uint8_t *mask, vic_sky_prior sky, int most_items,
                            vic_error *error);
 
+/* `count` chains with a problem each and no mask, of which a step takes up to `most_items` in a
+   row. They run a copy of `network`. The caller sets x, sd, noisy and the registers. */
+vic_status vic_chains_init_separate(vic_chains *chains, const vic_network *network, int count,
+                                    int most_items, vic_error *error);
+
+/* Gives one of those chains its problem. */
+void vic_chains_pose(const vic_chains *chains, int chain, const float *dirty, vic_kernel psf,
+                     const vic_uv_tokens *uv, vic_sky_prior sky);
+
+/* Those chains from `first` on, to take a step. The registers are the same for every `first`. */
+vic_chains vic_chains_from(const vic_chains *chains, int first);
+
 /* Starts the first chain at zero, as uncertain as a white sky with the dirty image's rms. */
 void vic_chains_start(const vic_chains *chains);
 

@@ -26,7 +26,7 @@ bool vic_solver_init(vic_solver *solver, vic_device *device, vic_device_convolve
 void vic_respond(const vic_solver *solver, int batch, vic_view in, vic_view out) {
     vic_exact_operator *exact = solver->exact;
     if (!exact)
-        solver->device->convolve(solver->device, batch, solver->psf, VIC_NO_VIEW, in, out);
+        solver->device->convolve(solver->device, batch, solver->psf, solver->transfers, in, out);
     for (int item = 0; exact && exact->error.status == VIC_OK && item < batch; item++) {
         vic_download(solver->device, exact->image, vic_item_view(in, item), solver->pixels);
         exact->problem->exact_response(exact->problem->context, exact->image, &exact->error);

@@ -31,6 +31,12 @@ typedef struct {
     char remark[96]; /* other figures, in a few words; may be empty */
 } vic_validation;
 
+/* A seed whose numbers have nothing to do with those of `seed`, or of another purpose. */
+static inline uint64_t vic_derived_seed(uint64_t seed, uint32_t purpose) {
+    philox4x32_ctr_t bits = vic_random_bits((vic_random_key){seed, UINT32_MAX, purpose}, 0);
+    return (uint64_t)bits.v[0] << 32 | bits.v[1];
+}
+
 typedef struct vic_objective vic_objective;
 
 /* A recipe's own struct starts with this. Its networks add to the gradient of the trainer's

@@ -1,0 +1,30 @@
+/* Muon (momentum, orthogonalised) for a network's inner matrices, Adam for the rest, and a running
+   average of the weights. */
+#ifndef VIC_TRAIN_OPTIMISER_H
+#define VIC_TRAIN_OPTIMISER_H
+
+#include "net/network.h"
+
+/* Everything that it points to is the device's, but for `trainable`. The first three views are its
+   state, as flat blocks like the weights. */
+typedef struct {
+    vic_view average, momentum, square;
+    const vic_trainable *trainable;
+    bool muon;
+    float gradient_scale;
+    vic_view updates[2], gram, polynomial; /* for the matrices of one shape */
+    vic_buffer *registers, *matrix_registers;
+} vic_optimiser;
+
+/* Without `muon`, Adam takes all the weights. The gradient is a sum over `ranks` means. */
+vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable, bool muon,
+                              int ranks, vic_error *error);
+
+/* Takes step number `step`, counted from 0, then clears the gradient and refreshes the filters. A
+   gradient that is not finite counts as zero. */
+void vic_optimiser_step(const vic_optimiser *optimiser, uint64_t step, double rate);
+
+/* Exchanges the weights and their average, and refreshes the filters. */
+void vic_optimiser_swap(const vic_optimiser *optimiser);
+
+#endif
