@@ -7,6 +7,7 @@ AM_CXXFLAGS = -std=c++17 $(WARNINGS) $(SANITIZERS) -fvisibility=hidden
 
 # Each folder's part.am adds to these.
 noinst_LTLIBRARIES =
+pkglib_LTLIBRARIES =
 check_LTLIBRARIES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =

@@ -40,7 +40,23 @@ AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([casacore/casa/aips.h], [], [AC_MSG_ERROR([casacore is missing])])
 AC_LANG_POP([C++])
 
+AC_ARG_WITH([mpi], AS_HELP_STRING([--without-mpi], [leave out training under mpirun]))
+AS_IF([test "$with_mpi" != no],
+      [PKG_CHECK_MODULES([MPI], [mpi-c], [with_mpi=yes],
+           [PKG_CHECK_MODULES([MPI], [ompi-c], [with_mpi=yes],
+                [AS_IF([test "$with_mpi" = yes], [AC_MSG_ERROR([MPI is missing])])])])])
+AM_CONDITIONAL([MPI], [test "$with_mpi" = yes])
+
 PKG_INSTALLDIR
+
+# The program finds its modules from where it is, so an installation may be moved.
+modules_from_program=$(
+    test "$prefix" = NONE && prefix=$ac_default_prefix
+    test "$exec_prefix" = NONE && exec_prefix=$prefix
+    eval "realpath -m --relative-to=\"$bindir\" \"$libdir/$PACKAGE\""
+)
+AC_DEFINE_UNQUOTED([VIC_MODULES_FROM_PROGRAM], ["$modules_from_program"],
+                   [The folder of the modules, from that of the program.])
 
 # The system's Python comes first, since its packages are the ones that ./quickstart installs.
 AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])

@@ -60,8 +60,12 @@ vic_status vic_read_plane(vic_image_reader *reader, long long plane, vic_error *
     fits_read_img_flt(reader->file, 1, 1 + plane * count, count, NAN, reader->plane, &(int){0},
                       &status);
     VIC_TRY(vic_fits_read_status(status, reader->path, error));
+    reader->blank_count = 0;
     for (LONGLONG i = 0; i < count; i++)
-        reader->plane[i] = isfinite(reader->plane[i]) ? reader->plane[i] : 0;
+        if (!isfinite(reader->plane[i])) {
+            reader->plane[i] = 0;
+            reader->blank_count++;
+        }
     return VIC_OK;
 }
 

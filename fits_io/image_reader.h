@@ -10,7 +10,8 @@ typedef struct {
     vic_wcs *wcs;
     int nx, ny;
     long long plane_count;
-    float *plane; /* the one last read; blank and non-finite pixels are 0 */
+    float *plane;       /* the one last read; blank and non-finite pixels are 0 */
+    size_t blank_count; /* of those pixels */
 } vic_image_reader;
 
 vic_status vic_open_image(const char *path, vic_image_reader **result, vic_error *error);

@@ -100,6 +100,7 @@ static vic_status run_command(vic_job *job, vic_error *error) {
         [VIC_COMMAND_IMAGE] = vic_run_image,
         [VIC_COMMAND_INFO] = vic_run_info,
         [VIC_COMMAND_SIMULATE] = vic_run_simulate,
+        [VIC_COMMAND_TRAIN] = vic_run_train,
     };
     vic_progress progress = {advance, note, job};
     VIC_TRY(vic_arguments_check(&job->arguments, &progress, error));

@@ -227,7 +227,10 @@ static void play(const void *context) {
 
 static void repeat(const vic_chains *chains, int part, int size) {
     replay context = {chains, chains->registers, part, size};
-    chains->device->repeat(chains->device, play, &context, sizeof context);
+    if (chains->solver.exact) /* it needs the host */
+        play(&context);
+    else
+        chains->device->repeat(chains->device, play, &context, sizeof context);
 }
 
 void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {

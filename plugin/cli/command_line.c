@@ -69,6 +69,15 @@ static vic_status read_numbers(reader *in, const char *name, const char *first) 
     return status;
 }
 
+/* Takes the files that the shell makes of `--skies *.fits`, but not the weights to write. */
+static vic_status read_paths(reader *in, const char *name, const char *first) {
+    vic_status status = vic_job_add(in->job, name, first, in->error);
+    while (status == VIC_OK && *in->next && !is_option(*in->next) && access(*in->next, F_OK) == 0 &&
+           !strstr(*in->next, ".safetensors"))
+        status = vic_job_add(in->job, name, *in->next++, in->error);
+    return status;
+}
+
 static vic_status read_switch(reader *in, const char *name, const char *attached) {
     vic_error unused;
     if (!attached && may_continue(in) && vic_job_set(in->job, name, *in->next, &unused) == VIC_OK) {
@@ -102,8 +111,8 @@ static vic_status read_option(reader *in, const char *word) {
         value = *in->next++;
     if (parameter->type == VIC_TYPE_INTEGER || parameter->type == VIC_TYPE_NUMBER)
         return read_numbers(in, name, value);
-    return (parameter->type == VIC_TYPE_PATHS ? vic_job_add : vic_job_set)(in->job, name, value,
-                                                                           in->error);
+    return parameter->type == VIC_TYPE_PATHS ? read_paths(in, name, value)
+                                             : vic_job_set(in->job, name, value, in->error);
 }
 
 /* A command's first parameter is its positional one. */

@@ -85,7 +85,7 @@ const char *exit_meaning(vic_status status) {
     case VIC_UNCALIBRATED:
         return "The phases are not calibrated, so no sky fits the data.";
     case VIC_DIVERGED:
-        return "The deconvolution diverged.";
+        return "The deconvolution or the training diverged.";
     case VIC_NO_GPU:
         return "The GPU cannot be used, or has failed.";
     case VIC_CANCELLED:

@@ -22,5 +22,6 @@ typedef struct {
 vic_status vic_run_image(vic_run *run, vic_error *error);
 vic_status vic_run_info(vic_run *run, vic_error *error);
 vic_status vic_run_simulate(vic_run *run, vic_error *error);
+vic_status vic_run_train(vic_run *run, vic_error *error);
 
 #endif

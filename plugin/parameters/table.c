@@ -8,12 +8,14 @@
 #include "measure/weights.h"
 #include "plugin/parameters/notations.h"
 #include "simulate/simulate.h"
+#include "train/general.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define ABOVE(low, high) .range = {low, high, true}
 #define FROM(low, high) .range = {low, high, false}
 #define WITH_CLEAN .needs = "deconvolver", .needed_values = LIST("hogbom", "clark", "multiscale")
 #define WITH_VICDDPM .needs = "deconvolver", .needed_values = LIST("vicddpm")
+#define WITH_PAPER .needs = "recipe", .needed_values = LIST("paper")
 
 /* Whole numbers travel as doubles. */
 #define LARGEST_WHOLE 1e15
@@ -22,6 +24,7 @@ enum {
     IMAGE = 1 << VIC_COMMAND_IMAGE,
     INFO = 1 << VIC_COMMAND_INFO,
     SIMULATE = 1 << VIC_COMMAND_SIMULATE,
+    TRAIN = 1 << VIC_COMMAND_TRAIN,
 };
 
 static_assert(VIC_DEFAULT_MEAN_STEPS == 12, "the default of --steps is spelt out below");
@@ -49,9 +52,113 @@ const vic_command vic_commands[] = {
         "Unless stated, defaults suit the array.",
         LIST("viclean simulate crescent.uvfits --array eht2017 --sky crescent",
              "viclean simulate m31.ms --array vla --sky M31.fits --duration 2h --noise 50uJy")},
+    [VIC_COMMAND_TRAIN] = {
+        "train", "train or fine-tune vicddpm's network",
+        "Trains on simulated observations, and writes weights that the image command takes as "
+        "--network. Beside NAME.safetensors go NAME.checkpoint and the plot NAME.loss.png. All are "
+        "saved along the way, and on Ctrl-C. Under mpirun, the ranks share each batch.",
+        LIST("viclean train tuned.safetensors --vis data.ms --skies cube.fits --minutes 30",
+             "viclean train new.safetensors --network none --steps 100000 --device gpu",
+             "viclean train new.safetensors --resume",
+             "viclean train paper.safetensors --recipe paper --width 32 --no-visibilities")},
 };
 
 const vic_table_row vic_table[] = {
+    [VIC_P_WEIGHTS] = {
+        {"output", "Output", VIC_TYPE_PATH, .positional = true, .placeholder = "OUTPUT",
+         .help = "The file for the weights, such as NAME.safetensors."},
+        TRAIN},
+    [VIC_P_RESUME] = {
+        {"resume", "Output", VIC_TYPE_SWITCH, .default_value = "false",
+         .help = "Go on from the output's checkpoint, with its settings. The data must be named "
+                 "again; the length and the learning rate may change."},
+        TRAIN},
+    [VIC_P_REPLACE] = {
+        {"overwrite", "Output", VIC_TYPE_SWITCH, .default_value = "false",
+         .help = "Replace earlier files of these names."},
+        TRAIN},
+    [VIC_P_SAVE_EVERY] = {
+        {"save-every", "Output", VIC_TYPE_NUMBER, .placeholder = "TIME", .unit = "s",
+         .default_value = "5min", .help = "The longest time between checkpoints."},
+        TRAIN, FROM(0, INFINITY), .example = "10min"},
+
+    [VIC_P_TRAINING_STEPS] = {
+        {"steps", "Training", VIC_TYPE_INTEGER, .placeholder = "N", .if_absent = "no limit",
+         .help = "Stop after this many batches in all. The learning rate falls towards the end."},
+        TRAIN, FROM(1, 1e12), .example = "100000"},
+    [VIC_P_MINUTES] = {
+        {"minutes", "Training", VIC_TYPE_NUMBER, .placeholder = "N",
+         .if_absent = "10, without --steps",
+         .help = "Stop after this long in all, or at --steps if that comes first."},
+        TRAIN, ABOVE(0, 1e7), .example = "30"},
+    [VIC_P_BATCH] = {
+        {"batch", "Training", VIC_TYPE_INTEGER, .placeholder = "N",
+         .if_absent = "8 for each CPU rank, or 64 for each GPU",
+         .help = "Problems in a step at the first image size, over all the ranks."},
+        TRAIN, FROM(1, 1 << 16), .example = "32"},
+    [VIC_P_LEARNING_RATE] = {
+        {"learning-rate", "Training", VIC_TYPE_NUMBER, .placeholder = "RATE",
+         .if_absent = "the recipe's, or far less from trained weights",
+         .help = "The learning rate at its peak."},
+        TRAIN, ABOVE(0, 1e3), .example = "0.001"},
+    [VIC_P_TRAINING_IMSIZE] = {
+        {"imsize", "Training", VIC_TYPE_INTEGER, .placeholder = "SIDE,...",
+         .if_absent = "128,128,256, or 128 for paper",
+         .help = "Sides of the square problems, which the steps take in turn: multiples of 16."},
+        TRAIN, .most_values = VIC_MAX_TRAINING_SIDES,
+        FROM(VIC_MIN_PROBLEM_SIDE, VIC_MAX_PROBLEM_SIDE), .example = "128"},
+
+    [VIC_P_FIRST_NETWORK] = {
+        {"network", "Network", VIC_TYPE_PATH, .placeholder = "FILE|none",
+         .if_absent = "the built-in network, or none for paper",
+         .help = "The weights to start from; none draws them at random."},
+        TRAIN},
+    [VIC_P_RECIPE] = {
+        {"recipe", "Network", VIC_TYPE_CHOICE,
+         .choices = LIST([VIC_RECIPE_GENERAL] = "general", [VIC_RECIPE_PAPER] = "paper"),
+         .default_value = "general",
+         .help = "general serves any array and image; paper is VIC-DDPM as published, for one of "
+                 "each. A file given as --network has its own."},
+        TRAIN},
+    [VIC_P_WIDTH] = {
+        {"width", "Network", VIC_TYPE_INTEGER, .placeholder = "N", .if_absent = "64",
+         .help = "Channels at full resolution: a multiple of 16.", WITH_PAPER},
+        TRAIN, FROM(VIC_PAPER_LEAST_WIDTH, VIC_PAPER_MOST_WIDTH), .example = "32"},
+    [VIC_P_DIRTY_IMAGE] = {
+        {"dirty-image", "Network", VIC_TYPE_SWITCH, .default_value = "true",
+         .help = "Give the network the dirty image.", WITH_PAPER},
+        TRAIN},
+    [VIC_P_VISIBILITIES] = {
+        {"visibilities", "Network", VIC_TYPE_SWITCH, .default_value = "true",
+         .help = "Give the network the visibilities.", WITH_PAPER},
+        TRAIN},
+
+    [VIC_P_SKIES] = {
+        {"skies", "Data", VIC_TYPE_PATHS, .placeholder = "FILE...",
+         .if_absent = "the built-in skies alone",
+         .help = "FITS images or cubes, which may be gzipped. Each plane is a sky."},
+        TRAIN},
+    [VIC_P_SHARES] = {
+        {"shares", "Data", VIC_TYPE_NUMBER, .placeholder = "BUILT-IN,GIVEN,...",
+         .if_absent = "1,1, or 0,1 for paper",
+         .help = "How often skies are drawn from the built-in ones, and from all of --skies or "
+                 "from each of its files."},
+        TRAIN, .most_values = VIC_MAX_SCALES, FROM(0, 1e6), .example = "1,3"},
+    [VIC_P_TRAINING_ARRAY] = {
+        {"array", "Data", VIC_TYPE_PATH, .placeholder = "NAME|FILE",
+         .if_absent = "random arrays, or eht-paper for paper",
+         .help = "A table of stations, or one of " VIC_ARRAY_NAMES "."},
+        TRAIN},
+    [VIC_P_TRAINING_CELL] = {
+        {"cell", "Data", VIC_TYPE_NUMBER, .placeholder = "ANGLE", .unit = "arcsec",
+         .if_absent = "to suit the resolution",
+         .help = "The size of a pixel, for the coverage of --array or --vis."},
+        TRAIN, ABOVE(0, INFINITY), .example = "0.5arcsec"},
+    [VIC_P_TRAINING_VIS] = {
+        {"vis", "Data", VIC_TYPE_PATHS, .placeholder = "FILE...",
+         .help = "Measurement Sets or UVFITS files whose uv coverage and weights to train on, in "
+                 "place of --array."},
+        TRAIN},
     [VIC_P_VIS] = {
         {"vis", "Data", VIC_TYPE_PATHS, .positional = true, .placeholder = "FILE...",
          .help = "Measurement Sets or UVFITS files. They are only read."},
@@ -59,16 +166,16 @@ const vic_table_row vic_table[] = {
     [VIC_P_FIELD] = {
         {"field", "Data", VIC_TYPE_TEXT, .placeholder = "ID|NAME",
          .if_absent = "the first with usable data",
-         .help = "The field to image, by number, name or pattern such as 'NGC*'."},
-        IMAGE | INFO},
+         .help = "The field to use, by number, name or pattern such as 'NGC*'."},
+        IMAGE | INFO | TRAIN},
     [VIC_P_SPW] = {
         {"spw", "Data", VIC_TYPE_TEXT, .placeholder = "SELECTION", .if_absent = "all",
          .help = "Spectral windows and channels in CASA's syntax, such as '0~3,5' or '*:4~56'."},
-        IMAGE | INFO},
+        IMAGE | INFO | TRAIN},
     [VIC_P_UVRANGE] = {
         {"uvrange", "Data", VIC_TYPE_TEXT, .placeholder = "SELECTION", .if_absent = "all",
          .help = "Baseline lengths in CASA's syntax, such as '0.1~20km' or '>5klambda'."},
-        IMAGE | INFO},
+        IMAGE | INFO | TRAIN},
     [VIC_P_DATACOLUMN] = {
         {"datacolumn", "Data", VIC_TYPE_CHOICE, .choices = LIST("data", "corrected", "model"),
          .if_absent = "corrected if there is one, else data",
@@ -296,22 +403,22 @@ const vic_table_row vic_table[] = {
 
     [VIC_P_SEED] = {
         {"seed", "General", VIC_TYPE_INTEGER, .placeholder = "N", .default_value = "0",
-         .help = "Seeds posterior samples and simulations. Nothing else is random."},
-        IMAGE | SIMULATE, FROM(0, LARGEST_WHOLE), .example = "1"},
+         .help = "Seeds samples, simulations and training. Nothing else is random."},
+        IMAGE | SIMULATE | TRAIN, FROM(0, LARGEST_WHOLE), .example = "1"},
     [VIC_P_THREADS] = {
         {"threads", "General", VIC_TYPE_INTEGER, .placeholder = "N",
          .if_absent = "OMP_NUM_THREADS, or else every core",
          .help = "Threads to use. The results do not depend on it."},
-        IMAGE | INFO | SIMULATE, .unrecorded = true, FROM(1, 1024), .example = "8"},
+        IMAGE | INFO | SIMULATE | TRAIN, .unrecorded = true, FROM(1, 1024), .example = "8"},
     [VIC_P_DEVICE] = {
         {"device", "General", VIC_TYPE_CHOICE,
          .choices = LIST([VIC_DEVICE_CHOICE_AUTO] = "auto", [VIC_DEVICE_CHOICE_CPU] = "cpu",
                          [VIC_DEVICE_CHOICE_GPU] = "gpu"),
          .default_value = "auto", .help = "Where to compute. This build has only the CPU."},
-        IMAGE | SIMULATE, .unrecorded = true},
+        IMAGE | SIMULATE | TRAIN, .unrecorded = true},
     [VIC_P_QUIET] = {
         {"quiet", "General", VIC_TYPE_SWITCH, .default_value = "false",
          .help = "Print nothing but errors."},
-        IMAGE | SIMULATE, .unrecorded = true},
+        IMAGE | SIMULATE | TRAIN, .unrecorded = true},
 };
 /* clang-format on */

@@ -10,11 +10,34 @@ typedef enum {
     VIC_COMMAND_IMAGE,
     VIC_COMMAND_INFO,
     VIC_COMMAND_SIMULATE,
+    VIC_COMMAND_TRAIN,
     VIC_COMMAND_COUNT,
 } vic_command_id;
 
-/* In the order shown. A name with another meaning in `simulate` has a second row. */
+/* In the order shown. A name with another meaning in another command has another row. */
 typedef enum {
+    VIC_P_WEIGHTS,
+    VIC_P_RESUME,
+    VIC_P_REPLACE,
+    VIC_P_SAVE_EVERY,
+
+    VIC_P_TRAINING_STEPS,
+    VIC_P_MINUTES,
+    VIC_P_BATCH,
+    VIC_P_LEARNING_RATE,
+    VIC_P_TRAINING_IMSIZE,
+
+    VIC_P_FIRST_NETWORK,
+    VIC_P_RECIPE,
+    VIC_P_WIDTH,
+    VIC_P_DIRTY_IMAGE,
+    VIC_P_VISIBILITIES,
+
+    VIC_P_SKIES,
+    VIC_P_SHARES,
+    VIC_P_TRAINING_ARRAY,
+    VIC_P_TRAINING_CELL,
+    VIC_P_TRAINING_VIS,
     VIC_P_VIS,
     VIC_P_FIELD,
     VIC_P_SPW,

@@ -59,7 +59,7 @@ static void draw_axis(vic_canvas *canvas, vic_box box, vic_axis axis, bool upwar
     vic_text_style style = {.size = VIC_LABEL_SIZE, .anchor = 0.5, .upward = upward};
     vic_draw_text(canvas, upward ? box.x - VIC_LEFT_MARGIN + 24 : box.x + box.width / 2.0,
                   upward ? box.y + box.height / 2.0 : bottom + VIC_BOTTOM_MARGIN - 18, style,
-                  "%s (%s)", axis.label, axis.unit);
+                  *axis.unit ? "%s (%s)" : "%s%s", axis.label, axis.unit);
 }
 
 void vic_draw_axes(vic_canvas *canvas, vic_box box, vic_axis x, vic_axis y) {

@@ -1,0 +1,47 @@
+#include "plugin/mpi/join.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "base/module.h"
+#include "base/numbers.h"
+
+#define MODULE_FILE "libviclean-mpi.so"
+#define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
+
+/* As Open MPI, MPICH and Slurm's srun give it. */
+static long launched_count(void) {
+    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                            "SLURM_STEP_NUM_TASKS"};
+    for (size_t k = 0; k < VIC_COUNT(variables); k++) {
+        const char *text = getenv(variables[k]);
+        if (text)
+            return strtol(text, NULL, 10);
+    }
+    return 1;
+}
+
+vic_status vic_join_mpi(vic_mpi *mpi, vic_error *error) {
+    *mpi = (vic_mpi){.ranks = VIC_ALONE};
+    long launched = launched_count();
+    if (launched <= 1)
+        return VIC_OK;
+    char path[PATH_MAX];
+    if (!vic_find_module(MODULE_FILE, path))
+        return REFUSE("training on %ld ranks needs " MODULE_FILE
+                      ", which is built where configure finds MPI",
+                      launched);
+    /* MPI's own plug-ins look for its symbols. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE);
+    const vic_mpi_module *module = library ? dlsym(library, VIC_MPI_SYMBOL) : NULL;
+    if (!module)
+        return REFUSE("the MPI module cannot be loaded: %s", dlerror());
+    if (!module->join(mpi))
+        return REFUSE("MPI has been finalised: to train twice in a process, call MPI_Init first");
+    if (mpi->ranks.count != launched)
+        return REFUSE(
+            "%ld processes were launched, and MPI sees %d: use the mpirun of the MPI that "
+            "viclean was built with",
+            launched, mpi->ranks.count);
+    return VIC_OK;
+}
