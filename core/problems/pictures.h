@@ -8,7 +8,7 @@
 typedef struct vic_gallery vic_gallery;
 
 /* Checks the settings' side, shares and collections. */
-vic_status vic_gallery_create(const vic_problems_settings *settings, vic_gallery **gallery,
+vic_status vic_gallery_create(const vic_problems_settings *settings, vic_gallery **result,
                               vic_error *error);
 void vic_gallery_free(vic_gallery *gallery);
 VIC_DEFINE_AUTO(vic_gallery)

@@ -59,7 +59,7 @@ typedef struct {
 typedef struct vic_problems vic_problems;
 
 /* Makes work space for OpenMP's current number of threads. */
-vic_status vic_problems_create(const vic_problems_settings *settings, vic_problems **problems,
+vic_status vic_problems_create(const vic_problems_settings *settings, vic_problems **result,
                                vic_error *error);
 void vic_problems_free(vic_problems *problems);
 VIC_DEFINE_AUTO(vic_problems)

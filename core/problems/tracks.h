@@ -30,8 +30,8 @@ typedef struct vic_observatory vic_observatory;
 vic_status vic_check_coverage(const vic_problems_settings *settings, vic_error *error);
 
 /* From the settings' array, visibilities and cell. */
-vic_status vic_observatory_create(const vic_problems_settings *settings,
-                                  vic_observatory **observatory, vic_error *error);
+vic_status vic_observatory_create(const vic_problems_settings *settings, vic_observatory **result,
+                                  vic_error *error);
 void vic_observatory_free(vic_observatory *observatory);
 VIC_DEFINE_AUTO(vic_observatory)
 

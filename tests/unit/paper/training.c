@@ -46,7 +46,7 @@ static void the_papers_points_make_83_tokens(void **state) {
     (void)state;
     VIC_AUTO_PTR(vic_visibilities) data = observe(simulation_of("eht-paper", "double"));
     double scale = data->bands->per_metre[0] / vic_measure_coverage(data).longest;
-    point points[1660];
+    point points[1660] = {0};
     assert_int_equal(2 * data->sample_count, VIC_COUNT(points));
     for (size_t k = 0; k < data->sample_count; k++) {
         double u = data->rows[k].uvw[0] * scale, v = data->rows[k].uvw[1] * scale;

@@ -123,7 +123,7 @@ static double psf_misfit(const float *psf, const float *expected) {
     double largest = 0;
     for (int dy = -4; dy <= 4; dy++)
         for (int i = PSF_CENTRE + dy * 2 * SIDE - 4, end = i + 8; i <= end; i++)
-            largest = fmax(largest, fabs(psf[i] - expected[i] / expected[PSF_CENTRE]));
+            largest = fmax(largest, fabsf(psf[i] - expected[i] / expected[PSF_CENTRE]));
     return largest;
 }
 
