@@ -23,29 +23,36 @@ static size_t scratch_floats(const vic_filter *filter) {
 
 /* ---- Writing results ---- */
 
-static void store_one_by_one(const vic_filter_job *job, int x, int y, int count, int first,
+/* Stores `width` neighbouring channels of each pixel. */
+VIC_INLINE void store_span(span to, int width, const float *values, const float *addend,
+                           float *out) {
+    for (int k = 0; k < to.count; k++, to.at += to.step, values += PANEL_WIDTH)
+        for (int c = 0; c < width; c += VIC_LANES)
+            vic_store(out + to.at + c, addend ? vic_load(addend + to.at + c) + vic_load(values + c)
+                                              : vic_load(values + c));
+}
+
+static void store_ragged_run(const vic_filter_job *job, int x, int y, int count, int panel,
                              const float *values, const float *addend, float *out) {
-    for (int lane = 0; lane < VIC_LANES; lane++) {
-        span to = span_of(job, x, y, count, first + lane);
-        for (int k = 0; k < to.count; k++, to.at += to.step)
-            out[to.at] = values[k * PANEL_WIDTH + lane] + (addend ? addend[to.at] : 0);
+    int first = panel * PANEL_WIDTH, width = has_whole_vectors(job) ? VIC_LANES : 1;
+    int end = VIC_MIN(PANEL_WIDTH, job->filter->shape.out_channels - first);
+    for (int c = 0; c < end; c += width) {
+        span to = span_of(job, x, y, count, first + c);
+        if (width == VIC_LANES)
+            store_span(to, VIC_LANES, values + c, addend, out);
+        else
+            for (int k = 0; k < to.count; k++, to.at += to.step)
+                out[to.at] = values[k * PANEL_WIDTH + c] + (addend ? addend[to.at] : 0);
     }
 }
 
 VIC_INLINE void store_run(const vic_filter_job *job, int x, int y, int count, int panel,
                           const float *values, const float *addend, float *out) {
-    for (int c = 0; c < PANEL_WIDTH; c += VIC_LANES) {
-        int first = panel * PANEL_WIDTH + c;
-        if (!has_whole_vectors(job)) {
-            store_one_by_one(job, x, y, count, first, values + c, addend, out);
-            continue;
-        }
-        span to = span_of(job, x, y, count, first);
-        for (int k = 0; k < to.count; k++, to.at += to.step) {
-            vic_floats value = vic_load(values + k * PANEL_WIDTH + c);
-            vic_store(out + to.at, addend ? vic_load(addend + to.at) + value : value);
-        }
-    }
+    if (!job->out_shape.planar && job->out_shape.channels % PANEL_WIDTH == 0)
+        store_span(span_of(job, x, y, count, panel * PANEL_WIDTH), PANEL_WIDTH, values, addend,
+                   out);
+    else
+        store_ragged_run(job, x, y, count, panel, values, addend, out);
 }
 
 /* Finishes and stores one panel of `count` results along a row, from (x, y) on. */
