@@ -34,10 +34,17 @@ vic_node_id vic_add_filter(vic_graph *graph, vic_node_id in, vic_filter_options 
     return append(graph, node);
 }
 
-vic_node_id vic_add_normalise(vic_graph *graph, vic_node_id in) {
+static vic_node_id normalise(vic_graph *graph, vic_node_id in) {
     return append(
         graph,
         (vic_node){.kind = VIC_NODE_NORMALISE, .shape = graph->nodes[in].shape, .inputs = {in}});
+}
+
+vic_node_id vic_add_tokens(vic_graph *graph, vic_node_id h) {
+    if (!graph->tokens)
+        return 0;
+    return normalise(graph, FILTER(graph, graph->tokens, "token",
+                                   .channels = graph->nodes[h].shape.channels, .bias = true));
 }
 
 vic_node_id vic_add_embedding(vic_graph *graph, int channels) {
@@ -69,7 +76,7 @@ vic_node_id vic_add_attention(vic_graph *graph, const char *block, vic_node_id h
                               vic_node_id tokens) {
     char name[2 * VIC_LAYER_NAME_SIZE];
     int width = graph->nodes[h].shape.channels;
-    vic_node_id pixels = vic_add_normalise(graph, h);
+    vic_node_id pixels = normalise(graph, h);
     vic_node attention = {.kind = VIC_NODE_ATTEND, .shape = graph->nodes[h].shape};
     attention.inputs[0] = FILTER(graph, pixels, NAME(name, "%s.query", block), .channels = width);
     attention.inputs[1] =

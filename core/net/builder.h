@@ -17,7 +17,9 @@ typedef struct {
 
 vic_node_id vic_add_input(vic_graph *graph, vic_tensor_shape shape);
 vic_node_id vic_add_filter(vic_graph *graph, vic_node_id in, vic_filter_options options);
-vic_node_id vic_add_normalise(vic_graph *graph, vic_node_id in);
+
+/* The graph's tokens, made as wide as `h` and normalised; 0 if it has none. */
+vic_node_id vic_add_tokens(vic_graph *graph, vic_node_id h);
 
 /* Two layers on the graph's scalars. */
 vic_node_id vic_add_embedding(vic_graph *graph, int channels);

@@ -30,9 +30,7 @@ void vic_build_general(int nx, int ny, int token_count, vic_graph *graph) {
         h = vic_add_down(graph, level, h, widths[level + 1]);
     }
     h = vic_add_residual_block(graph, "middle.0", h, e);
-    vic_node_id tokens =
-        FILTER(graph, graph->tokens, "token", .channels = widths[LEVELS], .bias = true);
-    h = vic_add_attention(graph, "fusion", h, vic_add_normalise(graph, tokens));
+    h = vic_add_attention(graph, "fusion", h, vic_add_tokens(graph, h));
     h = vic_add_residual_block(graph, "middle.1", h, e);
     for (int level = LEVELS - 1; level >= 0; level--) {
         h = vic_add_up(graph, level, h, skips[level]);

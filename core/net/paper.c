@@ -30,7 +30,7 @@ void vic_build_paper(const vic_net_design *design, int nx, int ny, int token_cou
     graph->scalars = vic_add_input(graph, (vic_tensor_shape){1, 1, VIC_PAPER_TIME_FEATURES, false});
     vic_node_id e = vic_add_embedding(graph, 4 * width);
 
-    vic_node_id skips[LEVELS], tokens = 0;
+    vic_node_id skips[LEVELS];
     vic_node_id h = FILTER(graph, graph->images, "stem", .channels = width, .side = 3, .padding = 1,
                            .bias = true);
     for (int level = 0; level < LEVELS; level++) {
@@ -39,11 +39,7 @@ void vic_build_paper(const vic_net_design *design, int nx, int ny, int token_cou
     }
     h = vic_add_residual_block(graph, "middle.0", stage(graph, "encode", LEVELS, h, e), e);
     h = vic_add_attention(graph, "attention", h, 0);
-    /* The mean of a linear map is the map of the mean, so the groups arrive already pooled. */
-    if (graph->tokens)
-        tokens = FILTER(graph, graph->tokens, "token", .channels = multiples[LEVELS] * width,
-                        .bias = true);
-    h = vic_add_attention(graph, "fusion", h, tokens);
+    h = vic_add_attention(graph, "fusion", h, vic_add_tokens(graph, h));
     h = stage(graph, "decode", LEVELS, vic_add_residual_block(graph, "middle.1", h, e), e);
     for (int level = LEVELS - 1; level >= 0; level--)
         h = stage(graph, "decode", level, vic_add_up(graph, level, h, skips[level]), e);

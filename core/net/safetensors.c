@@ -120,13 +120,9 @@ const char *vic_safetensors_metadata(const vic_safetensors *file, const char *ke
     return json_string_value(json_object_get(json_object_get(file->index, "__metadata__"), key));
 }
 
-uint32_t vic_safetensors_checksum(const vic_safetensors *file) {
-    return crc32_z(0, file->data, file->data_size);
-}
-
 vic_status vic_safetensors_verify(const vic_safetensors *file, vic_error *error) {
     const char *checksum = vic_safetensors_metadata(file, "crc32");
-    if (checksum && strtoul(checksum, NULL, 16) != vic_safetensors_checksum(file))
+    if (checksum && strtoul(checksum, NULL, 16) != crc32_z(0, file->data, file->data_size))
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s is damaged: its checksum does not match",
                         file->name);
     return VIC_OK;

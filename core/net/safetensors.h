@@ -21,8 +21,8 @@ VIC_DEFINE_AUTO(vic_safetensors)
 /* NULL if there is no such entry. The text is the file's. */
 const char *vic_safetensors_metadata(const vic_safetensors *file, const char *key);
 
-/* zlib's CRC-32 of everything after the index. */
-uint32_t vic_safetensors_checksum(const vic_safetensors *file);
+/* Fails if the file has a "crc32" that is not zlib's CRC-32 of everything after the index. */
+vic_status vic_safetensors_verify(const vic_safetensors *file, vic_error *error);
 
 /* Fails unless the array is of F16, BF16 or F32, with `count` values in `rows` rows. */
 vic_status vic_safetensors_expect(const vic_safetensors *file, const char *array, size_t rows,
@@ -52,8 +52,5 @@ typedef struct {
 vic_status vic_safetensors_write(const char *path, const vic_named_array *arrays,
                                  size_t array_count, const vic_metadata *metadata,
                                  size_t metadata_count, vic_error *error);
-
-/* Fails if the file has a "crc32" that its arrays do not match. */
-vic_status vic_safetensors_verify(const vic_safetensors *file, vic_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -46,21 +47,26 @@ static vic_status encode(const vic_named_array *array, const char *path, unsigne
 }
 
 static json_t *describe(const vic_named_array *array, size_t begin) {
+    size_t end = begin + bytes_of(array);
     json_t *shape = json_array();
     for (int k = 0; k < VIC_MAX_DIMENSIONS && array->shape[k]; k++)
         json_array_append_new(shape, json_integer((json_int_t)array->shape[k]));
     return json_pack("{s:s, s:o, s:[II]}", "dtype", array->half ? "F16" : "F32", "shape", shape,
-                     "data_offsets", (json_int_t)begin, (json_int_t)(begin + bytes_of(array)));
+                     "data_offsets", (json_int_t)begin, (json_int_t)end);
 }
 
 /* A note may hold a path, and a path need not be UTF-8. */
 static json_t *text_of(const char *value) {
     json_t *text = json_string(value);
-    VIC_AUTO char *ascii = text ? NULL : strdup(value);
+    if (text)
+        return text;
+    char *ascii = strdup(value);
     for (char *c = ascii; c && *c; c++)
         if (*c & 0x80)
             *c = '?';
-    return text ? text : json_string(ascii);
+    text = json_string(ascii);
+    free(ascii);
+    return text;
 }
 
 /* NULL if out of memory. */

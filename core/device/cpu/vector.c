@@ -48,7 +48,7 @@ void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_
                   vic_view out) {
     const vic_cpu *cpu = (vic_cpu *)device;
     int radius = 3 * sigma;
-    float taps[6 * VIC_MAX_BLUR + 1], total = 0;
+    float taps[6 * VIC_MAX_BLUR + 1] = {0}, total = 0;
     for (int k = -radius; k <= radius; k++)
         total += taps[radius + k] = expf(-0.5f * (float)(k * k) / (float)(sigma * sigma));
     for (int k = 0; k <= 2 * radius; k++)
