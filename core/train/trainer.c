@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "net/plan.h"
+#include "paper/objective.h"
 #include "train/optimiser.h"
 #include "train/state.h"
 
@@ -94,6 +95,9 @@ static vic_status make_objective(trainer *t, vic_error *error) {
     int own = settings->batch / settings->ranks;
     vic_batch_share share = {vic_derived_seed(settings->seed, 2), own * t->training->ranks.rank,
                              own, settings->batch};
+    if (settings->design.recipe == VIC_RECIPE_PAPER)
+        return vic_paper_objective_create(&t->trainable, training, held_out, share, &t->objective,
+                                          error);
     return vic_general_objective_create(&t->trainable, training, held_out, share, settings->sides,
                                         &t->objective, error);
 }
@@ -240,7 +244,8 @@ static vic_status save(const trainer *t, vic_error *error) {
         return VIC_OK;
     vic_net_weights average = {t->trainable.design, t->trainable.parameters,
                                (float *)arrays[AVERAGE].values};
-    vic_snapshot snapshot = {t->record, &average, arrays, t->state.count};
+    vic_snapshot snapshot = {
+        t->record, &average, arrays, t->state.count, t->objective->notes, t->objective->note_count};
     return t->training->save(t->training->context, &snapshot, error);
 }
 

@@ -13,6 +13,8 @@ typedef struct {
     const vic_net_weights *average; /* the weights to use */
     const vic_named_array *arrays;  /* for vic_checkpoint_write */
     int array_count;
+    const vic_metadata *notes; /* that the weights need in their file */
+    size_t note_count;
 } vic_snapshot;
 
 typedef struct {

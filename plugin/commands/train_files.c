@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "plugin/commands/paths.h"
 #include "plugin/parameters/text.h"
 #include "plugin/products/loss_plot.h"
+#include "plugin/products/staging.h"
 
 #define EXTENSION ".safetensors"
 #define TRAINER_KEY "trainer"
@@ -117,9 +117,10 @@ static vic_status write_weights(const vic_training_files *files, const vic_snaps
         settings->batch, settings->rate, settings->seed);
     if (!training)
         return VIC_OUT_OF_MEMORY(error);
-    vic_metadata notes[2 + VIC_COUNT(inputs)] = {{TRAINER_KEY, PACKAGE_STRING},
-                                                 {"training", training}};
-    size_t count = 2;
+    vic_metadata notes[2 + VIC_MAX_OBJECTIVE_NOTES + VIC_COUNT(inputs)] = {
+        {TRAINER_KEY, PACKAGE_STRING}, {"training", training}};
+    size_t count = 2 + snapshot->note_count;
+    memcpy(notes + 2, snapshot->notes, snapshot->note_count * sizeof *notes);
     for (size_t k = 0; k < VIC_COUNT(inputs); k++)
         if (files->arguments->given[inputs[k]])
             notes[count++] = (vic_metadata){vic_table[inputs[k]].shown.name,
