@@ -4,6 +4,7 @@
 
 #include "device/formula.h"
 #include "device/paper_formulas.h"
+#include "device/sample_formulas.h"
 #include "device/solve_formulas.h"
 #include "device/step_formulas.h"
 #include "device/train_formulas.h"

@@ -37,6 +37,9 @@
     X(train_adam)               \
     X(train_average)            \
     X(train_swap)               \
+    X(sample_white)             \
+    X(sample_widen)             \
+    X(sample_pose)              \
     X(step_set)                 \
     X(step_store)               \
     X(step_start)               \

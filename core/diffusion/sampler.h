@@ -2,16 +2,15 @@
 #ifndef VIC_DIFFUSION_SAMPLER_H
 #define VIC_DIFFUSION_SAMPLER_H
 
-#include "diffusion/chain.h"
+#include "diffusion/spread.h"
 
 enum {
     VIC_SAMPLER_STEPS = 16
 };
 
-/* Starts from the host images `x` and `sd`, which `steps_taken` steps gave, and spends the chains'
-   state. `samples` gets `count` images. Sample k depends on the seed and on k alone. */
-vic_status vic_draw_samples(const vic_chains *chains, const float *x, const float *sd,
-                            const uint8_t *mask, int steps_taken, uint64_t seed, int count,
-                            float *samples, const vic_progress *progress, vic_error *error);
+/* Spends the chains' state. `samples` gets the settings' number of images, in the chains' units.
+   Sample k depends on the seed and on k alone. */
+vic_status vic_draw_samples(const vic_chains *chains, const vic_found_mean *found,
+                            const vic_vicddpm_settings *settings, float *samples, vic_error *error);
 
 #endif

@@ -26,10 +26,9 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
                  "level %.1f times",
                  outcome->noise / problem->noise);
 
+    vic_found_mean found = {problem, outcome->noise, unpolished, std};
     if (settings->sample_count)
-        VIC_TRY(vic_draw_samples(&chains, unpolished, std, problem->mask, settings->steps,
-                                 settings->seed, settings->sample_count, samples, problem->progress,
-                                 error));
+        VIC_TRY(vic_draw_samples(&chains, &found, settings, samples, error));
     VIC_TRY(device->finish(device, error));
     VIC_TRY(vic_exact_operator_status(&exact, error));
     vic_multiply(samples, pixels * settings->sample_count, outcome->noise);

@@ -1,0 +1,137 @@
+#include "diffusion/spread.h"
+
+#include "base/statistics.h"
+#include "diffusion/whitener.h"
+
+/* Fitted to the shipped network on simulated problems; tests/bench/coverage_curve.py measures them. */
+typedef struct {
+    float gain;  /* multiplies the deviation */
+    float echo;  /* adds this much of its part on scales above BROAD pixels */
+    float haze;  /* adds noise on those scales, of this many sd */
+    float level; /* raises or lowers all pixels together, by this many sd */
+} widening;
+
+static const widening on_empty_sky = {.gain = 1.2f, .echo = 1, .haze = 0.3f, .level = 0.18f};
+/* The network has seen many filled skies, all much alike, and judges their large scales well. */
+static const widening on_filled_sky = {.gain = 1.35f};
+
+/* The fit may move a pixel by its sd, and by this share of its deviation: it must be able to take
+   back a source that the draw put where the mean is sure of none. */
+#define SLACK 0.4f
+
+/* No pixel is freer than the residual's peak, or the brightest would take every iteration. */
+#define PEAK_PER_RMS 5
+
+/* The fit ends once a sample's residual is within this factor of the noise, or of the mean's. */
+#define MOST_MISFIT 1.25
+
+enum {
+    BROAD = 3,      /* the sigma of a Gaussian, in pixels */
+    FIRST_FIT = 32, /* iterations */
+    LAST_FIT = 256,
+};
+
+enum {
+    MISFIT = VIC_CHAIN_FIRST_FREE,
+    NOISE_SQUARES,
+};
+
+#define MAP(...) VIC_MAP(c->device, batch, c->pixels, c->registers, __VA_ARGS__)
+
+static void upload_in_noise_units(const vic_chains *c, vic_view to, const float *from,
+                                  double noise) {
+    vic_upload(c->device, to, from, c->pixels);
+    vic_chains_combine(c, 1, to, (float)(1 / noise), to, 0, to);
+}
+
+vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
+                           const vic_found_mean *found, vic_sky_prior sky, vic_error *error) {
+    const vic_problem *problem = found->problem;
+    vic_device *device = chains->device;
+    size_t pixels = chains->pixels;
+    double most_rms = MOST_MISFIT * fmax(1, vic_rms(problem->residual, pixels) / found->noise);
+    *spread = (vic_spread){
+        .chains = chains,
+        .sky = sky,
+        .mean = vic_make_view(device, 1, pixels),
+        .residual = vic_make_view(device, 1, pixels),
+        .sd = vic_make_view(device, 1, pixels),
+        .nearby_sd = vic_make_view(device, 1, pixels),
+        .whitener =
+            vic_make_whitener(device, (vic_kernel){problem->psf, 2 * chains->nx, 2 * chains->ny}),
+        .misfit_limit = (float)(most_rms * most_rms * (double)pixels),
+    };
+    VIC_AUTO float *inside = VIC_NEW(float, pixels);
+    if (!inside || !spread->mean.buffer || !spread->residual.buffer || !spread->sd.buffer ||
+        !spread->nearby_sd.buffer || !spread->whitener)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < pixels; i++)
+        inside[i] = !problem->mask || problem->mask[i] ? found->sd[i] : 0;
+    vic_upload(device, spread->sd, inside, pixels);
+    device->blur(device, 1, chains->nx, chains->ny, BROAD, spread->sd, spread->nearby_sd);
+    upload_in_noise_units(chains, spread->mean, problem->model, found->noise);
+    upload_in_noise_units(chains, spread->residual, problem->residual, found->noise);
+    return VIC_OK;
+}
+
+/* From here on x is the deviation, and sd the freedom that the fit has. */
+static void widen(const vic_spread *spread, int batch, vic_random_key haze_key,
+                  vic_random_key level_key) {
+    const vic_chains *c = spread->chains;
+    widening w = spread->sky == VIC_SKY_FILLED ? on_filled_sky : on_empty_sky;
+    vic_view moved = c->left, smooth_noise = c->residual;
+    float per_smooth_rms = 2 * sqrtf((float)M_PI) * BROAD;
+    c->device->blur(c->device, batch, c->nx, c->ny, BROAD, c->x, moved);
+    MAP(sample_white, {c->noisy}, .key = haze_key);
+    c->device->blur(c->device, batch, c->nx, c->ny, BROAD, c->noisy, smooth_noise);
+    MAP(sample_widen, {c->x, c->sd, spread->sd, moved, spread->nearby_sd, smooth_noise},
+        .constants = {w.gain, w.echo, w.haze * per_smooth_rms, w.level, SLACK}, .key = level_key);
+}
+
+/* Into `noisy`. */
+static void draw_noise(const vic_spread *spread, int batch, vic_random_key key) {
+    const vic_chains *c = spread->chains;
+    MAP(sample_white, {c->noisy}, .key = key);
+    c->device->convolve(c->device, batch, spread->whitener, VIC_NO_VIEW, c->noisy, c->noisy);
+    vic_respond(&c->solver, batch, c->noisy, c->noisy);
+    MAP(combine, {c->noisy, c->noisy, c->noisy}, .constants = {1, 0}, .sum = NOISE_SQUARES);
+}
+
+static bool any_misfits(const vic_chains *c, int batch, float limit) {
+    for (int item = 0; item < batch; item++) {
+        double misfit;
+        c->device->download(c->device, &misfit, c->registers,
+                            ((size_t)item * VIC_REGISTER_COUNT + MISFIT) * sizeof misfit,
+                            sizeof misfit);
+        if ((float)misfit > limit)
+            return true;
+    }
+    return false;
+}
+
+/* Every sample gets the first solve. Each later one leaves alone those that already fit, so that
+   none depends on the others in its batch. */
+static void fit_to_noise(const vic_spread *spread, int batch) {
+    const vic_chains *c = spread->chains;
+    vic_view rhs = c->solver.remainder;
+    for (int iterations = FIRST_FIT; iterations <= LAST_FIT; iterations *= 2) {
+        float limit = iterations == FIRST_FIT ? -1 : spread->misfit_limit;
+        vic_respond(&c->solver, batch, c->x, rhs);
+        MAP(combine, {c->left, spread->residual, rhs}, .constants = {1, -1}, .sum = MISFIT);
+        if (!any_misfits(c, batch, limit))
+            return;
+        MAP(sample_pose, {rhs, c->s, c->noisy, c->sd}, .constants = {limit, PEAK_PER_RMS},
+            .scalars = {MISFIT, NOISE_SQUARES});
+        vic_solve(&c->solver, batch, iterations, c->s, rhs, c->d, c->left);
+        vic_chains_combine(c, batch, c->x, 1, c->x, 1, c->d);
+    }
+}
+
+void vic_spread_draws(const vic_spread *spread, int batch, vic_random_key key) {
+    const vic_chains *c = spread->chains;
+    vic_chains_combine(c, batch, c->x, 1, c->x, -1, spread->mean);
+    widen(spread, batch, key, (vic_random_key){key.seed, key.chain, key.step + 1});
+    draw_noise(spread, batch, (vic_random_key){key.seed, key.chain, key.step + 2});
+    fit_to_noise(spread, batch);
+    vic_chains_combine(c, batch, c->x, 1, c->x, 1, spread->mean);
+}

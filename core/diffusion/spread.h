@@ -1,0 +1,34 @@
+/* Gives the diffusion's draws an honest spread about the mean (docs/error-bars.md).
+
+   As they come, they vary too little on large scales, and at a high signal to noise they miss the
+   data by many times the noise. So a draw's deviation from the mean is widened, and then fitted to
+   a fresh draw of the noise. Where the data speak, the fit leaves just the error that the noise
+   causes; where they do not, the widening stays. */
+#ifndef VIC_DIFFUSION_SPREAD_H
+#define VIC_DIFFUSION_SPREAD_H
+
+#include "diffusion/chain.h"
+
+/* What the search for the mean leaves, on the host. */
+typedef struct {
+    const vic_problem *problem; /* with the mean and its residual, in Jy */
+    double noise;               /* Jy/beam: the unit of the chains' images, and of these two */
+    const float *x, *sd;        /* the state before the polish */
+} vic_found_mean;
+
+typedef struct {
+    const vic_chains *chains;
+    vic_sky_prior sky;
+    vic_view mean, residual, sd, nearby_sd;
+    vic_device_convolver *whitener;
+    float misfit_limit; /* on the sum of a sample's squared residuals */
+} vic_spread;
+
+vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
+                           const vic_found_mean *found, vic_sky_prior sky, vic_error *error);
+
+/* Turns the draws in the chains' x into samples, and spends the rest of their state. It draws with
+   the first chain's `key`, and with the two steps after it. */
+void vic_spread_draws(const vic_spread *spread, int batch, vic_random_key key);
+
+#endif
