@@ -42,9 +42,9 @@ float vic_quantile(float *values, size_t count, double fraction) {
         float pivot = values[rank];
         ptrdiff_t left = low, right = high;
         while (left <= right) {
-            while (values[left] < pivot)
+            while (left < high && values[left] < pivot)
                 left++;
-            while (pivot < values[right])
+            while (right > low && pivot < values[right])
                 right--;
             if (left <= right) {
                 float swapped = values[left];
@@ -61,7 +61,7 @@ float vic_quantile(float *values, size_t count, double fraction) {
 }
 
 double vic_robust_sigma(const float *values, size_t count) {
-    float sample[ROBUST_SAMPLES];
+    float sample[ROBUST_SAMPLES] = {0};
     /* An odd stride does not keep to the same columns of an image. */
     size_t stride = VIC_CEIL_DIV(count, ROBUST_SAMPLES) | 1, taken = 0;
     for (size_t i = 0; i < count; i += stride)
