@@ -32,7 +32,6 @@
     X(train_diffuse)            \
     X(train_normalise)          \
     X(train_momentum)           \
-    X(train_unit_norm)          \
     X(train_descend)            \
     X(train_adam)               \
     X(train_average)            \

@@ -111,13 +111,11 @@ VIC_FORMULA(train_diffuse) {
     return VIC_NO_TERMS;
 }
 
-/* Scales the gradient by a constant, and then to unit norm if asked. One that is not finite becomes
-   zero. */
+/* Scales to unit norm, unless the norm is below a constant. What is not finite becomes zero. */
 VIC_FORMULA(train_normalise) {
-    float *gradient = a->v[0];
-    float scale = a->c[0], to_unit = a->c[1], norm = scale * sqrtf(a->s[0]);
-    float divisor = to_unit > 0 ? VIC_MAX(norm, 1e-3f) : 1;
-    gradient[i] = norm < INFINITY ? gradient[i] * (scale / divisor) : 0;
+    float *values = a->v[0];
+    float least = a->c[0], norm = sqrtf(a->s[0]);
+    values[i] = norm < INFINITY ? values[i] / VIC_MAX(norm, least) : 0;
     return VIC_NO_TERMS;
 }
 
@@ -127,11 +125,6 @@ VIC_FORMULA(train_momentum) {
     float keep = a->c[0];
     float moved = momentum[i] = keep * momentum[i] + (1 - keep) * gradient[i];
     update[i] = keep * moved + (1 - keep) * gradient[i];
-    return VIC_NO_TERMS;
-}
-
-VIC_FORMULA(train_unit_norm) {
-    a->v[0][i] /= sqrtf(a->s[0]) + 1e-12f;
     return VIC_NO_TERMS;
 }
 

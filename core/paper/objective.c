@@ -155,8 +155,7 @@ vic_status vic_paper_objective_create(const vic_trainable *trainable,
     VIC_AUTO_PTR(paper) p = VIC_NEW(paper, 1);
     if (!p)
         return VIC_OUT_OF_MEMORY(error);
-    *p = (paper){{.muon = true,
-                  .rate = 0.004,
+    *p = (paper){{.rate = 0.004,
                   .hopeless_loss = 10, /* estimating no noise at all gives 1 */
                   .note_count = VIC_FIELD_NOTES,
                   .feed = feed,

@@ -17,6 +17,7 @@
     X(settings.sides.sides[1]) \
     X(settings.sides.sides[2]) \
     X(settings.sides.sides[3]) \
+    X(settings.groups)         \
     X(settings.seed)           \
     X(settings.batch)          \
     X(settings.ranks)          \

@@ -9,6 +9,7 @@
 typedef struct {
     vic_net_design design;
     vic_training_sides sides;
+    int groups; /* see vic_groups_for */
     uint64_t seed;
     int batch; /* over all the ranks, of whose number it is a multiple */
     int ranks;

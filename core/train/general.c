@@ -7,8 +7,7 @@
 #include "train/pool.h"
 
 enum {
-    GROUPS = 16, /* so a problem comes back only every 16th step */
-    LEAST_HELD_OUT = 16,
+    LEAST_HELD_OUT = 16
 };
 
 /* Training at one image size. */
@@ -25,7 +24,7 @@ typedef struct {
     vic_device *device;
     vic_training_sides sides;
     track tracks[VIC_MAX_TRAINING_SIDES];
-    int track_count;
+    int track_count, groups;
 
     vic_pool *held_out;
     int held_out_groups;
@@ -72,9 +71,10 @@ static vic_status feed(vic_objective *objective, uint64_t step, vic_error *error
 }
 
 static int descend(vic_objective *objective, uint64_t step, vic_view losses) {
+    const general *g = (general *)objective;
     uint64_t visit;
-    const track *t = track_at((general *)objective, step, &visit);
-    vic_pool_step(t->pool, (int)(visit % GROUPS), losses);
+    const track *t = track_at(g, step, &visit);
+    vic_pool_step(t->pool, (int)(visit % g->groups), losses);
     vic_network_backward(&t->network, t->batch);
     return t->batch;
 }
@@ -138,8 +138,8 @@ static vic_status add_track(general *g, const vic_trainable *trainable,
     t->turns = turns_of(g->sides, g->sides.count, side);
     VIC_TRY(vic_network_init_trainable(
         &t->network, trainable, (vic_net_size){side, side, VIC_MAX_TOKENS, t->batch}, true, error));
-    VIC_TRY(vic_pool_create(&t->network, &problems, (vic_pool_settings){GROUPS, share, 0}, &t->pool,
-                            error));
+    VIC_TRY(vic_pool_create(&t->network, &problems, (vic_pool_settings){g->groups, share, 0},
+                            &t->pool, error));
 
     vic_state_array *arrays = g->objective.arrays + g->objective.array_count;
     g->objective.array_count += VIC_POOL_ARRAYS;
@@ -169,21 +169,21 @@ static vic_status hold_out(general *g, vic_problems_settings problems, vic_error
 vic_status vic_general_objective_create(const vic_trainable *trainable,
                                         vic_problems_settings training,
                                         vic_problems_settings held_out, vic_batch_share share,
-                                        vic_training_sides sides, vic_objective **objective,
-                                        vic_error *error) {
+                                        vic_training_sides sides, int groups,
+                                        vic_objective **objective, vic_error *error) {
     VIC_AUTO_PTR(general) g = VIC_NEW_ZEROED(general, 1);
     if (!g)
         return VIC_OUT_OF_MEMORY(error);
-    g->objective = (vic_objective){.muon = true,
-                                   .rate = 0.004,
+    g->objective = (vic_objective){.rate = 0.004,
                                    .hopeless_loss = 50,
                                    .feed = feed,
                                    .descend = descend,
-                                   .period = GROUPS * sides.count,
+                                   .period = groups * sides.count,
                                    .validate = validate,
                                    .free = free_objective};
     g->device = trainable->device;
     g->sides = sides;
+    g->groups = groups;
     for (int k = 0; k < sides.count; k++)
         if (!turns_of(sides, k, sides.sides[k]))
             VIC_TRY(add_track(g, trainable, training, share, sides.sides[k], error));

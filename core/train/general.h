@@ -16,11 +16,17 @@ typedef struct {
     int sides[VIC_MAX_TRAINING_SIDES], count;
 } vic_training_sides;
 
+/* The batches of chains that a run of about this length keeps at each side. They take turns, so
+   more of them vary the problems more, but a short run would then see only their first steps. */
+static inline int vic_groups_for(double steps) {
+    return (int)VIC_CLAMP(steps / 32, 1, 16);
+}
+
 /* The side in both of the problems' settings is set here. */
 vic_status vic_general_objective_create(const vic_trainable *trainable,
                                         vic_problems_settings training,
                                         vic_problems_settings held_out, vic_batch_share share,
-                                        vic_training_sides sides, vic_objective **objective,
-                                        vic_error *error);
+                                        vic_training_sides sides, int groups,
+                                        vic_objective **objective, vic_error *error);
 
 #endif

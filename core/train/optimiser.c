@@ -6,7 +6,7 @@
 #define MUON_DECAY 0.03f
 #define ADAM_MOMENTUM 0.9
 #define ADAM_MEMORY 0.99
-#define ADAM_RATE_BESIDE_MUON (1 / 6.0)
+#define ADAM_SHARE_OF_RATE (1 / 6.0)
 
 /* The average spans the last tenth of the steps, and at most this many. */
 #define AVERAGE_SPAN 1000
@@ -27,7 +27,7 @@ enum {
 static bool is_inner(const vic_optimiser *o, int array) {
     static const char *const outer[] = {"stem", "head", "embed", "film", "token"};
     const vic_parameter_list *list = &o->trainable->parameters;
-    bool inner = o->muon && !list->arrays[array].is_bias;
+    bool inner = !list->arrays[array].is_bias;
     for (size_t k = 0; k < VIC_COUNT(outer); k++)
         inner &= !strstr(list->arrays[array].name, outer[k]);
     return inner;
@@ -54,11 +54,11 @@ static family family_from(const vic_optimiser *o, int array) {
     return f;
 }
 
-vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable, bool muon,
-                              int ranks, vic_error *error) {
+vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable,
+                              vic_error *error) {
     vic_device *device = trainable->device;
     vic_optimiser *o = optimiser;
-    *o = (vic_optimiser){.trainable = trainable, .muon = muon, .gradient_scale = 1.0f / ranks};
+    *o = (vic_optimiser){.trainable = trainable};
     size_t floats = trainable->parameters.floats, updates = 1, grams = 1;
     for (int k = 0; k < trainable->parameters.count; k++) {
         family f = family_from(o, k);
@@ -104,8 +104,8 @@ static vic_view orthogonalise(const vic_optimiser *o, const family *f) {
     vic_view m = in_items_of(o->updates[0], size);
 
     VIC_MAP(device, f->count, size, o->matrix_registers, train_squares, {m}, .sum = SQUARES);
-    VIC_MAP(device, f->count, size, o->matrix_registers, train_unit_norm, {m},
-            .scalars = {SQUARES});
+    VIC_MAP(device, f->count, size, o->matrix_registers, train_normalise, {m},
+            .constants = {1e-12f}, .scalars = {SQUARES});
     for (int k = 1; k <= NEWTON_SCHULZ_STEPS; k++) {
         vic_view next = in_items_of(o->updates[k % 2], size);
         device->multiply(
@@ -167,8 +167,7 @@ static void step_on_device(const void *context) {
     const vic_trainable *t = o->trainable;
     size_t floats = t->parameters.floats;
     MAP(floats, train_squares, {t->gradients}, .sum = SQUARES);
-    MAP(floats, train_normalise, {t->gradients}, .constants = {o->gradient_scale, o->muon},
-        .scalars = {SQUARES});
+    MAP(floats, train_normalise, {t->gradients}, .constants = {1e-3f}, .scalars = {SQUARES});
     for (int k = 0; k < t->parameters.count; k++) {
         family f = family_from(o, k);
         if (f.count)
@@ -181,7 +180,7 @@ static void step_on_device(const void *context) {
 
 void vic_optimiser_step(const vic_optimiser *optimiser, uint64_t step, double rate) {
     const vic_optimiser *o = optimiser;
-    double taken = (double)step + 1, adam_rate = o->muon ? rate * ADAM_RATE_BESIDE_MUON : rate;
+    double taken = (double)step + 1, adam_rate = rate * ADAM_SHARE_OF_RATE;
     MAP(1, step_set, {{0}},
         .constants = {(float)rate, (float)fmax(10 / (taken + 9), 1.0 / AVERAGE_SPAN)}, .sum = RATE,
         .largest = AVERAGING);

@@ -10,18 +10,15 @@
 typedef struct {
     vic_view average, momentum, square;
     const vic_trainable *trainable;
-    bool muon;
-    float gradient_scale;
     vic_view updates[2], gram, polynomial; /* for the matrices of one shape */
     vic_buffer *registers, *matrix_registers;
 } vic_optimiser;
 
-/* Without `muon`, Adam takes all the weights. The gradient is a sum over `ranks` means. */
-vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable, bool muon,
-                              int ranks, vic_error *error);
+vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable,
+                              vic_error *error);
 
-/* Takes step number `step`, counted from 0, then clears the gradient and refreshes the filters. A
-   gradient that is not finite counts as zero. */
+/* Takes step number `step`, counted from 0, then clears the gradient and refreshes the filters.
+   Only the gradient's direction matters, and one that is not finite counts as zero. */
 void vic_optimiser_step(const vic_optimiser *optimiser, uint64_t step, double rate);
 
 /* Exchanges the weights and their average, and refreshes the filters. */

@@ -42,7 +42,6 @@ typedef struct vic_objective vic_objective;
 /* A recipe's own struct starts with this. Its networks add to the gradient of the trainer's
    weights, and the trainer clears that gradient and refreshes the filters between steps. */
 struct vic_objective {
-    bool muon;            /* for the inner matrices; otherwise Adam takes all the weights */
     double rate;          /* the peak learning rate from random weights */
     double hopeless_loss; /* a loss that stays above this has diverged */
     vic_state_array arrays[VIC_MAX_STATE_ARRAYS];

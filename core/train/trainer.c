@@ -14,6 +14,7 @@ enum {
     UNREAD_LOSSES = 32, /* the device runs this many steps before the host looks */
     WARM_UP_STEPS = 200,
     REPORTS = 10,
+    UNSETTLED_STEPS = 500, /* from random weights, the held-out loss may be huge until then */
     HELD_OUT_ONE_IN = 20,
     AVERAGE = 0, /* its place among the state's arrays */
     TOTAL = 1,   /* a register */
@@ -53,7 +54,7 @@ static void trainer_free(trainer *t) {
 VIC_DEFINE_AUTO(trainer)
 
 double vic_training_bytes(const vic_training_settings *settings) {
-    const double pool_images = 160, weight_copies = 12;
+    const double pool_images = 16 + 9 * settings->groups, weight_copies = 12;
     vic_graph graph;
     vic_parameter_list parameters;
     double floats = 0, batch = (double)settings->batch / settings->ranks;
@@ -99,7 +100,7 @@ static vic_status make_objective(trainer *t, vic_error *error) {
         return vic_paper_objective_create(&t->trainable, training, held_out, share, &t->objective,
                                           error);
     return vic_general_objective_create(&t->trainable, training, held_out, share, settings->sides,
-                                        &t->objective, error);
+                                        settings->groups, &t->objective, error);
 }
 
 static void list_state(trainer *t) {
@@ -126,8 +127,7 @@ static vic_status set_up(trainer *t, vic_error *error) {
         VIC_TRY(vic_net_weights_create(&settings->design, 0, &blank, error));
     VIC_TRY(vic_trainable_init(&t->trainable, t->device, blank ? blank : training->start, error));
     VIC_TRY(make_objective(t, error));
-    VIC_TRY(vic_optimiser_init(&t->optimiser, &t->trainable, t->objective->muon, settings->ranks,
-                               error));
+    VIC_TRY(vic_optimiser_init(&t->optimiser, &t->trainable, error));
     t->losses = vic_make_view(t->device, settings->batch, 1);
     t->unread = vic_make_view(t->device, UNREAD_LOSSES, 1);
     t->registers = t->device->make_buffer(t->device, sizeof(double) * VIC_REGISTER_COUNT);
@@ -217,12 +217,12 @@ static vic_status read_losses(trainer *t, vic_error *error) {
     return vic_history_has_diverged(history) ? diverged(t, losses[count - 1], error) : VIC_OK;
 }
 
-static vic_status validate(trainer *t, vic_error *error) {
+static vic_status validate(trainer *t, double *loss, vic_error *error) {
     vic_validation result = {0};
     vic_optimiser_swap(&t->optimiser);
     VIC_TRY(t->objective->validate(t->objective, &result, error));
     vic_optimiser_swap(&t->optimiser);
-    if (!isfinite(result.loss) || (t->step && result.loss > t->objective->hopeless_loss))
+    if (!isfinite((float)result.loss))
         return diverged(t, result.loss, error);
     vic_history *history = &t->record->history;
     vic_history_add_validation(history, result.loss);
@@ -233,6 +233,7 @@ static vic_status validate(trainer *t, vic_error *error) {
     vic_note(t->progress, "step %" PRIu64 ": %sheld-out loss %.3f%s%s", t->step, training,
              result.loss, *result.remark ? ", " : "", result.remark);
     t->reported_step = t->step;
+    *loss = result.loss;
     return VIC_OK;
 }
 
@@ -249,11 +250,19 @@ static vic_status save(const trainer *t, vic_error *error) {
     return t->training->save(t->training->context, &snapshot, error);
 }
 
+static bool last_loss_is_sound(const trainer *t) {
+    return !(t->record->history.failures & 1);
+}
+
+/* Weights that may be diverging do not replace the last checkpoint. */
 static vic_status report(trainer *t, vic_error *error) {
-    double began = vic_seconds();
+    double began = vic_seconds(), loss;
     VIC_TRY(read_losses(t, error));
-    VIC_TRY(validate(t, error));
-    if (t->step)
+    VIC_TRY(validate(t, &loss, error));
+    bool ends = part_done(t) >= 1, sound = loss < t->objective->hopeless_loss;
+    if (ends && !sound && (t->record->settings.fine_tunes || t->step >= UNSETTLED_STEPS))
+        return diverged(t, loss, error);
+    if (t->step && (ends || (sound && last_loss_is_sound(t))))
         VIC_TRY(save(t, error));
     t->reported_at = vic_seconds();
     t->reported_part = part_done(t);
@@ -285,6 +294,7 @@ static decision decide(trainer *t, vic_error *error) {
 
 static vic_status run(trainer *t, vic_error *error) {
     t->reported_at = vic_seconds();
+    t->reported_part = part_done(t);
     if (!t->step)
         VIC_TRY(report(t, error));
     t->clock_zero = vic_seconds() - t->record->seconds;
@@ -296,7 +306,8 @@ static vic_status run(trainer *t, vic_error *error) {
         t->record->seconds = next.seconds;
         if (next.cancels) {
             VIC_TRY(read_losses(t, error));
-            VIC_TRY(save(t, error));
+            if (last_loss_is_sound(t))
+                VIC_TRY(save(t, error));
             return VIC_FAIL(error, VIC_CANCELLED, "stopped after step %" PRIu64, t->step);
         }
         if (next.reports && part_done(t) < 1)

@@ -16,8 +16,9 @@ enum {
     GPU_BATCH = 64,
 };
 
-/* Roughly, for one image of a batch on one core. */
-#define STEP_SECONDS 0.05
+/* Roughly, for one image of a batch, on one core and on a GPU. */
+#define CPU_SECONDS 0.05
+#define GPU_SECONDS 2e-4
 
 static vic_status open_checkpoint(const vic_arguments *arguments, vic_training_files *files,
                                   int ranks, vic_training_record *record,
@@ -31,19 +32,24 @@ static vic_status open_checkpoint(const vic_arguments *arguments, vic_training_f
     return vic_settle_resumed_training(arguments, ranks, &record->settings, error);
 }
 
-/* An open batch is chosen to suit the device. */
+/* What the settings leave open is chosen to suit the device. */
 static vic_status open_device(const vic_arguments *arguments, const vic_progress *progress,
                               vic_ranks ranks, vic_training_settings *settings, vic_device **device,
                               vic_error *error) {
     vic_training_settings on_gpu = *settings;
     on_gpu.batch = settings->batch ? settings->batch : GPU_BATCH * ranks.count;
     double steps = settings->steps ? (double)settings->steps : INFINITY;
-    vic_workload work = {steps * on_gpu.batch * STEP_SECONDS, vic_training_bytes(&on_gpu)};
+    on_gpu.groups = settings->groups ? settings->groups : vic_groups_for(steps);
+    vic_workload work = {steps * on_gpu.batch * CPU_SECONDS, vic_training_bytes(&on_gpu)};
     VIC_TRY(vic_open_device(arguments, work, progress, device, error));
     float cpus = strcmp((*device)->name, "cpu") == 0;
     vic_sum_over_ranks(ranks, &cpus, 1);
     if (!settings->batch)
         settings->batch = cpus ? CPU_BATCH * ranks.count : on_gpu.batch;
+    double step_seconds = (cpus ? CPU_SECONDS : GPU_SECONDS) * settings->batch / ranks.count;
+    if (!settings->groups)
+        settings->groups = vic_groups_for(
+            settings->seconds ? fmin(steps, settings->seconds / step_seconds) : steps);
     return VIC_OK;
 }
 

@@ -35,7 +35,7 @@ static curve training_curve(const vic_history *history) {
     return c;
 }
 
-/* A spike in the training loss runs off the top. */
+/* Spikes run off the top. */
 static vic_axis loss_axis(curve training, const vic_history *history) {
     double low = INFINITY, high = -INFINITY;
     if (training.count) {
@@ -44,7 +44,8 @@ static vic_axis loss_axis(curve training, const vic_history *history) {
     }
     for (int k = 0; k < history->validation_count; k++) {
         low = fmin(low, history->points.validation_loss[k]);
-        high = fmax(high, history->points.validation_loss[k]);
+        if (k == 0 || k == history->validation_count - 1)
+            high = fmax(high, history->points.validation_loss[k]);
     }
     double margin = 0.06 * fmax(high - low, 0.01);
     return (vic_axis){low - margin, high + margin, "Loss", ""};

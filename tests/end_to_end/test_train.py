@@ -37,7 +37,8 @@ def arrays(path):
     del index["__metadata__"]
     return {
         name: np.frombuffer(
-            data[start:][slice(*entry["data_offsets"])], {"F16": "<f2", "F32": "<f4"}[entry["dtype"]]
+            data[start:][slice(*entry["data_offsets"])],
+            {"F16": "<f2", "F32": "<f4"}[entry["dtype"]],
         )
         for name, entry in index.items()
     }
@@ -96,7 +97,7 @@ def test_a_killed_run_resumes_to_the_same_weights(viclean, trained):
 
 def test_a_fine_tune_survives_ctrl_c_and_still_images(viclean, observed):
     data = ["--vis", observed / "jet.ms", "--skies", observed / "jet.sky.fits"]
-    options = "--imsize 16,16,32 --batch 8 --steps 4"
+    options = "--imsize 16,16,32 --batch 4 --steps 4"
     viclean("train whole.safetensors", options, *data)
     with running_until("training the", "train n.safetensors", options, *data) as process:
         process.send_signal(signal.SIGINT)
@@ -119,7 +120,7 @@ def test_minutes_end_a_run(viclean):
 @pytest.mark.usefixtures("copied")
 def test_divergence_leaves_the_last_checkpoint(viclean):
     message = viclean.refuses(
-        "train n.safetensors --resume --steps 100 --learning-rate 100", code=DIVERGED
+        "train n.safetensors --resume --steps 100 --learning-rate 100 --save-every 0", code=DIVERGED
     )
     assert "diverged" in message and "n.checkpoint holds step 12" in message
 

@@ -119,11 +119,13 @@ static void the_loss_has_the_gradient_of_finite_differences(void **state) {
         float x = before, sd = unit, course[VIC_COURSE_FLOATS] = {[VIC_COURSE_PSF_NORM] = norm};
         vic_formula_step_update(&(vic_item){1, {&x, &sd, output, &one}, .s = {0, norm}}, 0);
         float mean_sd = sd * expf(2 * r[6]);
-        vic_item item = {1, {gradient, output, &x, &sd, &truth, &unit, course}, {1}, .s = {mean_sd}};
+        vic_item item = {
+            1, {gradient, output, &x, &sd, &truth, &unit, course}, {1}, .s = {mean_sd}};
         float loss = vic_formula_train_loss(&item, 0).term;
 
         double weight = fmin(0.3 + 0.7 * sd / mean_sd, 30), h = 1e-5;
-#define LOSS(a, b) (weight * loss_of(before, unit, 0.01 / norm, truth, output[0] + (a), output[1] + (b)))
+#define LOSS(a, b) \
+    (weight * loss_of(before, unit, 0.01 / norm, truth, output[0] + (a), output[1] + (b)))
         double expected[] = {LOSS(0, 0), (LOSS(h, 0) - LOSS(-h, 0)) / (2 * h),
                              (LOSS(0, h) - LOSS(0, -h)) / (2 * h)};
         float found[] = {loss, gradient[0], gradient[1]};
