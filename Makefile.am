@@ -33,6 +33,7 @@ include core/simulate/part.am
 include core/problems/part.am
 include core/paper/part.am
 include core/imager/part.am
+include gpu/part.am
 include ms_io/part.am
 include fits_io/part.am
 include plugin/products/part.am

@@ -47,6 +47,28 @@ AS_IF([test "$with_mpi" != no],
                 [AS_IF([test "$with_mpi" = yes], [AC_MSG_ERROR([MPI is missing])])])])])
 AM_CONDITIONAL([MPI], [test "$with_mpi" = yes])
 
+# The GPU module. CUDA's headers and libraries are looked for beside nvcc, then in the usual places.
+AC_ARG_VAR([NVCC], [the CUDA compiler, or "no" to leave the GPU module out])
+AC_ARG_VAR([NVCCFLAGS], [its flags, by default those for sm_80, sm_90 and PTX])
+AS_IF([test "$NVCC" != no],
+      [AC_PATH_PROG([NVCC], [nvcc], [no], [$PATH$PATH_SEPARATOR/usr/local/cuda/bin])])
+: "${NVCCFLAGS=-O3 -arch=compute_80 -code=sm_80,sm_90,compute_80}"
+AS_IF([test "$NVCC" != no], [
+    cuda=$(dirname "$(dirname "$(realpath "$(command -v "$NVCC")")")")
+    AS_IF([test "$cuda" != /usr],
+          [CUDA_CPPFLAGS="-isystem $cuda/include" CUDA_LDFLAGS="-L$cuda/lib64 -R$cuda/lib64"])
+    users_cppflags=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+    AC_CHECK_HEADERS([cufft.h cublas_v2.h cudnn_graph.h], [], [NVCC=no])
+    CPPFLAGS=$users_cppflags
+    : >conftest.cu
+    AS_IF([test "$NVCC" != no && $NVCC $NVCCFLAGS -E conftest.cu >/dev/null 2>&AS_MESSAGE_LOG_FD], [],
+          [NVCC=no
+           AC_MSG_WARN([no GPU module: it needs a working nvcc, cuFFT, cuBLAS and cuDNN 9])])])
+AC_SUBST([CUDA_CPPFLAGS])
+AC_SUBST([CUDA_LDFLAGS])
+AM_CONDITIONAL([CUDA], [test "$NVCC" != no])
+
 PKG_INSTALLDIR
 
 # The program finds its modules from where it is, so an installation may be moved.

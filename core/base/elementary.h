@@ -7,8 +7,6 @@
 
 #include "base/numbers.h"
 
-#define VIC_ELEMENTARY static inline __attribute__((always_inline))
-
 typedef union {
     float value;
     uint32_t bits;

@@ -11,6 +11,13 @@
 #define VIC_DAY 86400.0
 #define VIC_FWHM_PER_SIGMA 2.3548200450309493
 
+/* Marks a small function that hot loops call, on the CPU and in the GPU's kernels. */
+#ifdef __CUDACC__
+#define VIC_ELEMENTARY static __host__ __device__ __forceinline__
+#else
+#define VIC_ELEMENTARY static inline __attribute__((always_inline))
+#endif
+
 #define VIC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VIC_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define VIC_CLAMP(x, low, high) VIC_MIN(VIC_MAX(x, low), high)

@@ -13,24 +13,24 @@ typedef struct {
     uint32_t chain, step;
 } vic_random_key;
 
-static inline philox4x32_ctr_t vic_random_bits(vic_random_key key, uint64_t element) {
+VIC_ELEMENTARY philox4x32_ctr_t vic_random_bits(vic_random_key key, uint64_t element) {
     philox4x32_ctr_t counter = {
         {(uint32_t)element, (uint32_t)(element >> 32), key.chain, key.step}};
     philox4x32_key_t seed = {{(uint32_t)key.seed, (uint32_t)(key.seed >> 32)}};
     return philox4x32(counter, seed);
 }
 
-static inline double vic_open_unit(uint32_t bits) {
+VIC_ELEMENTARY double vic_open_unit(uint32_t bits) {
     return (bits + 0.5) * 0x1p-32;
 }
 
 /* Uniform on the open interval (0, 1). */
-static inline double vic_random_uniform(vic_random_key key, uint64_t element) {
+VIC_ELEMENTARY double vic_random_uniform(vic_random_key key, uint64_t element) {
     return vic_open_unit(vic_random_bits(key, element).v[2]);
 }
 
 /* Two independent standard normal values. */
-static inline vic_complex vic_random_normal(vic_random_key key, uint64_t element) {
+VIC_ELEMENTARY vic_complex vic_random_normal(vic_random_key key, uint64_t element) {
     philox4x32_ctr_t bits = vic_random_bits(key, element);
     float radius = sqrtf(-2 * logf((float)vic_open_unit(bits.v[0])));
     float angle = (float)(2 * M_PI * vic_open_unit(bits.v[1]));

@@ -4,20 +4,15 @@
 
 #include "convolve/transform.h"
 
-/* The longest lag that both the image and the kernel have, in both directions. */
-static int reach(int image_side, int kernel_side) {
-    return VIC_MIN(image_side - 1, (kernel_side - 1) / 2);
-}
-
 /* Lag `y` of the kernel's symmetric part, with lag x = 0 first and negative lags at the end. */
 static void wrap_kernel_row(const vic_convolution *c, vic_kernel kernel, int y, float *row) {
     memset(row, 0, c->length_x * sizeof *row);
-    if (y > reach(c->ny, kernel.ny))
+    if (y > vic_kernel_reach(c->ny, kernel.ny))
         return;
     const float *above = kernel.values + (size_t)(kernel.ny / 2 + y) * kernel.nx + kernel.nx / 2;
     const float *below = kernel.values + (size_t)(kernel.ny / 2 - y) * kernel.nx + kernel.nx / 2;
     float share = y ? 0.5f : 0.25f; /* row 0 is its own mirror image, and must count once */
-    for (int longest = reach(c->nx, kernel.nx), x = -longest; x <= longest; x++)
+    for (int longest = vic_kernel_reach(c->nx, kernel.nx), x = -longest; x <= longest; x++)
         row[x < 0 ? x + c->length_x : x] = share * (above[x] + below[-x]);
 }
 
@@ -54,7 +49,8 @@ void vic_transform_kernel(vic_convolver *convolver, vic_kernel kernel, float *tr
 vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver **convolver,
                                 vic_error *error) {
     VIC_AUTO_PTR(vic_convolver)
-    made = vic_transform_create(nx, ny, nx + reach(nx, kernel.nx), ny + reach(ny, kernel.ny));
+    made = vic_transform_create(nx, ny, nx + vic_kernel_reach(nx, kernel.nx),
+                                ny + vic_kernel_reach(ny, kernel.ny));
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
     made->kernel_rows =

@@ -4,12 +4,18 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 
 /* A kernel with its origin at (nx / 2, ny / 2), equal to itself turned by 180 degrees. */
 typedef struct {
     const float *values;
     int nx, ny;
 } vic_kernel;
+
+/* The longest lag that both the image and the kernel have, in both directions. */
+static inline int vic_kernel_reach(int image_side, int kernel_side) {
+    return VIC_MIN(image_side - 1, (kernel_side - 1) / 2);
+}
 
 typedef struct vic_convolver vic_convolver;
 

@@ -20,6 +20,7 @@ typedef struct vic_device_binner vic_device_binner;
 struct vic_device {
     const char *name;
     size_t batch_pixels; /* it works best on batches of about this many pixels in all */
+    const struct vic_gridding *gridding; /* gridding.h; NULL if the gridder does its own work */
     void (*free)(vic_device *device);
 
     /* Waits for the operations so far. A failure sticks, and later downloads give NaNs. */
@@ -129,6 +130,7 @@ static inline void vic_download(vic_device *device, float *to, vic_view from, si
     device->download(device, to, from.buffer, from.offset * sizeof *to, count * sizeof *to);
 }
 
+#ifndef __cplusplus /* the GPU's kernels see this header too, and VIC_MAP is not C++ */
 /* On the device, `count` floats of each item. The two do not overlap. */
 static inline void vic_copy(vic_device *device, int batch, vic_view to, vic_view from,
                             size_t count) {
@@ -138,5 +140,6 @@ static inline void vic_copy(vic_device *device, int batch, vic_view to, vic_view
 static inline void vic_fill(vic_device *device, int batch, vic_view to, float value, size_t count) {
     VIC_MAP(device, batch, count, NULL, fill, {to}, .constants = {value});
 }
+#endif
 
 #endif

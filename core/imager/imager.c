@@ -112,7 +112,7 @@ static vic_status weigh(job *j, vic_error *error) {
 static vic_status make_dirty_image(job *j, double accuracy, vic_error *error) {
     vic_measurement_free(vic_steal(&j->imaging.measurement));
     VIC_TRY(vic_measurement_create(j->visibilities, j->settings->geometry, accuracy,
-                                   &j->imaging.measurement, error));
+                                   j->settings->device, &j->imaging.measurement, error));
     j->natural.measurement = j->imaging.measurement;
     VIC_TRY(vic_dirty_image(j->imaging.measurement, j->imaging.weights, j->images->dirty, error));
     if (isnan(vic_peak(j->images->dirty, j->pixels)))

@@ -16,6 +16,7 @@ struct vic_measurement {
     const vic_visibilities *visibilities;
     vic_geometry geometry;
     double accuracy;
+    vic_device *device;
     vic_gridder *gridder;
     vic_complex *values; /* predicted, and then perhaps turned into residuals */
     float *model;
@@ -24,15 +25,16 @@ struct vic_measurement {
 };
 
 vic_status vic_measurement_create(const vic_visibilities *visibilities, vic_geometry geometry,
-                                  double accuracy, vic_measurement **measurement,
-                                  vic_error *error) {
+                                  double accuracy, vic_device *device,
+                                  vic_measurement **measurement, vic_error *error) {
     VIC_AUTO_PTR(vic_measurement) made = VIC_NEW(vic_measurement, 1);
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
-    *made =
-        (vic_measurement){.visibilities = visibilities, .geometry = geometry, .accuracy = accuracy};
+    *made = (vic_measurement){
+        .visibilities = visibilities, .geometry = geometry, .accuracy = accuracy, .device = device};
     VIC_TRY(vic_gridder_create(visibilities, geometry, accuracy, VIC_W_AS_NEEDED, &made->gridder,
                                error));
+    VIC_TRY(vic_gridder_move(made->gridder, device, error));
     *measurement = vic_steal(&made);
     return VIC_OK;
 }
@@ -72,6 +74,7 @@ vic_status vic_double_size_psf(const vic_measurement *m, vic_weights weights, fl
     double accuracy = fmax(PSF_ACCURACY_FACTOR * m->accuracy, VIC_BEST_ACCURACY);
     VIC_AUTO_PTR(vic_gridder) gridder = NULL;
     VIC_TRY(vic_gridder_create(m->visibilities, doubled, accuracy, VIC_W_IGNORED, &gridder, error));
+    VIC_TRY(vic_gridder_move(gridder, m->device, error));
     return grid(gridder, doubled, weights, NULL, psf, error);
 }
 

@@ -3,6 +3,7 @@
 #ifndef VIC_IMAGER_MEASUREMENT_H
 #define VIC_IMAGER_MEASUREMENT_H
 
+#include "device/device.h"
 #include "measure/gridder/gridder.h"
 
 typedef struct {
@@ -12,9 +13,10 @@ typedef struct {
 
 typedef struct vic_measurement vic_measurement;
 
-/* `visibilities` must outlive it. */
+/* `visibilities` and `device`, which is NULL for the CPU, must outlive it. */
 vic_status vic_measurement_create(const vic_visibilities *visibilities, vic_geometry geometry,
-                                  double accuracy, vic_measurement **measurement, vic_error *error);
+                                  double accuracy, vic_device *device,
+                                  vic_measurement **measurement, vic_error *error);
 void vic_measurement_free(vic_measurement *measurement);
 VIC_DEFINE_AUTO(vic_measurement)
 

@@ -17,4 +17,12 @@ typedef struct {
 vic_status vic_open_device(const vic_arguments *arguments, vic_workload work,
                            const vic_progress *progress, vic_device **device, vic_error *error);
 
+/* The same, but `*gpu` is NULL where that gives the CPU. */
+vic_status vic_open_gpu(const vic_arguments *arguments, vic_workload work,
+                        const vic_progress *progress, vic_device **gpu, vic_error *error);
+
+/* Whether the CPU is to take over after this failure of the GPU's; the user is then told. */
+bool vic_falls_back(const vic_arguments *arguments, const vic_error *failure,
+                    const vic_progress *progress);
+
 #endif

@@ -111,6 +111,24 @@ static vic_status lay_out_image(const vic_run *run, imaging *work, vic_error *er
     return VIC_OK;
 }
 
+static vic_status make_images(vic_run *run, const imaging *work, vic_error *error) {
+    vic_imager_settings settings = work->settings;
+    VIC_AUTO_PTR(vic_device) gpu = NULL;
+    VIC_TRY(vic_open_gpu(run->arguments, vic_imaging_workload(&settings, work->visibilities),
+                         run->progress, &gpu, error));
+    if (gpu) {
+        settings.device = gpu;
+        vic_status status =
+            vic_make_images(work->visibilities, &settings, run->progress, &run->images, error);
+        /* A failure of the GPU's is the cause of any other. */
+        if (status == VIC_OK || status == VIC_CANCELLED || gpu->finish(gpu, error) == VIC_OK)
+            return status;
+        if (!vic_falls_back(run->arguments, error, run->progress))
+            return error->status;
+    }
+    return vic_make_images(work->visibilities, &work->settings, run->progress, &run->images, error);
+}
+
 /* A slip in the unit of --cell still gives an image, though a meaningless one. */
 static void comment_on_cell(const vic_images *images, const vic_progress *progress) {
     vic_geometry grid = images->geometry;
@@ -193,7 +211,7 @@ vic_status vic_run_image(vic_run *run, vic_error *error) {
         vic_note(run->progress, "--seed has no effect without --nsamples");
     VIC_TRY(read_data(run, &work, error));
     VIC_TRY(lay_out_image(run, &work, error));
-    VIC_TRY(vic_make_images(work.visibilities, &work.settings, run->progress, &run->images, error));
+    VIC_TRY(make_images(run, &work, error));
     if (run->arguments->given[VIC_P_CELL])
         comment_on_cell(run->images, run->progress);
     VIC_TRY(write_products(run, &work, error));

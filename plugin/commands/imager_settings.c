@@ -1,5 +1,7 @@
 #include "plugin/commands/imager_settings.h"
 
+#include "diffusion/sampler.h"
+
 /* As in tclean, the first width lies along the position angle, in whichever plane it is given. */
 static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_error *error) {
     if (value->count == 0)
@@ -74,4 +76,19 @@ vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_s
         settings->vicddpm = vicddpm_settings(arguments);
     }
     return read_taper(&arguments->values[VIC_P_UVTAPER], &settings->weighting.taper, error);
+}
+
+/* Only the work that a GPU would take over counts. The times are for one core of a Zen 5. */
+vic_workload vic_imaging_workload(const vic_imager_settings *settings,
+                                  const vic_visibilities *visibilities) {
+    double pixels = (double)vic_pixel_count(settings->geometry);
+    double samples = (double)visibilities->sample_count;
+    vic_workload work = {.cpu_seconds = 1e-7 * samples + 1e-7 * pixels,
+                         .bytes = 70 * samples + 400 * pixels};
+    if (settings->deconvolver == VIC_DECONVOLVE_VICDDPM) {
+        double steps = settings->vicddpm.steps + settings->vicddpm.sample_count * VIC_SAMPLER_STEPS;
+        work.cpu_seconds += 2e-6 * steps * pixels;
+        work.bytes += 400 * pixels;
+    }
+    return work;
 }

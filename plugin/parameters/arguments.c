@@ -78,9 +78,6 @@ vic_status vic_arguments_check(const vic_arguments *arguments, const vic_progres
                             parameter->name, parameter->needs, value, parameter->needs,
                             VIC_NAMES_TEXT(parameter->needed_values));
     }
-    if (vic_choice(arguments, VIC_P_DEVICE) == VIC_DEVICE_CHOICE_GPU)
-        return VIC_FAIL(error, VIC_BAD_PARAMETER,
-                        "--device gpu is not in this build: use --device cpu");
     return VIC_OK;
 }
 

@@ -414,8 +414,10 @@ const vic_table_row vic_table[] = {
         {"device", "General", VIC_TYPE_CHOICE,
          .choices = LIST([VIC_DEVICE_CHOICE_AUTO] = "auto", [VIC_DEVICE_CHOICE_CPU] = "cpu",
                          [VIC_DEVICE_CHOICE_GPU] = "gpu"),
-         .default_value = "auto", .help = "Where to compute. This build has only the CPU."},
-        IMAGE | SIMULATE | TRAIN, .unrecorded = true},
+         .default_value = "auto",
+         .help = "Where to grid and to run the network. auto takes the GPU if it works, and if the "
+                 "job is large enough to repay its start."},
+        IMAGE | TRAIN, .unrecorded = true},
     [VIC_P_QUIET] = {
         {"quiet", "General", VIC_TYPE_SWITCH, .default_value = "false",
          .help = "Print nothing but errors."},

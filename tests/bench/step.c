@@ -1,10 +1,12 @@
-/* Prints the median seconds of one VIC-DDPM step, and of its two halves: step SIDE [STEPS] */
+/* Prints the median seconds of one VIC-DDPM step, and of its two halves: step SIDE [STEPS [gpu]] */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "diffusion/chain.h"
+#include "gpu/gpu.h"
 
 enum {
     MOST_STEPS = 1000
@@ -35,15 +37,18 @@ static vic_status pose(vic_chains *chains, vic_device *device, int side, vic_err
 int main(int argc, char **argv) {
     int side = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
     int steps = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 13;
-    if (side < 2 || side % 2 || side > VIC_MAX_IMAGE_SIDE || steps < 1 || steps > MOST_STEPS) {
-        fputs("usage: step SIDE [STEPS]\n", stderr);
+    bool on_gpu = argc > 3;
+    if ((on_gpu && strcmp(argv[3], "gpu") != 0) || side < 2 || side % 2 ||
+        side > VIC_MAX_IMAGE_SIDE || steps < 1 || steps > MOST_STEPS) {
+        fputs("usage: step SIDE [STEPS [gpu]]\n", stderr);
         return 2;
     }
     double began = vic_seconds();
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = on_gpu ? NULL : vic_cpu_device_create();
     vic_chains chains;
     vic_error error = {.message = "out of memory"};
-    if (!device || pose(&chains, device, side, &error) != VIC_OK) {
+    if ((on_gpu && vic_gpu_open(0, &device, &error) != VIC_OK) || !device ||
+        pose(&chains, device, side, &error) != VIC_OK) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
@@ -53,8 +58,13 @@ int main(int argc, char **argv) {
     for (int step = 0; step < steps; step++) {
         began = vic_seconds();
         vic_chains_observe(&chains, 1, 0, step);
+        device->finish(device, &error);
         solving[step] = (float)(vic_seconds() - began);
         vic_chains_denoise(&chains, 1, 0);
+        if (device->finish(device, &error) != VIC_OK) {
+            fprintf(stderr, "%s\n", error.message);
+            return 1;
+        }
         whole[step] = (float)(vic_seconds() - began);
     }
     printf("{\"step\": %.6f, \"solve\": %.6f, \"set_up\": %.6f}\n", vic_quantile(whole, steps, 0.5),

@@ -52,7 +52,6 @@ def test_spellings_of_one_request(viclean, observed, options):
         ("--deconvolver clark --nsamples 4", "use --deconvolver vicddpm"),
         ("--uvtaper 5arcsec,2klambda", "both"),
         ("--datacolumn corrected", "leave out --datacolumn"),
-        ("--device gpu", "not in this build"),
         ("--threads 0", "at least 1"),
     ],
 )

@@ -2,9 +2,8 @@
 
 #include "tests/support/testing.h"
 
-vic_device *device_under_test(void) {
-    return vic_cpu_device_create();
-}
+#define FLOAT_TOLERANCE 5e-6
+#define BF16_TOLERANCE 6e-3
 
 size_t index_of(vic_tensor_shape shape, int x, int y, int channel) {
     size_t pixel = (size_t)y * shape.nx + x;
@@ -21,9 +20,19 @@ vic_tensor random_tensor(vic_device *device, vic_tensor_shape shape, float **hos
     return tensor;
 }
 
-void assert_holds(vic_device *device, vic_tensor tensor, const float *expected) {
+static double error_of(vic_device *device, vic_tensor tensor, const float *expected) {
     size_t count = BATCH * vic_tensor_floats(tensor.shape);
     VIC_AUTO float *values = VIC_NEW(float, count);
     vic_download(device, values, tensor.values, count);
-    assert_below(relative_error(values, expected, count), 5e-6);
+    assert_ok(device->finish(device, &error));
+    return relative_error(values, expected, count);
+}
+
+void assert_holds(vic_device *device, vic_tensor tensor, const float *expected) {
+    assert_below(error_of(device, tensor, expected), FLOAT_TOLERANCE);
+}
+
+void assert_holds_products(vic_device *device, vic_tensor tensor, const float *expected) {
+    assert_below(error_of(device, tensor, expected),
+                 testing_the_gpu() ? BF16_TOLERANCE : FLOAT_TOLERANCE);
 }

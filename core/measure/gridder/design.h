@@ -53,12 +53,12 @@ double vic_plane_w(const vic_w_axis *axis, int plane);
 
 /* Whether a row is replaced by its conjugate at -uvw. Without a w-term, that empties half the grid.
  */
-static inline bool vic_is_mirrored(const vic_row *row, bool with_w) {
+VIC_ELEMENTARY bool vic_is_mirrored(const vic_row *row, bool with_w) {
     return row->uvw[with_w ? 2 : 0] < 0;
 }
 
 /* n - 1 at a squared direction cosine, without cancellation; -1 from the horizon on. */
-static inline double vic_n_less_one(double square) {
+VIC_ELEMENTARY double vic_n_less_one(double square) {
     double inside = VIC_MIN(square, 1.0);
     return -inside / (1 + sqrt(1 - inside));
 }

@@ -2,7 +2,7 @@
 #ifndef VIC_MEASURE_GRIDDER_GATHERED_H
 #define VIC_MEASURE_GRIDDER_GATHERED_H
 
-#include "measure/gridder/phasor.h"
+#include "measure/gridder/place.h"
 #include "measure/gridder/tiles.h"
 
 enum {
@@ -48,21 +48,6 @@ VIC_INLINE int pad(gathered *in) {
         *(words *)(in->tag + i) = (words){0};
     }
     return (in->count + VIC_LANES - 1) & -VIC_LANES;
-}
-
-/* Where a sample's first tap lies, in cells from `centre`, taking the nearest of its aliases. */
-typedef struct {
-    double scale, shift, length, per_length;
-} ruler;
-
-VIC_INLINE ruler ruler_from(const vic_uv_axis *axis, double centre) {
-    double shift = axis->length / 2.0 + vic_kaiser_lead(&axis->window) - centre;
-    return (ruler){axis->scale, shift, axis->length, 1.0 / axis->length};
-}
-
-VIC_INLINE double measure(ruler along, double wavelengths) {
-    double cells = wavelengths * along.scale + along.shift;
-    return cells - along.length * vic_nearest(cells * along.per_length);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "measure/gridder/gridding.h"
 #include "measure/gridder/planes.h"
 
 enum {
@@ -18,6 +19,8 @@ struct vic_gridder {
     const vic_screen_loops *screens;
     /* What undoes each window, by pixels from the centre. */
     double *x_correction, *y_correction;
+    const vic_gridding *device; /* NULL on the CPU */
+    vic_device_gridder *on_device;
 };
 
 static double *make_correction(const vic_uv_axis *axis, int pixels) {
@@ -50,10 +53,20 @@ vic_status vic_gridder_create(const vic_visibilities *visibilities, vic_geometry
 void vic_gridder_free(vic_gridder *gridder) {
     if (!gridder)
         return;
+    if (gridder->on_device)
+        gridder->device->free(gridder->on_device);
     vic_tiles_free(gridder->tiles);
     free(gridder->x_correction);
     free(gridder->y_correction);
     free(gridder);
+}
+
+vic_status vic_gridder_move(vic_gridder *gridder, vic_device *device, vic_error *error) {
+    gridder->device = device ? device->gridding : NULL;
+    if (!gridder->device)
+        return VIC_OK;
+    return gridder->device->create(device, &gridder->design, gridder->tiles, &gridder->on_device,
+                                   error);
 }
 
 int vic_gridder_w_planes(const vic_gridder *gridder) {
@@ -185,8 +198,8 @@ static void spread_batch(const spreading *work) {
     }
 }
 
-vic_status vic_grid(const vic_gridder *gridder, const float *weight, const vic_complex *value,
-                    float *image, vic_error *error) {
+static vic_status grid_on_cpu(const vic_gridder *gridder, const float *weight,
+                              const vic_complex *value, float *image, vic_error *error) {
     VIC_AUTO_PTR(vic_planes)
     planes = vic_planes_create(&gridder->design, gridder->tiles, gridder->screens, VIC_FFT_FORWARD);
     if (!planes)
@@ -202,6 +215,13 @@ vic_status vic_grid(const vic_gridder *gridder, const float *weight, const vic_c
         spread_batch(&(spreading){gridder, weight, value, planes, patches});
         vic_batch_to_image(planes, image);
     }
+    return VIC_OK;
+}
+
+vic_status vic_grid(const vic_gridder *gridder, const float *weight, const vic_complex *value,
+                    float *image, vic_error *error) {
+    VIC_TRY(gridder->device ? gridder->device->grid(gridder->on_device, weight, value, image, error)
+                            : grid_on_cpu(gridder, weight, value, image, error));
     correct(gridder, image, NULL, image);
     return VIC_OK;
 }
@@ -230,8 +250,8 @@ static void interpolate_batch(const vic_gridder *gridder, const vic_planes *plan
     }
 }
 
-vic_status vic_degrid(const vic_gridder *gridder, const float *image, vic_complex *value,
-                      vic_error *error) {
+static vic_status degrid_on_cpu(const vic_gridder *gridder, const float *image, vic_complex *value,
+                                vic_error *error) {
     vic_geometry geometry = gridder->design.geometry;
     VIC_AUTO_PTR(vic_planes)
     planes =
@@ -251,4 +271,15 @@ vic_status vic_degrid(const vic_gridder *gridder, const float *image, vic_comple
         interpolate_batch(gridder, planes, value);
     }
     return VIC_OK;
+}
+
+vic_status vic_degrid(const vic_gridder *gridder, const float *image, vic_complex *value,
+                      vic_error *error) {
+    if (!gridder->device)
+        return degrid_on_cpu(gridder, image, value, error);
+    VIC_AUTO float *corrected = VIC_NEW(float, vic_pixel_count(gridder->design.geometry));
+    if (!corrected)
+        return VIC_OUT_OF_MEMORY(error);
+    correct(gridder, image, NULL, corrected);
+    return gridder->device->degrid(gridder->on_device, corrected, value, error);
 }

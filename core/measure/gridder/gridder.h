@@ -33,6 +33,11 @@ vic_status vic_gridder_create(const vic_visibilities *visibilities, vic_geometry
 void vic_gridder_free(vic_gridder *gridder);
 VIC_DEFINE_AUTO(vic_gridder)
 
+/* From now on it works on `device`, which must outlive it, if that has a gridder. A NULL device is
+   the CPU. Call it at most once. */
+struct vic_device;
+vic_status vic_gridder_move(vic_gridder *gridder, struct vic_device *device, vic_error *error);
+
 /* How many w-planes it uses; 0 if it leaves the w-term out. */
 int vic_gridder_w_planes(const vic_gridder *gridder);
 

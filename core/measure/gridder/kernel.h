@@ -3,6 +3,8 @@
 #ifndef VIC_MEASURE_GRIDDER_KERNEL_H
 #define VIC_MEASURE_GRIDDER_KERNEL_H
 
+#include "base/numbers.h"
+
 enum {
     VIC_MAX_TAPS = 8,
     VIC_MAX_TAP_TERMS = 13,
@@ -33,7 +35,7 @@ double vic_kaiser_error(const vic_kaiser *window);
 double vic_kaiser_gain(const vic_kaiser *window);
 
 /* A sample at p has its first tap at floor(p + vic_kaiser_lead(window)). */
-static inline double vic_kaiser_lead(const vic_kaiser *window) {
+VIC_ELEMENTARY double vic_kaiser_lead(const vic_kaiser *window) {
     return 1 - window->width / 2.0;
 }
 

@@ -7,12 +7,12 @@
 #include "base/simd_vector.h"
 
 /* For |x| below 2^51. */
-VIC_INLINE double vic_nearest(double x) {
+VIC_ELEMENTARY double vic_nearest(double x) {
     return (x + 0x1.8p52) - 0x1.8p52;
 }
 
 /* Good to about 1e-7. */
-VIC_INLINE vic_complex vic_phasor(double turns) {
+VIC_ELEMENTARY vic_complex vic_phasor(double turns) {
     float half_turns = 2 * (float)(turns - vic_nearest(turns));
     float flips = (half_turns + 0x1.8p23F) - 0x1.8p23F;
     float x = (half_turns - flips) * (float)M_PI, square = x * x;

@@ -8,14 +8,15 @@
 static void cut_runs(const vic_grid_design *design, const vic_tiles *tiles, gathered *in,
                      const uint32_t *row_at, const uint8_t *starts, uint32_t *cursor) {
     double half_u = design->u.length / 2.0, half_v = design->v.length / 2.0;
-    ruler along_u = ruler_from(&design->u, half_u), along_v = ruler_from(&design->v, half_v);
+    vic_ruler along_u = vic_ruler_from(&design->u, half_u),
+              along_v = vic_ruler_from(&design->v, half_v);
     double start = design->w.start, per_step = 1 / design->w.step, last = design->w.segments - 1;
     int tiles_along_v = vic_tiles_along(&design->v), padded = pad(in), count = in->count;
     int32_t tile[ROOM + 1] = {0}, segment[ROOM + 1] = {0}; /* sample i is at i + 1 */
 #pragma GCC ivdep
     for (int i = 0; i < padded; i++) {
-        int u = (int)(measure(along_u, in->u[i]) + half_u) / VIC_TILE;
-        int v = (int)(measure(along_v, in->v[i]) + half_v) / VIC_TILE;
+        int u = (int)(vic_measure(along_u, in->u[i]) + half_u) / VIC_TILE;
+        int v = (int)(vic_measure(along_v, in->v[i]) + half_v) / VIC_TILE;
         double steps = (in->w[i] - start) * per_step;
         tile[i + 1] = u * tiles_along_v + v;
         segment[i + 1] = (int)VIC_CLAMP(steps, 0.0, last);

@@ -38,12 +38,13 @@ VIC_INLINE void prefetch_run(const vic_tiles *tiles, vic_run run, const float *w
 
 VIC_INLINE void locate(block *b, const vic_grid_design *design, const vic_job *job, int padded) {
     const double half = VIC_TILE / 2.0, last = VIC_TILE - 1;
-    ruler along_u = ruler_from(&design->u, job->u + half);
-    ruler along_v = ruler_from(&design->v, job->v + half);
+    vic_ruler along_u = vic_ruler_from(&design->u, job->u + half);
+    vic_ruler along_v = vic_ruler_from(&design->v, job->v + half);
     double start = design->w.start, per_step = 1 / design->w.step, middle = design->w.middle;
 #pragma GCC ivdep
     for (int i = 0; i < padded; i++) {
-        double u = measure(along_u, b->in.u[i]) + half, v = measure(along_v, b->in.v[i]) + half;
+        double u = vic_measure(along_u, b->in.u[i]) + half,
+               v = vic_measure(along_v, b->in.v[i]) + half;
         /* Rounding may put a sample a hair outside its tile, where the polynomials still hold. */
         int cell_u = (int)VIC_CLAMP(u, 0.0, last), cell_v = (int)VIC_CLAMP(v, 0.0, last);
         b->key[i] = ((int)(b->in.tag[i] / 2) * VIC_TILE + cell_u) * VIC_TILE + cell_v;

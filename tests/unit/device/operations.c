@@ -6,36 +6,7 @@
 #include "base/elementary.h"
 #include "base/statistics.h"
 #include "convolve/spectrum.h"
-#include "device/device.h"
-
-enum {
-    BATCH = 2
-};
-
-static size_t size_of(vic_tensor_shape s) {
-    return (size_t)s.nx * s.ny * s.channels;
-}
-
-static size_t index_of(vic_tensor_shape s, int x, int y, int channel) {
-    size_t pixel = (size_t)y * s.nx + x;
-    return s.planar ? (size_t)channel * s.nx * s.ny + pixel : pixel * s.channels + channel;
-}
-
-/* Random values for the whole batch, on the device and in `*host`, which the caller frees. */
-static vic_tensor random_tensor(vic_device *device, vic_tensor_shape shape, float **host) {
-    static uint64_t seed;
-    vic_tensor tensor = {shape, vic_make_view(device, BATCH, size_of(shape))};
-    *host = random_floats(BATCH * size_of(shape), ++seed);
-    vic_upload(device, tensor.values, *host, BATCH * size_of(shape));
-    return tensor;
-}
-
-static void assert_holds(vic_device *device, vic_tensor tensor, const float *expected) {
-    size_t count = BATCH * size_of(tensor.shape);
-    VIC_AUTO float *values = VIC_NEW(float, count);
-    vic_download(device, values, tensor.values, count);
-    assert_below(relative_error(values, expected, count), 5e-6);
-}
+#include "tests/support/tensors.h"
 
 static double silu(double x) {
     return x / (1 + exp(-x));
@@ -90,7 +61,7 @@ static void filter_plainly(const filter_case *t, const float *in, const float *w
 }
 
 static void check_filter(const filter_case *t) {
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
     vic_filter_shape f = t->filter;
     VIC_AUTO float *in = NULL, *out = NULL, *modulation = NULL;
     VIC_AUTO float *weights = random_floats(f.out_channels * f.in_channels * f.side * f.side, 1);
@@ -108,10 +79,12 @@ static void check_filter(const filter_case *t) {
 
     for (int item = 0; item < BATCH; item++) {
         if (t->modulated)
-            modulate(t->in, in + item * size_of(t->in), modulation + item * 2 * f.in_channels);
-        filter_plainly(t, in + item * size_of(t->in), weights, bias, out + item * size_of(t->out));
+            modulate(t->in, in + item * vic_tensor_floats(t->in),
+                     modulation + item * 2 * f.in_channels);
+        filter_plainly(t, in + item * vic_tensor_floats(t->in), weights, bias,
+                       out + item * vic_tensor_floats(t->out));
     }
-    assert_holds(device, operands.out, out);
+    assert_holds_products(device, operands.out, out);
 }
 
 static void check_filters(void) {
@@ -164,7 +137,7 @@ static void attend_plainly(const float *query, const float *keys, const float *t
 }
 
 static void check_attention(void) {
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
     VIC_AUTO float *queries = NULL, *keys = NULL, *token_keys = NULL, *out = NULL;
     vic_attention_operands operands = {
         random_tensor(device, (vic_tensor_shape){NX, NY, WIDTH, false}, &queries),
@@ -193,7 +166,7 @@ static void attention_handles_partial_windows(void **state) {
 }
 
 static void check_blur(void) {
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
     VIC_AUTO float *in = NULL, *out = NULL;
     vic_tensor image = random_tensor(device, (vic_tensor_shape){NX, NY, 1, true}, &in);
     vic_tensor blurred = random_tensor(device, image.shape, &out);
@@ -222,7 +195,7 @@ static void blurs_repeat_the_edge(void **state) {
 static void peak_power_is_that_of_the_worst_window(void **state) {
     (void)state;
     int nx = 3 * VIC_POWER_TILE, ny = 10;
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
     VIC_AUTO float *values = VIC_NEW(float, BATCH *nx *ny);
     for (int i = 0; i < BATCH * nx * ny; i++)
         values[i] = i >= nx * ny ? 2 : (const float[]){1, -3, 5}[i % nx / VIC_POWER_TILE];
@@ -240,7 +213,7 @@ static void peak_power_is_that_of_the_worst_window(void **state) {
 
 static void binned_power_matches_a_direct_transform(void **state) {
     (void)state;
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
     VIC_AUTO float *in = NULL, *out = NULL;
     vic_tensor image = random_tensor(device, (vic_tensor_shape){NX, NY, 1, true}, &in);
     vic_tensor sums = random_tensor(device, (vic_tensor_shape){7, 1, 1, true}, &out);
@@ -269,7 +242,7 @@ static void binned_power_matches_a_direct_transform(void **state) {
 static void noise_is_keyed_by_chain_and_not_by_place_in_the_batch(void **state) {
     (void)state;
     size_t count = 20000;
-    VIC_AUTO_PTR(vic_device) device = vic_cpu_device_create();
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
     VIC_AUTO float *both = NULL, *second = VIC_NEW(float, count);
     vic_view v = random_tensor(device, (vic_tensor_shape){count, 1, 1, true}, &both).values;
     VIC_MAP(device, 2, count, NULL, add_noise, {v, v, v, v, v}, .constants = {0, 0, 0, 3},
@@ -281,6 +254,56 @@ static void noise_is_keyed_by_chain_and_not_by_place_in_the_batch(void **state) 
     assert_memory_equal(second, both + count, count * sizeof *second);
     assert_near(vic_rms(both, 2 * count), 3, 0.04);
     assert_near(relative_error(both, second, count), M_SQRT2, 0.04);
+}
+
+/* Enough elements for many pieces. The second map reads the register that it writes. */
+static void sums_and_largest_values_stay_in_registers(void **state) {
+    (void)state;
+    size_t count = 300001;
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
+    VIC_AUTO float *x = NULL;
+    vic_view in = random_tensor(device, (vic_tensor_shape){count, 1, 1, true}, &x).values;
+    vic_view a = vic_make_view(device, BATCH, count), b = vic_make_view(device, BATCH, count);
+    double results[BATCH][VIC_REGISTER_COUNT];
+    vic_buffer *registers = device->make_buffer(device, sizeof results);
+    vic_view s = vic_make_view(device, 1, count);
+    vic_fill(device, 1, s, 1, count);
+    VIC_MAP(device, BATCH, count, registers, solve_begin, {a, in, s}, .largest = 1, .sum = 2);
+    VIC_MAP(device, BATCH, count, registers, solve_begin, {a, in, s}, .largest = 2);
+    VIC_MAP(device, BATCH, count, registers, solve_scale, {a, s, b, b, in, in}, .scalars = {2},
+            .sum = 2);
+    for (int item = 0; item < BATCH; item++) {
+        device->download(device, &results[item][1], registers,
+                         sizeof(double) * (item * VIC_REGISTER_COUNT + 1), sizeof(double[2]));
+        double peak = vic_peak(x + item * count, count), rms = vic_rms(x + item * count, count);
+        assert_true(results[item][1] == peak);
+        assert_near(results[item][2] / count / pow(rms / peak, 2), 1, 1e-6);
+    }
+}
+
+typedef struct {
+    vic_device *device;
+    vic_view x;
+    size_t factor;
+} scaling;
+
+static void scale(const void *context) {
+    const scaling *s = context;
+    VIC_MAP(s->device, 1, 1, NULL, combine, {s->x, s->x, s->x}, .constants = {s->factor, 0});
+}
+
+static void repeated_work_follows_its_context_and_its_data(void **state) {
+    (void)state;
+    VIC_AUTO_PTR(vic_device) device = device_under_test();
+    scaling s = {device, vic_make_view(device, 1, 1), 0};
+    for (int turn = 0; turn < 12; turn++) {
+        float x = (float)turn;
+        s.factor = 2 + turn % 3;
+        vic_upload(device, s.x, &x, 1);
+        device->repeat(device, scale, &s, sizeof s);
+        vic_download(device, &x, s.x, 1);
+        assert_int_equal(x, turn * s.factor);
+    }
 }
 
 static void elementary_functions_match_libm(void **state) {
@@ -306,7 +329,9 @@ int main(void) {
         cmocka_unit_test(peak_power_is_that_of_the_worst_window),
         cmocka_unit_test(binned_power_matches_a_direct_transform),
         cmocka_unit_test(noise_is_keyed_by_chain_and_not_by_place_in_the_batch),
+        cmocka_unit_test(sums_and_largest_values_stay_in_registers),
+        cmocka_unit_test(repeated_work_follows_its_context_and_its_data),
         cmocka_unit_test(elementary_functions_match_libm),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, VIC_COUNT(tests));
 }

@@ -120,11 +120,11 @@ static void check_backward(const backward_case *t) {
     pass_back_plainly(
         t, (plain_filter){in, out_gradient, seen_gradient, weights, weight_gradient, bias_gradient},
         modulation);
-    assert_holds(device, weight_sums, weight_gradient);
+    assert_holds_products(device, weight_sums, weight_gradient);
     if (t->has_bias)
         assert_holds(device, bias_sums, bias_gradient);
     if (t->seen_gradient)
-        assert_holds(device, seen, seen_gradient);
+        assert_holds_products(device, seen, seen_gradient);
 }
 
 static void check_backward_filters(void) {
@@ -371,7 +371,7 @@ static void check_product(vic_product_operands p) {
                    right[p.transpose_b ? j * p.depth + k : k * p.columns + j];
         out[at] = p.alpha * sum + p.beta * out[at];
     }
-    assert_holds(device, result, out);
+    assert_holds_products(device, result, out);
 }
 
 static void check_products(void) {
@@ -448,5 +448,5 @@ int main(void) {
         cmocka_unit_test(each_item_can_have_its_own_kernel),
         cmocka_unit_test(silu_passes_gradients_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, VIC_COUNT(tests));
 }

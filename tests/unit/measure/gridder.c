@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "base/statistics.h"
 #include "measure/gridder/gridder.h"
+#include "tests/support/backends.h"
 #include "tests/support/direct_sum.h"
 
 enum {
@@ -30,6 +31,7 @@ static const scene *const SCENES[SCENE_COUNT] = {&FLAT, &NARROW, &WIDE};
 static vic_gridder *plan(const vic_visibilities *visibilities, const scene *s, double accuracy) {
     vic_gridder *gridder = NULL;
     assert_ok(vic_gridder_create(visibilities, s->geometry, accuracy, s->w_mode, &gridder, &error));
+    assert_ok(vic_gridder_move(gridder, shared_gpu(), &error));
     return gridder;
 }
 
@@ -331,5 +333,5 @@ int main(void) {
     };
     /* Thousands of tiny parallel regions crawl on a busy machine. One test covers threads. */
     omp_set_num_threads(1);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_each_backend(tests, VIC_COUNT(tests));
 }

@@ -1,0 +1,105 @@
+/* Steps as CUDA graphs. The first call with a context is a rehearsal, in which plans are made and
+   scratch grows; the second is recorded; from then on one launch replays the whole step. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/cuda/card.h"
+
+enum {
+    MOST_RECORDINGS = 256
+};
+
+typedef struct vic_recording {
+    struct vic_recording *next;
+    void (*work)(const void *context);
+    cudaGraphExec_t graph;
+    bool was_tried; /* if it then has no graph, it runs launch by launch */
+    size_t size;
+    char context[];
+} recording;
+
+static void forget_from(recording **link) {
+    while (*link) {
+        recording *first = *link;
+        *link = first->next;
+        if (first->graph)
+            cudaGraphExecDestroy(first->graph);
+        free(first);
+    }
+}
+
+void vic_card_forget_recordings(vic_card *card) {
+    forget_from(&card->recordings);
+}
+
+/* Takes it out of the list, if it is there. */
+static recording *take(vic_card *card, void (*work)(const void *), const void *context,
+                       size_t size) {
+    recording **link = &card->recordings;
+    for (int place = 1; *link && place < MOST_RECORDINGS; place++, link = &(*link)->next) {
+        recording *r = *link;
+        if (r->work == work && r->size == size && memcmp(r->context, context, size) == 0) {
+            *link = r->next;
+            return r;
+        }
+    }
+    forget_from(link);
+    return NULL;
+}
+
+/* Nothing runs while it is recorded. So a library that refuses to be recorded has done no harm: the
+   failure is dropped, and a real one comes back when the work is then run. */
+static cudaGraphExec_t record(vic_card *card, void (*work)(const void *), const void *context) {
+    if (!VIC_CUDA(card, cudaStreamBeginCapture, card->stream, cudaStreamCaptureModeThreadLocal))
+        return NULL;
+    card->is_recording = true;
+    work(context);
+    card->is_recording = false;
+
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t runnable = NULL;
+    if (cudaStreamEndCapture(card->stream, &graph) != cudaSuccess || !vic_card_works(card) ||
+        cudaGraphInstantiateWithFlags(&runnable, graph, 0) != cudaSuccess)
+        runnable = NULL;
+    if (graph)
+        cudaGraphDestroy(graph);
+    card->failure.status = VIC_OK;
+    cudaGetLastError();
+    return runnable;
+}
+
+static recording *rehearse(void (*work)(const void *), const void *context, size_t size) {
+    work(context);
+    recording *r = calloc(1, sizeof *r + size);
+    if (r) {
+        r->work = work;
+        r->size = size;
+        memcpy(r->context, context, size);
+    }
+    return r;
+}
+
+void vic_card_repeat(vic_device *device, void (*work)(const void *context), const void *context,
+                     size_t size) {
+    vic_card *card = (vic_card *)device;
+    if (card->is_recording) {
+        work(context);
+        return;
+    }
+    recording *r = take(card, work, context, size);
+    if (!r) {
+        r = rehearse(work, context, size);
+    } else {
+        if (!r->was_tried)
+            r->graph = record(card, work, context);
+        r->was_tried = true;
+        if (r->graph)
+            (void)VIC_CUDA(card, cudaGraphLaunch, r->graph, card->stream);
+        else
+            work(context);
+    }
+    if (r) {
+        r->next = card->recordings;
+        card->recordings = r;
+    }
+}
