@@ -197,7 +197,7 @@ static float interpolate(vic_picture picture, float x, float y) {
             picture.pixels + (size_t)VIC_CLAMP(bottom + j, 0, picture.ny - 1) * picture.nx;
         float along = 0;
         for (int i = 0; i < 4; i++)
-            along += by_x[i] * row[VIC_CLAMP(left + i, 0, picture.nx - 1)];
+            along += by_x[i] * VIC_MAX(row[VIC_CLAMP(left + i, 0, picture.nx - 1)], 0);
         sum += by_y[j] * along;
     }
     return sum;

@@ -207,6 +207,7 @@ static void a_large_picture_is_not_missed(void **state) {
     (void)state;
     VIC_AUTO float *pixels = VIC_NEW_ZEROED(float, 701 * 450);
     pixels[200 * 701 + 333] = 1;
+    pixels[203 * 701 + 330] = -1e20f; /* counts as 0, and so does not ring */
     vic_collection collection = {"point", 1, &(vic_picture){pixels, 701, 450}, 1};
     VIC_AUTO_PTR(vic_gallery) gallery = gallery_of(&collection, 1);
     vic_sky_mixture skies = vic_varied_skies(gallery);
@@ -216,6 +217,7 @@ static void a_large_picture_is_not_missed(void **state) {
     for (int k = 0; k < 100; k++) {
         whole += skies.paint_picture(skies.context, &dice, image);
         seen += vic_peak(image, PIXELS) > 0.05f;
+        assert_below(vic_peak(image, PIXELS), 1.2);
     }
     assert_above(seen, 90);
     assert_near(whole, 50, 15);
