@@ -17,9 +17,10 @@ typedef struct {
 } vic_training_sides;
 
 /* The batches of chains that a run of about this length keeps at each side. They take turns, so
-   more of them vary the problems more, but a short run would then see only their first steps. */
-static inline int vic_groups_for(double steps) {
-    return (int)VIC_CLAMP(steps / 32, 1, 16);
+   with many a short run sees only their first steps. Random weights must begin with those, but
+   trained ones would forget the rest. */
+static inline int vic_groups_for(double steps, bool fine_tunes) {
+    return (int)VIC_CLAMP(fine_tunes ? steps / 32 : INFINITY, 1, 16);
 }
 
 /* The side in both of the problems' settings is set here. */

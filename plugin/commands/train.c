@@ -39,7 +39,8 @@ static vic_status open_device(const vic_arguments *arguments, const vic_progress
     vic_training_settings on_gpu = *settings;
     on_gpu.batch = settings->batch ? settings->batch : GPU_BATCH * ranks.count;
     double steps = settings->steps ? (double)settings->steps : INFINITY;
-    on_gpu.groups = settings->groups ? settings->groups : vic_groups_for(steps);
+    on_gpu.groups =
+        settings->groups ? settings->groups : vic_groups_for(steps, settings->fine_tunes);
     vic_workload work = {steps * on_gpu.batch * CPU_SECONDS, vic_training_bytes(&on_gpu)};
     VIC_TRY(vic_open_device(arguments, work, progress, device, error));
     float cpus = strcmp((*device)->name, "cpu") == 0;
@@ -49,7 +50,8 @@ static vic_status open_device(const vic_arguments *arguments, const vic_progress
     double step_seconds = (cpus ? CPU_SECONDS : GPU_SECONDS) * settings->batch / ranks.count;
     if (!settings->groups)
         settings->groups = vic_groups_for(
-            settings->seconds ? fmin(steps, settings->seconds / step_seconds) : steps);
+            settings->seconds ? fmin(steps, settings->seconds / step_seconds) : steps,
+            settings->fine_tunes);
     return VIC_OK;
 }
 
