@@ -137,10 +137,10 @@ void vic_chains_pose(const vic_chains *chains, int chain, const float *dirty, vi
 
 vic_chains vic_chains_from(const vic_chains *chains, int first) {
     vic_chains c = *chains;
-    vic_view *own[] = {&c.dirty, &c.tokens, &c.scalars, &c.noise_power,
-                       &c.x,     &c.sd,     &c.noisy,   &c.solver.transfers};
-    for (size_t k = 0; k < VIC_COUNT(own); k++)
-        *own[k] = vic_view_from(*own[k], first);
+    vic_view *own[] = {&c.dirty, &c.tokens,           &c.scalars, &c.noise_power, &c.x, &c.sd,
+                       &c.noisy, &c.solver.transfers, NULL};
+    for (vic_view **view = own; *view; view++)
+        **view = vic_view_from(**view, first);
     return c;
 }
 

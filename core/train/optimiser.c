@@ -69,7 +69,7 @@ vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *tra
     vic_view *views[] = {&o->average,    &o->momentum, &o->square,    &o->updates[0],
                          &o->updates[1], &o->gram,     &o->polynomial};
     size_t counts[] = {floats, floats, floats, updates, updates, grams, grams};
-    for (size_t k = 0; k < VIC_COUNT(views); k++) {
+    for (size_t k = 0; k < VIC_COUNT(counts); k++) {
         *views[k] = vic_make_view(device, 1, counts[k]);
         if (!views[k]->buffer)
             return VIC_OUT_OF_MEMORY(error);
