@@ -252,11 +252,13 @@ const vic_table_row vic_table[] = {
 
     [VIC_P_NSAMPLES] = {
         {"nsamples", "VIC-DDPM", VIC_TYPE_INTEGER, .placeholder = "N", .default_value = "0",
-         .help = "Posterior samples to draw into NAME.samples.fits.", WITH_VICDDPM},
+         .help = "Posterior samples to draw into NAME.samples.fits. "
+                 "A network of the paper recipe draws 5.", WITH_VICDDPM},
         IMAGE, .deconvolves = true, FROM(0, VIC_MAX_SAMPLES), .example = "16"},
     [VIC_P_STEPS] = {
         {"steps", "VIC-DDPM", VIC_TYPE_INTEGER, .placeholder = "N", .default_value = "12",
-         .help = "Passes of the network towards the posterior mean.", WITH_VICDDPM},
+         .help = "Passes of the network towards the posterior mean. "
+                 "A network of the paper recipe takes 1000 for each sample.", WITH_VICDDPM},
         IMAGE, .deconvolves = true, FROM(1, VIC_MAX_MEAN_STEPS), .example = "12"},
     [VIC_P_SKY] = {
         {"sky", "VIC-DDPM", VIC_TYPE_CHOICE,
