@@ -7,7 +7,7 @@
 #include "train/pool.h"
 
 enum {
-    LEAST_HELD_OUT = 16
+    HELD_OUT = 16 /* problems, as far as 2 to 4 batches hold them */
 };
 
 /* Training at one image size. */
@@ -154,7 +154,7 @@ static vic_status add_track(general *g, const vic_trainable *trainable,
 static vic_status hold_out(general *g, vic_problems_settings problems, vic_error *error) {
     const track *first = &g->tracks[0];
     problems.side = first->side;
-    g->held_out_groups = VIC_MAX(2, VIC_CEIL_DIV(LEAST_HELD_OUT, first->batch));
+    g->held_out_groups = VIC_CLAMP(VIC_CEIL_DIV(HELD_OUT, first->batch), 2, 4);
     vic_batch_share whole = {problems.seed, 0, first->batch, first->batch};
     VIC_TRY(vic_pool_create(&first->network, &problems,
                             (vic_pool_settings){g->held_out_groups, whole, VIC_DEFAULT_MEAN_STEPS},

@@ -24,7 +24,7 @@ enum {
 #define FINE_TUNING_SHARE 0.05
 #define FULL_BATCH 64.0
 
-/* The held-out problems are the same for every run, so that runs can be compared. */
+/* The held-out problems do not depend on the run's seed, so that runs can be compared. */
 #define HELD_OUT_SEED UINT64_MAX
 
 typedef struct {
@@ -308,6 +308,8 @@ static vic_status run(trainer *t, vic_error *error) {
             VIC_TRY(read_losses(t, error));
             if (last_loss_is_sound(t))
                 VIC_TRY(save(t, error));
+            /* The first rank to exit has the rest killed, so all wait for the save. */
+            vic_sum_over_ranks(t->training->ranks, &(float){0}, 1);
             return VIC_FAIL(error, VIC_CANCELLED, "stopped after step %" PRIu64, t->step);
         }
         if (next.reports && part_done(t) < 1)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "paper/field.h"
+
 #define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
 #define DEFAULT_MINUTES 10
 #define DEFAULT_PAPER_WIDTH 64
@@ -76,6 +78,11 @@ static vic_status choose_start(const vic_arguments *arguments, vic_training_sett
     if (s->fine_tunes) {
         VIC_TRY(vic_net_weights_open(path, start, error));
         s->design = (*start)->design;
+        vic_paper_field field = {0};
+        if (s->design.recipe == VIC_RECIPE_PAPER)
+            VIC_TRY(vic_read_paper_field(path, &field, error));
+        if (field.side && field.side % VIC_TRAINING_SIDE_MULTIPLE == 0)
+            s->sides = (vic_training_sides){{field.side}, 1};
         return apply_within(arguments, path ? path : "the built-in network", false, s, error);
     }
     s->design.width = is_paper ? DEFAULT_PAPER_WIDTH : 0;

@@ -60,7 +60,7 @@ def test_a_bad_option_is_named(viclean, observed, options, words):
 
 
 def test_a_missing_command_or_file(viclean):
-    assert "image, info or simulate" in viclean.refuses("data.ms", code=BAD_PARAMETER)
+    assert "image, info, simulate or train" in viclean.refuses("data.ms", code=BAD_PARAMETER)
     assert "viclean image FILE" in viclean.refuses("image", code=BAD_PARAMETER)
     assert viclean.run().returncode == BAD_PARAMETER
 

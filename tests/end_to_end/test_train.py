@@ -97,7 +97,7 @@ def test_a_killed_run_resumes_to_the_same_weights(viclean, trained):
 
 def test_a_fine_tune_survives_ctrl_c_and_still_images(viclean, observed):
     data = ["--vis", observed / "jet.ms", "--skies", observed / "jet.sky.fits"]
-    options = "--imsize 16,16,32 --batch 4 --steps 4"
+    options = "--imsize 16,32 --batch 1 --steps 3"
     viclean("train whole.safetensors", options, *data)
     with running_until("training the", "train n.safetensors", options, *data) as process:
         process.send_signal(signal.SIGINT)
@@ -110,6 +110,12 @@ def test_a_fine_tune_survives_ctrl_c_and_still_images(viclean, observed):
 
     viclean("image", observed / "jet.ms", "--imsize 64 --cell 1arcsec --network n.safetensors")
     assert snr(pixels("jet.model.fits"), pixels(observed / "jet.sky.fits")) > 12
+
+
+@pytest.mark.usefixtures("copied")
+def test_a_paper_network_is_tuned_at_its_own_size(viclean, trained):
+    result = viclean("train m.safetensors --network n.safetensors --batch 4 --steps 1")
+    assert held_out(result)[0] == pytest.approx(held_out(trained[1])[1], abs=0.002)
 
 
 def test_minutes_end_a_run(viclean):
