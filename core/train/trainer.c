@@ -14,7 +14,7 @@ enum {
     UNREAD_LOSSES = 32, /* the device runs this many steps before the host looks */
     WARM_UP_STEPS = 200,
     REPORTS = 10,
-    UNSETTLED_STEPS = 500, /* from random weights, the held-out loss may be huge until then */
+    YOUNG_LENIENCY = 100, /* times the hopeless loss */
     HELD_OUT_ONE_IN = 20,
     AVERAGE = 0, /* its place among the state's arrays */
     TOTAL = 1,   /* a register */
@@ -213,7 +213,9 @@ static vic_status read_losses(trainer *t, vic_error *error) {
     VIC_TRY(t->device->finish(t->device, error));
     vic_sum_over_ranks(t->training->ranks, losses, count);
     for (int k = 0; k < count; k++)
-        vic_history_add(history, losses[k], t->objective->hopeless_loss);
+        vic_history_add(history, losses[k],
+                        t->objective->hopeless_loss *
+                            (vic_training_is_young(t->record) ? YOUNG_LENIENCY : 1));
     return vic_history_has_diverged(history) ? diverged(t, losses[count - 1], error) : VIC_OK;
 }
 
@@ -260,7 +262,7 @@ static vic_status report(trainer *t, vic_error *error) {
     VIC_TRY(read_losses(t, error));
     VIC_TRY(validate(t, &loss, error));
     bool ends = part_done(t) >= 1, sound = loss < t->objective->hopeless_loss;
-    if (ends && !sound && (t->record->settings.fine_tunes || t->step >= UNSETTLED_STEPS))
+    if (ends && !sound && !vic_training_is_young(t->record))
         return diverged(t, loss, error);
     if (t->step && (ends || (sound && last_loss_is_sound(t))))
         VIC_TRY(save(t, error));

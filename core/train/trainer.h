@@ -33,6 +33,13 @@ typedef struct {
     double save_seconds;
 } vic_training;
 
+/* From random weights, the chains of `general` first compound the network's errors, and the losses
+   may be huge for a few hundred steps. */
+static inline bool vic_training_is_young(const vic_training_record *record) {
+    return record->settings.design.recipe == VIC_RECIPE_GENERAL && !record->settings.fine_tunes &&
+           record->history.steps < 500;
+}
+
 /* About how much of a device's memory each rank needs. */
 double vic_training_bytes(const vic_training_settings *settings);
 

@@ -78,8 +78,10 @@ static void report(const vic_run *run, const vic_training_record *record,
     float first = history->points.validation_loss[0];
     float last = history->points.validation_loss[history->validation_count - 1];
     if (last > first + 0.05 * fmax(1, fabsf(first)))
-        vic_note(run->progress, "the network does worse on held-out problems than it did at first: "
-                                "try a lower --learning-rate, or more steps");
+        vic_note(run->progress, "the network does worse on held-out problems than at first%s",
+                 vic_training_is_young(record)
+                     ? ", as is usual for some 400 steps from random weights: use more --steps"
+                     : ": try a lower --learning-rate");
     fprintf(run->report, "Training  %s in %s, at a peak learning rate of %.3g\n",
             VIC_COUNT_TEXT(history->steps, "step"), VIC_QUANTITY_TEXT(record->seconds, VIC_TIME),
             record->settings.rate);
