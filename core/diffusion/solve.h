@@ -25,7 +25,7 @@ typedef struct {
     vic_device *device;
     vic_device_convolver *psf;
     vic_exact_operator *exact; /* if set, it takes the place of the PSF */
-    vic_view transfers; /* absent, unless each item has a PSF of its own */
+    vic_view transfers;        /* absent, unless each item has a PSF of its own */
     size_t pixels;
     vic_view remainder, direction, response; /* free for other uses between solves */
     vic_buffer *registers;
