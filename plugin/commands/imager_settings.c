@@ -86,9 +86,14 @@ vic_workload vic_imaging_workload(const vic_imager_settings *settings,
     vic_workload work = {.cpu_seconds = 1e-7 * samples + 1e-7 * pixels,
                          .bytes = 70 * samples + 400 * pixels};
     if (settings->deconvolver == VIC_DECONVOLVE_VICDDPM) {
-        double steps = settings->vicddpm.steps + settings->vicddpm.sample_count * VIC_SAMPLER_STEPS;
-        work.cpu_seconds += 2e-6 * steps * pixels;
-        work.bytes += 400 * pixels;
+        const vic_vicddpm_settings *v = &settings->vicddpm;
+        double passes = v->steps + v->sample_count * VIC_SAMPLER_STEPS, width = 1;
+        if (v->network->design.recipe == VIC_RECIPE_PAPER) {
+            passes = (double)v->steps * VIC_MAX(v->sample_count, 1);
+            width = v->network->design.width / 32.0; /* roughly, against the general recipe's */
+        }
+        work.cpu_seconds += 6.5e-7 * width * width * passes * pixels;
+        work.bytes += 400 * width * pixels;
     }
     return work;
 }
