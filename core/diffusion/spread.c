@@ -1,19 +1,20 @@
 #include "diffusion/spread.h"
 
+#include <stdlib.h>
+
 #include "base/statistics.h"
 #include "diffusion/whitener.h"
 
-/* Fitted to the shipped network on simulated problems; tests/bench/coverage_curve.py measures them. */
-typedef struct {
-    float gain;  /* multiplies the deviation */
-    float echo;  /* adds this much of its part on scales above BROAD pixels */
-    float haze;  /* adds noise on those scales, of this many sd */
-    float level; /* raises or lowers all pixels together, by this many sd */
-} widening;
+/* Fitted to the shipped network on simulated problems; tests/bench/coverage_curve.py measures them.
+ */
+static const vic_widening on_empty_sky = {.gain = 1.2f, .echo = 1, .haze = 0.3f, .level = 0.18f};
 
-static const widening on_empty_sky = {.gain = 1.2f, .echo = 1, .haze = 0.3f, .level = 0.18f};
-/* The network has seen many filled skies, all much alike, and judges their large scales well. */
-static const widening on_filled_sky = {.gain = 1.35f};
+/* The network judges a filled sky's large scales well, but for its level if the baselines are too
+   long to see that. The level is then this many sd off; half as many, if the dirty image of a
+   uniform sky has this share of the brightness that a point of the same flux would have. */
+#define FILLED_GAIN 1.35f
+#define UNSEEN_LEVEL 1.4
+#define HALF_SEEN 1e-4
 
 /* The fit may move a pixel by its sd, and by this share of its deviation: it must be able to take
    back a source that the draw put where the mean is sure of none. */
@@ -38,6 +39,20 @@ enum {
 
 #define MAP(...) VIC_MAP(c->device, batch, c->pixels, c->registers, __VA_ARGS__)
 
+float vic_unseen_level(const vic_problem *problem, vic_sky_prior sky) {
+    if (sky != VIC_SKY_FILLED)
+        return 0;
+    int nx = problem->geometry.nx, ny = problem->geometry.ny;
+    double sum = 0; /* of the PSF over all pairs of pixels */
+    for (int y = 1 - ny; y < ny; y++) {
+        const float *row = problem->psf + (size_t)(ny + y) * 2 * nx + nx;
+        for (int x = 1 - nx; x < nx; x++)
+            sum += (double)row[x] * (nx - abs(x)) * (ny - abs(y));
+    }
+    double seen = fmax(sum, 0) / pow((double)nx * ny, 2);
+    return (float)(UNSEEN_LEVEL / (1 + seen / HALF_SEEN));
+}
+
 static void upload_in_noise_units(const vic_chains *c, vic_view to, const float *from,
                                   double noise) {
     vic_upload(c->device, to, from, c->pixels);
@@ -52,7 +67,9 @@ vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
     double most_rms = MOST_MISFIT * fmax(1, vic_rms(problem->residual, pixels) / found->noise);
     *spread = (vic_spread){
         .chains = chains,
-        .sky = sky,
+        .widening = sky == VIC_SKY_FILLED
+                        ? (vic_widening){FILLED_GAIN, .level = vic_unseen_level(problem, sky)}
+                        : on_empty_sky,
         .mean = vic_make_view(device, 1, pixels),
         .residual = vic_make_view(device, 1, pixels),
         .sd = vic_make_view(device, 1, pixels),
@@ -78,7 +95,7 @@ vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
 static void widen(const vic_spread *spread, int batch, vic_random_key haze_key,
                   vic_random_key level_key) {
     const vic_chains *c = spread->chains;
-    widening w = spread->sky == VIC_SKY_FILLED ? on_filled_sky : on_empty_sky;
+    vic_widening w = spread->widening;
     vic_view moved = c->left, smooth_noise = c->residual;
     float per_smooth_rms = 2 * sqrtf((float)M_PI) * BROAD;
     c->device->blur(c->device, batch, c->nx, c->ny, BROAD, c->x, moved);

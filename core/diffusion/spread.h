@@ -17,12 +17,23 @@ typedef struct {
 } vic_found_mean;
 
 typedef struct {
+    float gain;  /* multiplies the deviation */
+    float echo;  /* adds this much of its part on scales above a few pixels */
+    float haze;  /* adds noise on those scales, of this many sd */
+    float level; /* raises or lowers all pixels together, by this many sd */
+} vic_widening;
+
+typedef struct {
     const vic_chains *chains;
-    vic_sky_prior sky;
+    vic_widening widening;
     vic_view mean, residual, sd, nearby_sd;
     vic_device_convolver *whitener;
     float misfit_limit; /* on the sum of a sample's squared residuals */
 } vic_spread;
+
+/* The error that all pixels of a filled sky share, and that the network leaves out of its sd, in
+   units of that sd. It is 0 for other skies. */
+float vic_unseen_level(const vic_problem *problem, vic_sky_prior sky);
 
 vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
                            const vic_found_mean *found, vic_sky_prior sky, vic_error *error);

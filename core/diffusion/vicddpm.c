@@ -32,7 +32,8 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
     VIC_TRY(device->finish(device, error));
     VIC_TRY(vic_exact_operator_status(&exact, error));
     vic_multiply(samples, pixels * settings->sample_count, outcome->noise);
+    double unit = outcome->noise * hypot(1, vic_unseen_level(problem, settings->sky));
     for (size_t i = 0; i < pixels; i++)
-        std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * outcome->noise) : 0;
+        std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * unit) : 0;
     return VIC_OK;
 }

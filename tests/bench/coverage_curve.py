@@ -20,8 +20,9 @@ from workbench import Array, print_table
 
 SIDE = 128
 POSITIVE, FILLED = 0, 2  # as in vic_sky_prior
-GALAXY10_ARRAY = ("eht-paper", 1.4108078120287498e-09 / SIDE)  # and its cell, in radians
+GALAXY10_FIELD = 1.4108078120287498e-09  # radians
 LEVELS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.68, 0.8, 0.9, 0.95])
+FEWEST_PROBLEMS = 8  # for a figure in the table
 CURVES = ["pixel, from .std", "pixel", "patch", "source"]
 
 
@@ -43,8 +44,8 @@ class Solver:
         output = subprocess.check_output([self.program, *map(str, words)], input=given)
         return np.frombuffer(output, np.float32)
 
-    def draw(self, index: int, faultless: bool = True, array: tuple[object, ...] = ()) -> Problem:
-        values = self.call("draw", SIDE, self.seed, index, int(faultless), *array)
+    def draw(self, index: int) -> Problem:
+        values = self.call("draw", SIDE, self.seed, index)
         images = values[1:].reshape(6, SIDE, SIDE)
         return Problem(int(values[0]), images[0], images[1], images[2:].reshape(2 * SIDE, -1))
 
@@ -79,22 +80,34 @@ def read_sky(path: Path) -> Array:
     return np.pad(sky, [((SIDE - n) // 2, (SIDE - n + 1) // 2) for n in sky.shape])
 
 
-def sets_of_problems(solver: Solver, skies: Path) -> dict[str, Callable[[int], Problem]]:
+def eht_psf(shared: Path) -> Array:
+    """The VIC-DDPM paper's coverage, with each sample moved to the nearest cell of the uv grid."""
+    u, v = np.loadtxt(shared / "coverage/eht_galaxy10_uv.txt").T * 2 * GALAXY10_FIELD
+    weights = np.zeros((2 * SIDE, 2 * SIDE))
+    np.add.at(weights, (np.rint(v).astype(int), np.rint(u).astype(int)), 1 / len(u))
+    return np.fft.fftshift(np.fft.fft2(weights).real)
+
+
+def sets_of_problems(solver: Solver, shared: Path) -> dict[str, Callable[[int], Problem]]:
+    skies = shared / "skies"
+
     def radio(name: str, stream: int, index: int) -> Problem:
         psf = solver.draw(stream << 20 | index).psf
         sky = read_sky(skies / f"{name}.fits")
         return observe(sky, psf, POSITIVE, [solver.seed, stream, index])
 
-    def galaxy(index: int) -> Problem:
-        sky = fits.getdata(skies / "galaxy10_test.fits.gz")[index].astype(float)
-        psf = solver.draw(index, array=GALAXY10_ARRAY).psf
-        return observe(sky, psf, FILLED, [solver.seed, 3, index])
+    def galaxy(with_eht: bool, index: int) -> Problem:
+        stream = 3 + with_eht
+        sky = fits.getdata(skies / "galaxy10_test.fits.gz")[-1 - index].astype(float)
+        psf = eht_psf(shared) if with_eht else solver.draw(stream << 20 | index).psf
+        return observe(sky, psf, FILLED, [solver.seed, stream, index])
 
     return {
-        "simulated": lambda index: solver.draw(index, faultless=False),
+        "simulated": solver.draw,
         "M31": partial(radio, "M31", 1),
         "W28": partial(radio, "W28", 2),
-        "Galaxy10": galaxy,
+        "Galaxy10": partial(galaxy, False),
+        "Galaxy10, EHT": partial(galaxy, True),
     }
 
 
@@ -145,7 +158,7 @@ def checks(problem: Problem, images: Array) -> Iterator[tuple[str, float]]:
         values, truth = np.array([kinds[name](s) for s in samples]), kinds[name](problem.truth)
         if truth.size:
             inside = (values.min(0) < truth) & (truth < values.max(0))
-            yield f"{name} within the samples' range, %", 100 * inside.mean()
+            yield f"{name} within the samples' range", inside.mean()
     ratio = kinds["pixel"](np.sqrt(np.mean((samples - mean) ** 2, axis=0)) / std)
     if ratio.size:
         yield "samples' spread over .std", float(np.median(ratio))
@@ -167,16 +180,20 @@ def measure(
         if not path.exists():
             np.save(path, solver.solve(problem, index))
         images = np.load(path)
-        for name, row in (*coverages(problem, images), *checks(problem, images)):
-            rows.setdefault(name, []).append(row)
+        for name, shares in coverages(problem, images):
+            rows.setdefault(name, []).append(shares)
+        for name, value in checks(problem, images):
+            rows.setdefault(name, []).append(value)
         print(f"{cache.name}: {index + 1} of {count}", end="\r", file=sys.stderr)
     return {name: np.array(values) for name, values in rows.items()}
 
 
-def cell(rows: Array) -> str:
+def cell(rows: Array | None) -> str:
     """Problems count equally, and the standard error comes from their scatter."""
+    if rows is None or len(rows) < FEWEST_PROBLEMS:
+        return ""
     if rows.ndim == 1:
-        return f"{rows.mean():.3g} ± {stats.sem(rows):.1g}"
+        return f"{rows.mean():.2f} ± {stats.sem(rows):.2f}"
     percent = 100 * rows[:, np.isin(LEVELS, [0.68, 0.9])]
     return ", ".join(f"{p.mean():.0f} ± {stats.sem(p):.0f}" for p in percent.T)
 
@@ -186,7 +203,7 @@ def draw_curves(results: dict[str, dict[str, Array]], path: Path) -> None:
     for axes, kind in zip(figure.subplots(1, len(CURVES), sharey=True), CURVES, strict=True):
         axes.fill_between([0, 100], [-5, 95], [5, 105], color="0.88", linewidth=0)
         axes.plot([0, 100], [0, 100], color="0.5", linewidth=0.7)
-        for (name, result), marker in zip(results.items(), "os^v", strict=False):
+        for (name, result), marker in zip(results.items(), "os^vD", strict=False):
             axes.plot(100 * LEVELS, 100 * result[kind].mean(0), marker=marker, ms=3, label=name)
         title = kind if ".std" in kind else f"{kind}, from samples"
         axes.set(title=title, xlabel="nominal, %", xlim=(0, 100), ylim=(0, 100))
@@ -199,9 +216,10 @@ def draw_curves(results: dict[str, dict[str, Array]], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
-    parser.add_argument("--skies", type=Path, required=True, help="the folder of real skies")
+    parser.add_argument("--shared", type=Path, required=True, help="holds skies/ and coverage/")
     parser.add_argument("--simulated", type=int, default=160, help="how many problems")
-    parser.add_argument("--real", type=int, default=40, help="how many of each real set")
+    parser.add_argument("--real", type=int, default=32, help="how many of each real set")
+    parser.add_argument("--only", nargs="+", metavar="SET", help="such as simulated or M31")
     parser.add_argument("--samples", type=int, default=9)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path, default="error-bars.png")
@@ -213,16 +231,16 @@ def main() -> None:
     results = {}
     with TemporaryDirectory() as temporary:
         cache = Path(options.cache or temporary) / f"seed{solver.seed}-samples{solver.samples}"
-        for name, problems in sets_of_problems(solver, options.skies).items():
+        for name, problems in sets_of_problems(solver, options.shared).items():
             count = options.simulated if name == "simulated" else options.real
-            if count:
+            if not options.only or name in options.only:
                 results[name] = measure(solver, problems, count, cache / name)
     kinds = next(iter(results.values()))
-    in_range = 100 * (solver.samples - 1) / (solver.samples + 1)
+    in_range = (solver.samples - 1) / (solver.samples + 1)
     print_table(
-        f"Coverage of 68% and 90% intervals; the samples' range should hold {in_range:.0f}%",
+        f"Coverage of 68% and 90% intervals; the samples' range should hold {in_range:.2f}",
         ["", *results],
-        [[kind, *(cell(result[kind]) for result in results.values())] for kind in kinds],
+        [[kind, *(cell(result.get(kind)) for result in results.values())] for kind in kinds],
     )
     draw_curves(results, options.plot)
 

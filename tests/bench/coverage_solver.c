@@ -1,6 +1,6 @@
 /* coverage_curve.py's way into the library. Images are floats, on standard input and output.
 
-   coverage_solver draw SIDE SEED INDEX FAULTLESS [ARRAY CELL]  writes the prior, truth, dirty, PSF
+   coverage_solver draw SIDE SEED INDEX           writes the prior, truth, dirty, PSF
    coverage_solver solve SIDE SEED PRIOR SAMPLES  reads dirty, PSF; writes the mean, std, samples */
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,14 +60,12 @@ static vic_status run(int count, char **words, vic_error *error) {
                                             .sample_count = whole(words[5]),
                                             .steps = VIC_DEFAULT_MEAN_STEPS},
                      error);
-    if ((count != 6 && count != 8) || strcmp(words[1], "draw") != 0)
-        return VIC_FAIL(error, VIC_BAD_PARAMETER, "this program is for tests/bench/coverage_curve.py");
+    if (count != 5 || strcmp(words[1], "draw") != 0)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                        "this program is for tests/bench/coverage_curve.py");
     return draw(&(vic_problems_settings){.side = whole(words[2]),
                                          .seed = whole(words[3]),
-                                         .made_up_share = 1,
-                                         .faultless = whole(words[5]),
-                                         .array = count == 8 ? words[6] : NULL,
-                                         .cell = count == 8 ? strtod(words[7], NULL) : 0},
+                                         .made_up_share = 1},
                 whole(words[4]), error);
 }
 

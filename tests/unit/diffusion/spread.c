@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/statistics.h"
+#include "diffusion/spread.h"
 #include "diffusion/whitener.h"
 #include "problems/problems.h"
 
@@ -75,38 +76,54 @@ static double box_sum(const float *image, int corner, int side) {
     return sum;
 }
 
-/* Of the boxes with detected flux, the share whose truth is nearer the mean than some sample is. */
-static double share_held(const trial *t, int side) {
-    int boxes = 0, held = 0;
+typedef struct {
+    double held;   /* the share whose truth is nearer the mean than the farthest sample is */
+    double spread; /* that sample's distance over the sum of the std: a geometric mean */
+} verdict;
+
+/* On the boxes with detected flux, of which there may be none. */
+static int judge_boxes(const trial *t, int side, verdict *sums) {
+    int boxes = 0;
     for (int corner = 0; corner < PIXELS; corner++) {
         if (corner % SIDE + side > SIDE || corner / SIDE + side > SIDE)
             continue;
-        double mean = box_sum(t->mean, corner, side), reach = 0;
-        if (fabs(mean) < box_sum(t->std, corner, side))
+        double mean = box_sum(t->mean, corner, side), std = box_sum(t->std, corner, side);
+        if (fabs(mean) < std)
             continue;
+        double reach = 0;
         for (int k = 0; k < SAMPLES; k++)
             reach = fmax(reach, fabs(box_sum(t->samples[k], corner, side) - mean));
         boxes++;
-        held += fabs(box_sum(t->truth, corner, side) - mean) < reach;
+        sums->held += fabs(box_sum(t->truth, corner, side) - mean) < reach;
+        sums->spread += log(reach / std);
     }
-    return boxes ? (double)held / boxes : NAN;
+    return boxes;
 }
 
-static double mean_share_held(const trial *trials, int side) {
-    double sum = 0, counted = 0;
+/* Each problem counts equally. */
+static verdict judge(const trial *trials, int side) {
+    verdict all = {0};
+    int counted = 0;
     for (int k = 0; k < PROBLEMS; k++) {
-        double share = share_held(&trials[k], side);
-        sum += isnan(share) ? 0 : share;
-        counted += !isnan(share);
+        verdict sums = {0};
+        int boxes = judge_boxes(&trials[k], side, &sums);
+        counted += boxes > 0;
+        all.held += sums.held / VIC_MAX(boxes, 1);
+        all.spread += sums.spread / VIC_MAX(boxes, 1);
     }
-    print_message("boxes of %d: %.0f%% of %.0f problems\n", side, 100 * sum / counted, counted);
-    return sum / counted;
+    all = (verdict){all.held / counted, exp(all.spread / counted)};
+    print_message("boxes of %d: held %.2f, spread %.3f\n", side, all.held, all.spread);
+    return all;
 }
 
-/* If the truth is like one more sample, it is the farthest of three one time in three. */
+/* A truth that is like one more sample is the farthest of three one time in three. So few problems
+   show that only roughly, so the spread is pinned too, near the value that it was calibrated at. */
 static void the_truth_is_like_one_more_sample(void **state) {
-    assert_between(mean_share_held(*state, 1), 0.62, 0.9);
-    assert_between(mean_share_held(*state, PATCH), 0.62, 0.9);
+    verdict pixels = judge(*state, 1), patches = judge(*state, PATCH);
+    assert_between(pixels.held, 0.62, 0.85);
+    assert_between(patches.held, 0.62, 0.85);
+    assert_between(pixels.spread, 0.61, 0.78);
+    assert_between(patches.spread, 0.157, 0.21);
 }
 
 static void samples_fit_the_data_to_the_noise(void **state) {
@@ -152,11 +169,26 @@ static void whitened_noise_is_correlated_as_the_psf(void **state) {
         }
 }
 
+/* One baseline of whole fringes across the field is blind to a level; one of no length sees it. */
+static void a_level_is_uncertain_only_if_no_baseline_sees_it(void **state) {
+    (void)state;
+    VIC_AUTO float *psf = VIC_NEW(float, 4 * PIXELS);
+    vic_problem problem = {.geometry = {.nx = SIDE, .ny = SIDE}, .psf = psf};
+    for (int i = 0; i < 4 * PIXELS; i++)
+        psf[i] = (float)cos(2 * M_PI * 4 * (i % SIDE) / SIDE);
+    assert_above(vic_unseen_level(&problem, VIC_SKY_FILLED), 1);
+    assert_near(vic_unseen_level(&problem, VIC_SKY_POSITIVE), 0, 0);
+    for (int i = 0; i < 4 * PIXELS; i++)
+        psf[i] = 0.99f * psf[i] + 0.01f;
+    assert_below(vic_unseen_level(&problem, VIC_SKY_FILLED), 0.05);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_truth_is_like_one_more_sample),
         cmocka_unit_test(samples_fit_the_data_to_the_noise),
         cmocka_unit_test(samples_change_neither_the_mean_nor_its_std),
+        cmocka_unit_test(a_level_is_uncertain_only_if_no_baseline_sees_it),
         cmocka_unit_test(whitened_noise_is_correlated_as_the_psf),
     };
     return cmocka_run_group_tests(tests, solve_trials, free_trials);
