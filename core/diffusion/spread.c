@@ -11,10 +11,10 @@ static const vic_widening on_empty_sky = {.gain = 1.2f, .echo = 1, .haze = 0.3f,
 
 /* The network judges a filled sky's large scales well, but for its level if the baselines are too
    long to see that. The level is then this many sd off; half as many, if the dirty image of a
-   uniform sky has this share of the brightness that a point of the same flux would have. */
-#define FILLED_GAIN 1.35f
-#define UNSEEN_LEVEL 1.4
-#define HALF_SEEN 1e-4
+   uniform sky has this share of the peak that a point of the same flux would have. */
+#define FILLED_GAIN 1.3f
+#define UNSEEN_LEVEL 1.15
+#define HALF_SEEN 1.5e-4
 
 /* The fit may move a pixel by its sd, and by this share of its deviation: it must be able to take
    back a source that the draw put where the mean is sure of none. */
@@ -50,7 +50,7 @@ float vic_unseen_level(const vic_problem *problem, vic_sky_prior sky) {
             sum += (double)row[x] * (nx - abs(x)) * (ny - abs(y));
     }
     double seen = fmax(sum, 0) / pow((double)nx * ny, 2);
-    return (float)(UNSEEN_LEVEL / (1 + seen / HALF_SEEN));
+    return (float)(UNSEEN_LEVEL / (1 + pow(seen / HALF_SEEN, 2)));
 }
 
 static void upload_in_noise_units(const vic_chains *c, vic_view to, const float *from,

@@ -199,7 +199,7 @@ def cell(rows: Array | None) -> str:
 
 
 def draw_curves(results: dict[str, dict[str, Array]], path: Path) -> None:
-    figure = Figure(figsize=(10, 2.9), layout="constrained")
+    figure = Figure(figsize=(11.5, 2.9), layout="constrained")
     for axes, kind in zip(figure.subplots(1, len(CURVES), sharey=True), CURVES, strict=True):
         axes.fill_between([0, 100], [-5, 95], [5, 105], color="0.88", linewidth=0)
         axes.plot([0, 100], [0, 100], color="0.5", linewidth=0.7)
@@ -209,7 +209,9 @@ def draw_curves(results: dict[str, dict[str, Array]], path: Path) -> None:
         axes.set(title=title, xlabel="nominal, %", xlim=(0, 100), ylim=(0, 100))
         axes.set_xticks([0, 25, 50, 68, 90])
     figure.axes[0].set_ylabel("hold the truth, %")
-    figure.axes[0].legend(frameon=False, loc="upper left")
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False
+    )
     figure.savefig(path, dpi=90)
 
 
