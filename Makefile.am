@@ -7,6 +7,7 @@ AM_CXXFLAGS = -std=c++17 $(WARNINGS) $(SANITIZERS) -fvisibility=hidden
 
 # Each folder's part.am adds to these.
 noinst_LTLIBRARIES =
+pkglib_LTLIBRARIES =
 check_LTLIBRARIES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -25,10 +26,14 @@ include core/visibility/part.am
 include core/device/part.am
 include core/net/part.am
 include core/diffusion/part.am
+include core/train/part.am
 include core/clean/part.am
 include core/calibrate/part.am
 include core/simulate/part.am
+include core/problems/part.am
+include core/paper/part.am
 include core/imager/part.am
+include gpu/part.am
 include ms_io/part.am
 include fits_io/part.am
 include plugin/products/part.am

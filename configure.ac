@@ -40,7 +40,45 @@ AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([casacore/casa/aips.h], [], [AC_MSG_ERROR([casacore is missing])])
 AC_LANG_POP([C++])
 
+AC_ARG_WITH([mpi], AS_HELP_STRING([--without-mpi], [leave out training under mpirun]))
+AS_IF([test "$with_mpi" != no],
+      [PKG_CHECK_MODULES([MPI], [mpi-c], [with_mpi=yes],
+           [PKG_CHECK_MODULES([MPI], [ompi-c], [with_mpi=yes],
+                [AS_IF([test "$with_mpi" = yes], [AC_MSG_ERROR([MPI is missing])])])])])
+AM_CONDITIONAL([MPI], [test "$with_mpi" = yes])
+
+# The GPU module. CUDA's headers and libraries are looked for beside nvcc, then in the usual places.
+AC_ARG_VAR([NVCC], [the CUDA compiler, or "no" to leave the GPU module out])
+AC_ARG_VAR([NVCCFLAGS], [its flags, by default those for sm_80, sm_90 and PTX])
+AS_IF([test "$NVCC" != no],
+      [AC_PATH_PROG([NVCC], [nvcc], [no], [$PATH$PATH_SEPARATOR/usr/local/cuda/bin])])
+: "${NVCCFLAGS=-O3 -arch=compute_80 -code=sm_80,sm_90,compute_80}"
+AS_IF([test "$NVCC" != no], [
+    cuda=$(dirname "$(dirname "$(realpath "$(command -v "$NVCC")")")")
+    AS_IF([test "$cuda" != /usr],
+          [CUDA_CPPFLAGS="-isystem $cuda/include" CUDA_LDFLAGS="-L$cuda/lib64 -R$cuda/lib64"])
+    users_cppflags=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+    AC_CHECK_HEADERS([cufft.h cublas_v2.h cudnn_graph.h], [], [NVCC=no])
+    CPPFLAGS=$users_cppflags
+    : >conftest.cu
+    AS_IF([test "$NVCC" != no && $NVCC $NVCCFLAGS -E conftest.cu >/dev/null 2>&AS_MESSAGE_LOG_FD], [],
+          [NVCC=no
+           AC_MSG_WARN([no GPU module: it needs a working nvcc, cuFFT, cuBLAS and cuDNN 9])])])
+AC_SUBST([CUDA_CPPFLAGS])
+AC_SUBST([CUDA_LDFLAGS])
+AM_CONDITIONAL([CUDA], [test "$NVCC" != no])
+
 PKG_INSTALLDIR
+
+# The program finds its modules from where it is, so an installation may be moved.
+modules_from_program=$(
+    test "$prefix" = NONE && prefix=$ac_default_prefix
+    test "$exec_prefix" = NONE && exec_prefix=$prefix
+    eval "realpath -m --relative-to=\"$bindir\" \"$libdir/$PACKAGE\""
+)
+AC_DEFINE_UNQUOTED([VIC_MODULES_FROM_PROGRAM], ["$modules_from_program"],
+                   [The folder of the modules, from that of the program.])
 
 # The system's Python comes first, since its packages are the ones that ./quickstart installs.
 AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])

@@ -4,12 +4,18 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 
 /* A kernel with its origin at (nx / 2, ny / 2), equal to itself turned by 180 degrees. */
 typedef struct {
     const float *values;
     int nx, ny;
 } vic_kernel;
+
+/* The longest lag that both the image and the kernel have, in both directions. */
+static inline int vic_kernel_reach(int image_side, int kernel_side) {
+    return VIC_MIN(image_side - 1, (kernel_side - 1) / 2);
+}
 
 typedef struct vic_convolver vic_convolver;
 
@@ -22,5 +28,12 @@ VIC_DEFINE_AUTO(vic_convolver)
 
 /* Threaded, with the same result on any number of threads. `out` may be `in`. */
 void vic_convolve(vic_convolver *convolver, const float *in, float *out);
+
+/* A transfer is a kernel's transform, and lets one convolver serve many kernels of the size of its
+   own. None of these allocates. */
+size_t vic_transfer_floats(const vic_convolver *convolver);
+void vic_transform_kernel(vic_convolver *convolver, vic_kernel kernel, float *transfer);
+/* A NULL transfer stands for the convolver's own. */
+void vic_convolve_by(vic_convolver *convolver, float *transfer, const float *in, float *out);
 
 #endif

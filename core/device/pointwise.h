@@ -7,14 +7,40 @@
 #include "device/view.h"
 
 #define VIC_FOR_EACH_FORMULA(X) \
+    X(copy)                     \
+    X(fill)                     \
+    X(silu_backward)            \
     X(combine)                  \
     X(add_noise)                \
+    X(paper_diffuse)            \
+    X(paper_loss)               \
+    X(paper_reverse)            \
     X(solve_begin)              \
     X(solve_scale)              \
     X(solve_curvature)          \
     X(solve_advance)            \
     X(solve_turn)               \
     X(solve_end)                \
+    X(train_sum)                \
+    X(train_mean)               \
+    X(train_squares)            \
+    X(train_logarithms)         \
+    X(train_restart)            \
+    X(train_level)              \
+    X(train_loss)               \
+    X(train_advance)            \
+    X(train_diffuse)            \
+    X(train_normalise)          \
+    X(train_momentum)           \
+    X(train_descend)            \
+    X(train_adam)               \
+    X(train_average)            \
+    X(train_swap)               \
+    X(sample_white)             \
+    X(sample_widen)             \
+    X(sample_pose)              \
+    X(step_set)                 \
+    X(step_store)               \
     X(step_start)               \
     X(step_pose)                \
     X(step_solved)              \
@@ -33,7 +59,7 @@ typedef enum {
 enum {
     VIC_MAX_OPERANDS = 10,
     VIC_MAX_CONSTANTS = 5,
-    VIC_MAX_SCALARS = 2,
+    VIC_MAX_SCALARS = 5,
     VIC_REGISTER_COUNT = 8,
 };
 

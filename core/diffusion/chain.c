@@ -2,20 +2,19 @@
 
 #include <string.h>
 
-#include "convolve/spectrum.h"
-#include "diffusion/tokens.h"
-
 enum {
     STEP_ITERATIONS = 16,
     /* The network judges the residual against its rms, and was trained on small images. Averaged
        over a wide, mostly empty field, that rms would make the residual near a source look like
        more emission. So it is taken in the worst window of 512 pixels. */
     RESIDUAL_WINDOW_TILES = 512 / VIC_POWER_TILE,
-    CHANGING_SCALARS = 5,
 };
 
 enum {
-    SD_SQUARES = 1,
+    PRECISION = VIC_CHAIN_PRECISION,
+    STEPS_TAKEN = VIC_CHAIN_STEPS_TAKEN,
+    PSF_NORM = VIC_CHAIN_PSF_NORM,
+    SD_SQUARES = VIC_CHAIN_FIRST_FREE,
     LEFT_POWER,
     DIRTY_SQUARES,
 };
@@ -23,7 +22,8 @@ enum {
 #define MAP_OVER(count, ...) VIC_MAP(chains->device, batch, count, chains->registers, __VA_ARGS__)
 #define MAP(...) MAP_OVER(chains->pixels, __VA_ARGS__)
 
-static bool make_images(vic_chains *chains) {
+/* For `count` chains on `problems` problems. */
+static bool make_images(vic_chains *chains, int count, int problems) {
     vic_device *device = chains->device;
     int items = chains->most_items;
     const struct {
@@ -31,12 +31,20 @@ static bool make_images(vic_chains *chains) {
         int batch;
         size_t count;
     } wanted[] = {
-        {&chains->dirty, 1, chains->pixels},        {&chains->allowed, 1, chains->pixels},
-        {&chains->x, items, chains->pixels},        {&chains->sd, items, chains->pixels},
-        {&chains->noisy, items, chains->pixels},    {&chains->left, items, chains->pixels},
-        {&chains->residual, items, chains->pixels}, {&chains->s, items, chains->pixels},
-        {&chains->d, items, chains->pixels},        {&chains->dirty_power, 1, VIC_MAX_TOKENS},
-        {&chains->noise_power, 1, VIC_MAX_TOKENS},  {&chains->left_power, items, VIC_MAX_TOKENS},
+        {&chains->allowed, 1, chains->pixels},
+        {&chains->dirty, problems, chains->pixels},
+        {&chains->tokens, problems, (size_t)VIC_MAX_TOKENS * VIC_TOKEN_FEATURES},
+        {&chains->scalars, problems, VIC_SCALAR_FEATURES},
+        {&chains->noise_power, problems, VIC_MAX_TOKENS},
+        {&chains->x, count, chains->pixels},
+        {&chains->sd, count, chains->pixels},
+        {&chains->noisy, count, chains->pixels},
+        {&chains->left, items, chains->pixels},
+        {&chains->residual, items, chains->pixels},
+        {&chains->s, items, chains->pixels},
+        {&chains->d, items, chains->pixels},
+        {&chains->dirty_power, VIC_MIN(problems, items), VIC_MAX_TOKENS},
+        {&chains->left_power, items, VIC_MAX_TOKENS},
     };
     for (size_t k = 0; k < VIC_COUNT(wanted); k++) {
         *wanted[k].view = vic_make_view(device, wanted[k].batch, wanted[k].count);
@@ -45,6 +53,22 @@ static bool make_images(vic_chains *chains) {
     }
     chains->registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * items);
     return chains->registers;
+}
+
+/* All but the network, the mask and the problems. */
+static vic_status make_chains(vic_chains *chains, vic_kernel psf, const uint8_t *token_of_cell,
+                              int count, int problems, vic_error *error) {
+    vic_device *device = chains->device;
+    int nx = chains->nx = psf.nx / 2, ny = chains->ny = psf.ny / 2;
+    chains->pixels = (size_t)nx * ny;
+    if (!token_of_cell || !psf.values)
+        return VIC_OUT_OF_MEMORY(error);
+    chains->binner = device->make_binner(device, nx, ny, token_of_cell, VIC_MAX_TOKENS);
+    vic_device_convolver *convolver = device->make_convolver(device, nx, ny, psf);
+    if (!chains->binner || !convolver || !make_images(chains, count, problems) ||
+        !vic_solver_init(&chains->solver, device, convolver, chains->pixels, chains->most_items))
+        return VIC_OUT_OF_MEMORY(error);
+    return VIC_OK;
 }
 
 static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic_error *error) {
@@ -58,48 +82,66 @@ static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic
 }
 
 /* The network's inputs that stay the same for the whole problem. */
-static vic_status upload_coverage(vic_chains *chains, vic_kernel psf, vic_sky_prior sky,
-                                  vic_error *error) {
+static void upload_coverage(const vic_chains *chains, int chain, const vic_uv_tokens *uv,
+                            vic_sky_prior sky) {
     vic_device *device = chains->device;
-    VIC_AUTO uint8_t *token_of_cell =
-        VIC_NEW(uint8_t, vic_spectrum_grid_of(chains->nx, chains->ny).cell_count);
-    if (!token_of_cell)
-        return VIC_OUT_OF_MEMORY(error);
-    vic_uv_tokens uv;
-    VIC_TRY(vic_make_uv_tokens(psf, &uv, token_of_cell, error));
-    chains->binner =
-        device->make_binner(device, chains->nx, chains->ny, token_of_cell, VIC_MAX_TOKENS);
-    if (!chains->binner)
-        return VIC_OUT_OF_MEMORY(error);
-    chains->psf_norm = uv.psf_norm;
-    vic_upload(device, chains->noise_power, uv.noise_power, VIC_MAX_TOKENS);
-
-    float scalars[VIC_SCALAR_FEATURES] = {[CHANGING_SCALARS] = logf(uv.psf_norm) - 1.5f,
+    float scalars[VIC_SCALAR_FEATURES] = {[VIC_CHANGING_SCALARS] = logf(uv->psf_norm) - 1.5f,
                                           sky == VIC_SKY_SIGNED,
                                           sky == VIC_SKY_FILLED};
-    memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv.ring_density, sizeof uv.ring_density);
-    for (int item = 0; item < chains->most_items; item++) {
-        vic_upload(device, vic_item_view(chains->network.scalars, item), scalars,
-                   VIC_SCALAR_FEATURES);
-        vic_upload(device, vic_item_view(chains->network.tokens, item), (float *)uv.tokens,
-                   sizeof uv.tokens / sizeof(float));
-    }
-    return VIC_OK;
+    memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv->ring_density, sizeof uv->ring_density);
+    vic_upload(device, vic_item_view(chains->scalars, chain), scalars, VIC_SCALAR_FEATURES);
+    vic_upload(device, vic_item_view(chains->tokens, chain), (const float *)uv->tokens,
+               sizeof uv->tokens / sizeof(float));
+    vic_upload(device, vic_item_view(chains->noise_power, chain), uv->noise_power, VIC_MAX_TOKENS);
 }
 
 vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net_weights *weights,
                            vic_kernel psf, const uint8_t *mask, vic_sky_prior sky, int most_items,
                            vic_error *error) {
-    int nx = psf.nx / 2, ny = psf.ny / 2;
-    *chains = (vic_chains){
-        .device = device, .nx = nx, .ny = ny, .most_items = most_items, .pixels = (size_t)nx * ny};
-    vic_device_convolver *convolver = device->make_convolver(device, nx, ny, psf);
-    if (!convolver || !make_images(chains) ||
-        !vic_solver_init(&chains->solver, device, convolver, chains->pixels, most_items))
+    *chains = (vic_chains){.device = device, .most_items = most_items};
+    VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(psf.nx / 2, psf.ny / 2);
+    VIC_TRY(make_chains(chains, psf, token_of_cell, most_items, 1, error));
+    vic_net_size size = {chains->nx, chains->ny, VIC_MAX_TOKENS, most_items};
+    VIC_TRY(vic_network_init(&chains->network, device, weights, size, error));
+    vic_uv_tokens uv;
+    VIC_TRY(vic_make_uv_tokens(psf, token_of_cell, &uv, error));
+    upload_coverage(chains, 0, &uv, sky);
+    VIC_MAP(device, most_items, 1, chains->registers, step_set, {{0}}, .constants = {uv.psf_norm},
+            .sum = PSF_NORM);
+    return upload_mask(chains, mask, error);
+}
+
+vic_status vic_chains_init_separate(vic_chains *chains, const vic_network *network, int count,
+                                    int most_items, vic_error *error) {
+    vic_device *device = network->device;
+    *chains = (vic_chains){.device = device, .most_items = most_items, .network = *network};
+    vic_tensor_shape shape = network->graph.nodes[network->graph.images].shape;
+    VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(shape.nx, shape.ny);
+    VIC_AUTO float *blank = VIC_NEW_ZEROED(float, (size_t)4 * shape.nx * shape.ny);
+    VIC_TRY(make_chains(chains, (vic_kernel){blank, 2 * shape.nx, 2 * shape.ny}, token_of_cell,
+                        count, count, error));
+    chains->solver.transfers =
+        vic_make_view(device, count, device->transfer_floats(device, chains->solver.psf));
+    if (!chains->solver.transfers.buffer)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_network_init(&chains->network, device, weights, nx, ny, most_items, error));
-    VIC_TRY(upload_mask(chains, mask, error));
-    return upload_coverage(chains, psf, sky, error);
+    return upload_mask(chains, NULL, error);
+}
+
+void vic_chains_pose(const vic_chains *chains, int chain, const float *dirty, vic_kernel psf,
+                     const vic_uv_tokens *uv, vic_sky_prior sky) {
+    vic_upload(chains->device, vic_item_view(chains->dirty, chain), dirty, chains->pixels);
+    chains->device->transform_kernel(chains->device, chains->solver.psf, psf,
+                                     vic_item_view(chains->solver.transfers, chain));
+    upload_coverage(chains, chain, uv, sky);
+}
+
+vic_chains vic_chains_from(const vic_chains *chains, int first) {
+    vic_chains c = *chains;
+    vic_view *own[] = {&c.dirty, &c.tokens,           &c.scalars, &c.noise_power, &c.x, &c.sd,
+                       &c.noisy, &c.solver.transfers, NULL};
+    for (vic_view **view = own; *view; view++)
+        **view = vic_view_from(**view, first);
+    return c;
 }
 
 void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float p, vic_view x,
@@ -112,24 +154,29 @@ void vic_chains_start(const vic_chains *chains) {
     MAP(combine, {chains->left, chains->dirty, chains->dirty}, .constants = {1, 0},
         .sum = DIRTY_SQUARES);
     MAP(step_start, {chains->x, chains->sd, chains->noisy, chains->allowed},
-        .constants = {chains->psf_norm}, .scalars = {DIRTY_SQUARES});
+        .scalars = {PSF_NORM, DIRTY_SQUARES});
 }
 
-static void fit_data(const vic_chains *chains, int batch, float precision, int iterations) {
+static void fit_data(const vic_chains *chains, int batch, int iterations) {
     vic_view rhs = chains->solver.remainder;
     vic_respond(&chains->solver, batch, chains->x, chains->residual);
     MAP(step_pose,
         {chains->residual, rhs, chains->s, chains->dirty, chains->x, chains->sd, chains->noisy,
          chains->allowed},
-        .constants = {precision}, .sum = SD_SQUARES);
+        .scalars = {PRECISION}, .sum = SD_SQUARES);
     vic_solve(&chains->solver, batch, iterations, chains->s, rhs, chains->d, chains->left);
     MAP(step_solved, {chains->x, chains->left, chains->d, chains->residual});
 }
 
-void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
+void vic_chains_set_level(const vic_chains *chains, int batch, float precision, int steps_taken) {
+    MAP_OVER(1, step_set, {{0}}, .constants = {precision, (float)steps_taken}, .sum = PRECISION,
+             .largest = STEPS_TAKEN);
+}
+
+void vic_chains_solve(const vic_chains *chains, int batch) {
     vic_device *device = chains->device;
     const vic_network *network = &chains->network;
-    fit_data(chains, batch, precision, STEP_ITERATIONS);
+    fit_data(chains, batch, STEP_ITERATIONS);
     device->peak_power(device, batch, chains->nx, chains->ny, RESIDUAL_WINDOW_TILES, chains->left,
                        chains->registers, LEFT_POWER);
 
@@ -139,23 +186,64 @@ void vic_chains_observe(const vic_chains *chains, int batch, float precision, in
     MAP(step_images,
         {network->images, chains->x, chains->sd, chains->d, chains->dirty, chains->residual,
          chains->left, chains->noisy, fine, coarse},
-        .constants = {precision, chains->psf_norm}, .scalars = {LEFT_POWER});
+        .scalars = {PRECISION, PSF_NORM, LEFT_POWER});
 
-    device->bin_power(device, 1, chains->binner, chains->dirty, chains->dirty_power);
+    device->bin_power(device, chains->dirty.stride ? batch : 1, chains->binner, chains->dirty,
+                      chains->dirty_power);
     device->bin_power(device, batch, chains->binner, chains->left, chains->left_power);
     MAP_OVER(VIC_MAX_TOKENS, step_tokens,
-             {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power});
-    MAP_OVER(1, step_scalars, {network->scalars},
-             .constants = {precision, chains->psf_norm, (float)steps_taken, (float)chains->pixels},
-             .scalars = {SD_SQUARES, LEFT_POWER});
+             {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power,
+              chains->tokens});
+    MAP_OVER(1, step_scalars, {network->scalars, chains->scalars},
+             .constants = {(float)chains->pixels},
+             .scalars = {PRECISION, PSF_NORM, STEPS_TAKEN, SD_SQUARES, LEFT_POWER});
+}
+
+void vic_chains_correct(const vic_chains *chains, int batch) {
+    vic_network_run(&chains->network, batch);
+    MAP(step_update, {chains->x, chains->sd, chains->network.output, chains->allowed},
+        .scalars = {PRECISION, PSF_NORM});
+}
+
+/* Part of a step, for the device to replay. It has no padding. */
+typedef struct {
+    const vic_chains *chains;
+    vic_buffer *registers; /* tells the chains from any others that had their address */
+    enum {
+        SOLVE,
+        CORRECT,
+        POLISH
+    } part;
+    int size; /* the batch, or the iterations of a polish */
+} replay;
+
+static void play(const void *context) {
+    const replay *r = context;
+    if (r->part == POLISH)
+        fit_data(r->chains, 1, r->size);
+    else
+        (r->part == SOLVE ? vic_chains_solve : vic_chains_correct)(r->chains, r->size);
+}
+
+static void repeat(const vic_chains *chains, int part, int size) {
+    replay context = {chains, chains->registers, part, size};
+    if (chains->solver.exact) /* it needs the host */
+        play(&context);
+    else
+        chains->device->repeat(chains->device, play, &context, sizeof context);
+}
+
+void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken) {
+    vic_chains_set_level(chains, batch, precision, steps_taken);
+    repeat(chains, SOLVE, batch);
 }
 
 void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
-    vic_network_run(&chains->network, batch);
-    MAP(step_update, {chains->x, chains->sd, chains->network.output, chains->allowed},
-        .constants = {precision, chains->psf_norm});
+    MAP_OVER(1, step_set, {{0}}, .constants = {precision}, .sum = PRECISION);
+    repeat(chains, CORRECT, batch);
 }
 
 void vic_chains_polish(const vic_chains *chains, int iterations) {
-    fit_data(chains, 1, 0, iterations);
+    vic_chains_set_level(chains, 1, 0, 0);
+    repeat(chains, POLISH, iterations);
 }

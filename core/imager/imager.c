@@ -10,6 +10,7 @@
 #include "calibrate/phase_check.h"
 #include "imager/measurement.h"
 #include "measure/coverage.h"
+#include "paper/deconvolve.h"
 
 /* Gridding errors are kept below this share of the noise, whatever accuracy was asked for. */
 #define TOLERATED_ERROR 0.1
@@ -111,7 +112,7 @@ static vic_status weigh(job *j, vic_error *error) {
 static vic_status make_dirty_image(job *j, double accuracy, vic_error *error) {
     vic_measurement_free(vic_steal(&j->imaging.measurement));
     VIC_TRY(vic_measurement_create(j->visibilities, j->settings->geometry, accuracy,
-                                   &j->imaging.measurement, error));
+                                   j->settings->device, &j->imaging.measurement, error));
     j->natural.measurement = j->imaging.measurement;
     VIC_TRY(vic_dirty_image(j->imaging.measurement, j->imaging.weights, j->images->dirty, error));
     if (isnan(vic_peak(j->images->dirty, j->pixels)))
@@ -226,6 +227,7 @@ static vic_problem pose_problem(const job *j, weighted_data *data) {
 static vic_status run_vicddpm(job *j, vic_error *error) {
     vic_images *images = j->images;
     vic_vicddpm_settings settings = j->settings->vicddpm;
+    settings.device = j->settings->device;
     settings.noise_is_known = j->settings->noise > 0;
     images->sample_count = settings.sample_count;
     images->std = VIC_NEW(float, j->pixels);
@@ -240,8 +242,13 @@ static vic_status run_vicddpm(job *j, vic_error *error) {
         VIC_TRY(make_psf(j, data, error));
     }
     vic_problem problem = pose_problem(j, data);
-    VIC_TRY(
-        vic_vicddpm(&problem, &settings, images->std, images->samples, &images->outcome, error));
+    bool paper = settings.network->design.recipe == VIC_RECIPE_PAPER;
+    VIC_TRY(paper ? vic_paper_deconvolve(&problem, j->visibilities, &settings, images->std,
+                                         images->samples, &images->outcome, error)
+                  : vic_vicddpm(&problem, &settings, images->std, images->samples, &images->outcome,
+                                error));
+    if (paper && settings.sample_count == 1) /* which has no spread */
+        free(vic_steal(&images->std));
     if (!j->imaging_weights)
         return VIC_OK;
     images->outcome.noise *= j->imaging.noise / j->natural.noise;

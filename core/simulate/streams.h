@@ -7,6 +7,9 @@ enum {
     VIC_STREAM_SKY = 0x51000000,
     VIC_STREAM_NOISE,
     VIC_STREAM_GAINS,
+    VIC_STREAM_PROBLEMS,
+    VIC_STREAM_PAPER_TIMES,
+    VIC_STREAM_PAPER_NOISE, /* the last: the items of a batch count on from it */
 };
 
 #endif

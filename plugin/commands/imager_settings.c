@@ -1,5 +1,7 @@
 #include "plugin/commands/imager_settings.h"
 
+#include "diffusion/sampler.h"
+
 /* As in tclean, the first width lies along the position angle, in whichever plane it is given. */
 static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_error *error) {
     if (value->count == 0)
@@ -74,4 +76,24 @@ vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_s
         settings->vicddpm = vicddpm_settings(arguments);
     }
     return read_taper(&arguments->values[VIC_P_UVTAPER], &settings->weighting.taper, error);
+}
+
+/* Only the work that a GPU would take over counts. The times are for one core of a Zen 5. */
+vic_workload vic_imaging_workload(const vic_imager_settings *settings,
+                                  const vic_visibilities *visibilities) {
+    double pixels = (double)vic_pixel_count(settings->geometry);
+    double samples = (double)visibilities->sample_count;
+    vic_workload work = {.cpu_seconds = 1e-7 * samples + 1e-7 * pixels,
+                         .bytes = 70 * samples + 400 * pixels};
+    if (settings->deconvolver == VIC_DECONVOLVE_VICDDPM) {
+        const vic_vicddpm_settings *v = &settings->vicddpm;
+        double passes = v->steps + v->sample_count * VIC_SAMPLER_STEPS, width = 1;
+        if (v->network->design.recipe == VIC_RECIPE_PAPER) {
+            passes = (double)v->steps * VIC_MAX(v->sample_count, 1);
+            width = v->network->design.width / 32.0; /* roughly, against the general recipe's */
+        }
+        work.cpu_seconds += 6.5e-7 * width * width * passes * pixels;
+        work.bytes += 400 * width * pixels;
+    }
+    return work;
 }

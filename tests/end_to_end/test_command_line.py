@@ -52,7 +52,6 @@ def test_spellings_of_one_request(viclean, observed, options):
         ("--deconvolver clark --nsamples 4", "use --deconvolver vicddpm"),
         ("--uvtaper 5arcsec,2klambda", "both"),
         ("--datacolumn corrected", "leave out --datacolumn"),
-        ("--device gpu", "not in this build"),
         ("--threads 0", "at least 1"),
     ],
 )
@@ -61,7 +60,7 @@ def test_a_bad_option_is_named(viclean, observed, options, words):
 
 
 def test_a_missing_command_or_file(viclean):
-    assert "image, info or simulate" in viclean.refuses("data.ms", code=BAD_PARAMETER)
+    assert "image, info, simulate or train" in viclean.refuses("data.ms", code=BAD_PARAMETER)
     assert "viclean image FILE" in viclean.refuses("image", code=BAD_PARAMETER)
     assert viclean.run().returncode == BAD_PARAMETER
 
