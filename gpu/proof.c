@@ -138,7 +138,8 @@ static vic_status run_trial(vic_device *d, float *values, vic_error *error) {
 static vic_status prove_operations(vic_device *device, vic_error *error) {
     size_t count = (size_t)BATCH * SIZE;
     VIC_AUTO_PTR(vic_device) cpu = vic_cpu_device_create();
-    VIC_AUTO float *expected = VIC_NEW(float, VIEWS *count), *found = VIC_NEW(float, VIEWS *count);
+    VIC_AUTO float *expected = VIC_NEW(float, VIEWS * count),
+                                       *found = VIC_NEW(float, VIEWS * count);
     if (!cpu || !expected || !found)
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(run_trial(cpu, expected, error));

@@ -27,7 +27,7 @@ VIC_API const char *vic_version(void);
 
 typedef struct vic_job vic_job;
 
-/* `command` is "image", "info" or "simulate". */
+/* `command` is "image", "info", "simulate" or "train". */
 VIC_API vic_status vic_job_create(const char *command, vic_job **job, vic_error *error);
 
 /* Accepts NULL. */

@@ -38,8 +38,8 @@ vic_status vic_active_set_select(vic_active_set *set, const vic_scale *scale, fl
     int nx = scale->view.nx, ny = scale->view.ny;
     size_t cells = (size_t)VIC_CEIL_DIV(nx, CELL_SIDE) * VIC_CEIL_DIV(ny, CELL_SIDE);
     /* Of the room for the worst case, only the pages that are used cost anything. */
-    *set = (vic_active_set){VIC_NEW(vic_strip, cells * CELL_STRIPS), VIC_NEW(vic_cell, cells),
-                            .loops = loops};
+    *set = (vic_active_set){VIC_NEW(vic_strip, cells * CELL_STRIPS),
+                                    VIC_NEW(vic_cell, cells), .loops = loops};
     if (!set->strips || !set->cells)
         return VIC_OUT_OF_MEMORY(error);
     for (int top = 0; top < ny && vic_scale_peak(scale) > least; top += CELL_SIDE)
@@ -54,7 +54,7 @@ vic_status vic_active_set_select(vic_active_set *set, const vic_scale *scale, fl
                 set->cells[set->cell_count++] = cell;
             set->strip_count += cell.count;
         }
-    set->fluxes = VIC_NEW_ZEROED(float, (size_t)set->strip_count *VIC_STRIP);
+    set->fluxes = VIC_NEW_ZEROED(float, (size_t)set->strip_count * VIC_STRIP);
     return set->fluxes ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 

@@ -74,7 +74,7 @@ static vic_status store_patch(const vic_plane *overlap, int level, int target_le
     int finer = VIC_MAX(level - target_level, 0), coarser = VIC_MAX(target_level - level, 0);
     *p = (patch){NULL, level, reach, (2 * reach << finer >> coarser) + 1 + 2 * MARGIN};
     size_t stride = (size_t)p->width << coarser;
-    p->values = VIC_NEW_ZEROED(float, overlap->ny *stride);
+    p->values = VIC_NEW_ZEROED(float, overlap->ny * stride);
     if (!p->values)
         return VIC_OUT_OF_MEMORY(error);
     for (int j = 0; j < overlap->ny; j++) {

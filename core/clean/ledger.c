@@ -45,7 +45,7 @@ vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_le
         return VIC_OUT_OF_MEMORY(error);
     vic_geometry g = problem->geometry;
     *ledger = (vic_ledger){problem, .scratch = VIC_NEW(float, vic_pixel_count(g)), .is_exact = true,
-                           .sidelobe = sidelobe, .correction = 1};
+                                                       .sidelobe = sidelobe, .correction = 1};
     if (problem->exact_residual) {
         ledger->exact_model = VIC_NEW(float, vic_pixel_count(g));
         ledger->exact_residual = VIC_NEW(float, vic_pixel_count(g));

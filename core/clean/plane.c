@@ -67,7 +67,7 @@ static vic_status run_bands(const band_filter *filter, const vic_plane *in, cons
     int step = filter->step, radius = filter->radius, width = padded_width(out->nx, step, radius);
     size_t room = (size_t)width * (step * BAND_ROWS + 2 * radius + 1);
     int threads = vic_plane_size(out) < THREADED_PIXELS ? 1 : omp_get_max_threads();
-    VIC_AUTO float *scratch = VIC_NEW(float, room *threads);
+    VIC_AUTO float *scratch = VIC_NEW(float, room * threads);
     if (!scratch)
         return VIC_OUT_OF_MEMORY(error);
 #pragma omp parallel for num_threads(threads)

@@ -82,7 +82,7 @@ static void add_embedding(double frequency, const double *weights, moments *toke
 /* The embedding is separable, so it needs only each token's density summed along the other axis. */
 static vic_status gather_moments(vic_spectrum_grid grid, const float *transform,
                                  const uint8_t *token_of_cell, moments *tokens, vic_error *error) {
-    VIC_AUTO double *by_v = VIC_NEW_ZEROED(double, (size_t)grid.length_y *VIC_MAX_TOKENS);
+    VIC_AUTO double *by_v = VIC_NEW_ZEROED(double, (size_t)grid.length_y * VIC_MAX_TOKENS);
     if (!by_v)
         return VIC_OUT_OF_MEMORY(error);
     for (int i = 0; i <= grid.length_x / 2; i++) {
@@ -123,7 +123,7 @@ vic_status vic_make_uv_tokens(vic_kernel psf, const uint8_t *token_of_cell, vic_
                               vic_error *error) {
     int nx = psf.nx / 2, ny = psf.ny / 2;
     vic_spectrum_grid grid = vic_spectrum_grid_of(nx, ny);
-    VIC_AUTO float *folded = VIC_NEW_ZEROED(float, (size_t)grid.length_x *grid.length_y);
+    VIC_AUTO float *folded = VIC_NEW_ZEROED(float, (size_t)grid.length_x * grid.length_y);
     VIC_AUTO_PTR(vic_spectrum) spectrum = vic_spectrum_create(grid.length_x, grid.length_y);
     if (!folded || !spectrum)
         return VIC_OUT_OF_MEMORY(error);

@@ -42,7 +42,7 @@ static void transform_in_place(vic_spectrum *spectrum, float *image, int origin)
 }
 
 vic_device_convolver *vic_make_whitener(vic_device *device, vic_kernel psf) {
-    VIC_AUTO float *image = VIC_NEW_ZEROED(float, (size_t)SIDE *SIDE);
+    VIC_AUTO float *image = VIC_NEW_ZEROED(float, (size_t)SIDE * SIDE);
     VIC_AUTO_PTR(vic_spectrum) spectrum = vic_spectrum_create(SIDE, SIDE);
     if (!image || !spectrum)
         return NULL;

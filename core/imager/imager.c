@@ -232,7 +232,7 @@ static vic_status run_vicddpm(job *j, vic_error *error) {
     images->sample_count = settings.sample_count;
     images->std = VIC_NEW(float, j->pixels);
     if (settings.sample_count)
-        images->samples = VIC_NEW(float, j->pixels *settings.sample_count);
+        images->samples = VIC_NEW(float, j->pixels * settings.sample_count);
     if (!images->std || (settings.sample_count && !images->samples))
         return VIC_OUT_OF_MEMORY(error);
 
@@ -283,7 +283,8 @@ static vic_status restore(job *j, vic_error *error) {
         vic_note(
             j->progress,
             "the model does not fit the visibilities to their noise (chi-squared %.3g a value): "
-            "faint features may come from calibration errors, or from emission outside the field",
+            "distrust faint features. Calibration errors and emission outside the field are the "
+            "usual causes",
             images->chi_squared);
     images->flux = vic_sum(images->model, j->pixels);
     images->residual_rms = vic_robust_sigma(images->residual, j->pixels);

@@ -22,7 +22,7 @@ vic_status vic_convolve_with_beam(vic_beam beam, vic_geometry geometry, const fl
         kernel_side(hypot(beam.major * east, beam.minor * north), geometry.cell_x, geometry.nx);
     int ny =
         kernel_side(hypot(beam.major * north, beam.minor * east), geometry.cell_y, geometry.ny);
-    VIC_AUTO float *values = VIC_NEW(float, (size_t)nx *ny);
+    VIC_AUTO float *values = VIC_NEW(float, (size_t)nx * ny);
     if (!values)
         return VIC_OUT_OF_MEMORY(error);
     int centre_x = nx / 2, centre_y = ny / 2;

@@ -125,9 +125,8 @@ static vic_status validate(vic_objective *objective, vic_validation *result, vic
 static bool make_room(paper *p) {
     vic_device *device = p->network.device;
     int count = p->share.count;
-    p->batch =
-        (vic_example_batch){VIC_NEW(float, count * p->pixels), VIC_NEW(float, count * p->pixels),
-                            vic_alloc(count * p->token_floats, sizeof(float))};
+    p->batch = (vic_example_batch){VIC_NEW(float, count * p->pixels),
+        VIC_NEW(float, count * p->pixels), vic_alloc(count * p->token_floats, sizeof(float))};
     p->timesteps = VIC_NEW(vic_timestep, count);
     p->registers = device->make_buffer(device, sizeof(double[VIC_REGISTER_COUNT]) * count);
     bool made = p->batch.clean && p->batch.dirty && p->batch.tokens && p->timesteps && p->registers;

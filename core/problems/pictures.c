@@ -68,7 +68,7 @@ static level describe(vic_picture picture) {
 
 static vic_picture halve(vic_picture from) {
     int nx = VIC_CEIL_DIV(from.nx, 2), ny = VIC_CEIL_DIV(from.ny, 2);
-    float *pixels = VIC_NEW_ZEROED(float, (size_t)nx *ny);
+    float *pixels = VIC_NEW_ZEROED(float, (size_t)nx * ny);
     for (int y = 0; pixels && y < 2 * ny; y++) {
         const float *row = from.pixels + (size_t)VIC_MIN(y, from.ny - 1) * from.nx;
         for (int x = 0; x < 2 * nx; x++)

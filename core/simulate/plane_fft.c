@@ -8,7 +8,7 @@ vic_plane_fft *vic_plane_fft_create(int nx, int ny) {
     if (!fft)
         return NULL;
     *fft = (vic_plane_fft){nx, ny, nx / 2 + 1, .mode_count = (size_t)(nx / 2 + 1) * ny};
-    fft->image = VIC_NEW(float, (size_t)nx *ny);
+    fft->image = VIC_NEW(float, (size_t)nx * ny);
     fft->modes = VIC_NEW(vic_complex, fft->mode_count);
     if (!fft->image || !fft->modes)
         return NULL;

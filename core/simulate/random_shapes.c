@@ -20,8 +20,7 @@ vic_painter *vic_painter_create(int nx, int ny) {
                              pixels,
                              .shapes = VIC_SIMD_PICK(vic_shape_loops),
                              .fft = vic_plane_fft_create(nx, ny),
-                             .part = VIC_NEW(float, pixels),
-                             .layer = VIC_NEW(float, pixels)};
+                             .part = VIC_NEW(float, pixels), .layer = VIC_NEW(float, pixels)};
     return painter->fft && painter->part && painter->layer ? vic_steal(&painter) : NULL;
 }
 

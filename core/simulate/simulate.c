@@ -117,10 +117,10 @@ static vic_status describe_band(const simulator *sim, vic_band *band, vic_error 
     const vic_correlation *hands = sim->schedule->defaults.hands;
     *band = (vic_band){.channel_count = s->channels,
                        .frequency = VIC_NEW(double, s->channels),
-                       .width = VIC_NEW(double, s->channels),
-                       .spectral_frame = "TOPOCENT",
-                       .correlation_count = HANDS,
-                       .correlations = {hands[0], hands[1]}};
+                                            .width = VIC_NEW(double, s->channels),
+                                                             .spectral_frame = "TOPOCENT",
+                                                             .correlation_count = HANDS,
+                                                             .correlations = {hands[0], hands[1]}};
     if (!band->frequency || !band->width)
         return VIC_OUT_OF_MEMORY(error);
     for (int c = 0; c < s->channels; c++) {
@@ -134,13 +134,15 @@ static vic_status describe(simulator *sim, vic_error *error) {
     const vic_simulation_settings *s = &sim->public.settings;
     const vic_station_table *table = sim->schedule->table;
     vic_observation *o = &sim->public.source.observation;
-    *o = (vic_observation){.observer = "viclean",
-                           .integration = s->integration,
-                           .fields = VIC_NEW(vic_field, 1),
-                           .bands = VIC_NEW(vic_band, 1),
-                           .stations = VIC_NEW(vic_station, table->count),
-                           .station_count = table->count,
-                           .row_count = sim->schedule->row_count};
+    *o = (vic_observation){
+        .observer = "viclean",
+        .integration = s->integration,
+        .fields = VIC_NEW(vic_field, 1),
+                          .bands = VIC_NEW(vic_band, 1),
+                                           .stations = VIC_NEW(vic_station, table->count),
+                                                               .station_count = table->count,
+                                                               .row_count =
+                                                                   sim->schedule->row_count};
     if (!o->fields || !o->bands || !o->stations)
         return VIC_OUT_OF_MEMORY(error);
     o->field_count = o->band_count = 1;
@@ -164,7 +166,7 @@ static vic_status create_batch(simulator *sim, vic_error *error) {
     *batch->bands = (vic_channels){channels, VIC_NEW(double, channels)};
     batch->rows = VIC_NEW(vic_row, rows);
     batch->value = VIC_NEW(vic_complex, rows * channels);
-    batch->weight = VIC_NEW(float, rows *channels);
+    batch->weight = VIC_NEW(float, rows * channels);
     if (!batch->bands->per_metre || !batch->rows || !batch->value || !batch->weight)
         return VIC_OUT_OF_MEMORY(error);
     for (size_t c = 0; c < channels; c++)

@@ -38,7 +38,7 @@ vic_status vic_restore_state(const vic_training_state *state, const vic_safetens
     for (int k = 0; k < state->count; k++) {
         vic_state_array array = state->arrays[k];
         size_t rows = rows_of(state, k), own_row = rows > 1 ? state->ranks.rank : 0;
-        VIC_AUTO float *values = VIC_NEW(float, rows *array.count);
+        VIC_AUTO float *values = VIC_NEW(float, rows * array.count);
         if (!values)
             return VIC_OUT_OF_MEMORY(error);
         VIC_TRY(

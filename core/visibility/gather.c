@@ -47,8 +47,8 @@ static size_t count_selected(const vic_channel_mask *mask) {
 static vic_status plan_band(const vic_channel_mask *mask, band_plan *plan, vic_error *error) {
     size_t count = count_selected(mask);
     *plan = (band_plan){.index = VIC_NEW(size_t, count),
-                        .per_metre = VIC_NEW(double, count),
-                        .least_per_metre = INFINITY};
+                                         .per_metre = VIC_NEW(double, count),
+                                                              .least_per_metre = INFINITY};
     if (!plan->index || !plan->per_metre)
         return VIC_OUT_OF_MEMORY(error);
     for (size_t channel = 0; channel < mask->band->channel_count; channel++) {

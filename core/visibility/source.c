@@ -20,8 +20,8 @@ vic_status vic_chunk_create(const vic_observation *observation, vic_chunk **resu
     *chunk = (vic_chunk){.row_capacity = CHUNK_ROWS,
                          .value_capacity = values,
                          .rows = VIC_NEW(vic_chunk_row, CHUNK_ROWS),
-                         .value = VIC_NEW(vic_complex, values),
-                         .weight = VIC_NEW(float, values)};
+                                         .value = VIC_NEW(vic_complex, values),
+                                                          .weight = VIC_NEW(float, values)};
     if (!chunk->rows || !chunk->value || !chunk->weight)
         return VIC_OUT_OF_MEMORY(error);
     *result = vic_steal(&chunk);

@@ -17,7 +17,7 @@ static vic_status pose(vic_chains *chains, vic_device *device, int side, vic_err
     VIC_AUTO_PTR(vic_net_weights) weights = NULL;
     VIC_TRY(vic_net_weights_open(NULL, &weights, error));
     VIC_AUTO float *psf = VIC_NEW(float, (size_t)4 * side * side);
-    VIC_AUTO float *dirty = VIC_NEW(float, (size_t)side *side);
+    VIC_AUTO float *dirty = VIC_NEW(float, (size_t)side * side);
     if (!psf || !dirty)
         return VIC_OUT_OF_MEMORY(error);
     for (int y = 0; y < 2 * side; y++)

@@ -180,7 +180,13 @@ def test_both_formats_at_once(viclean):
     assert "phase centre" in viclean.refuses("image in.ms in.uvfits", code=BAD_INPUT)
 
 
-def test_dysco(viclean):
+@pytest.fixture
+def casacore_may_leak(monkeypatch):
+    """It loses its own memory when it throws while opening a table."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
+def test_dysco(viclean, casacore_may_leak):
     data = replace(DATA, value=np.ones_like(DATA.value))
     with edit(write_ms(data)) as ms:
         ms.putcol("ANTENNA2", 1 + np.arange(12) % 4)
@@ -237,7 +243,7 @@ def test_a_row_of_another_shape(viclean):
 
 
 @pytest.mark.parametrize("manager", ["StandardStMan", "TiledShapeStMan"])
-def test_a_truncated_or_missing_file(viclean, manager):
+def test_a_truncated_or_missing_file(viclean, manager, casacore_may_leak):
     whole = write_ms(DATA, path="whole.ms", manager=manager)
     for name in [file.name for file in whole.glob("table.[df]*")]:
         for keep in 0.0, 0.3, None:

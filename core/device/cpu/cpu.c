@@ -27,7 +27,7 @@ bool vic_cpu_reserve(float **space, size_t *held, size_t floats, int copies) {
     if (floats <= *held)
         return true;
     floats = VIC_ROUND_UP(floats, 1024);
-    float *larger = VIC_NEW(float, floats *copies);
+    float *larger = VIC_NEW(float, floats * copies);
     if (!larger)
         return false;
     free(*space);

@@ -23,7 +23,7 @@ vic_filter *vic_cpu_new_filter(vic_device *device, const vic_filter_shape *shape
     /* One panel more, which the last product fetches ahead. */
     size_t panels = filter->panel_count * vic_point_count(filter) + 1;
     filter->weights = vic_cpu_own(device, VIC_NEW(float, panels * filter->depth * width), free);
-    filter->bias = vic_cpu_own(device, VIC_NEW(float, filter->panel_count *width), free);
+    filter->bias = vic_cpu_own(device, VIC_NEW(float, filter->panel_count * width), free);
     if (!filter->weights || !filter->bias ||
         !vic_cpu_reserve(&cpu->scratch, &cpu->scratch_floats, cpu->filter->scratch_floats(filter),
                          cpu->threads))

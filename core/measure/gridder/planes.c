@@ -65,7 +65,7 @@ vic_planes *vic_planes_create(const vic_grid_design *design, const vic_tiles *ti
     planes->v_fft = vic_fft_create(design->v.length, direction);
     planes->cells = VIC_NEW(vic_complex, planes->capacity * planes->plane_stride);
     planes->lines = VIC_NEW(vic_complex, threads * (COLUMNS + 1) * planes->line_stride);
-    planes->depths = VIC_NEW(double, threads *COLUMNS * design->geometry.nx);
+    planes->depths = VIC_NEW(double, threads * COLUMNS * design->geometry.nx);
     if (!planes->u_fft || !planes->v_fft || !planes->cells || !planes->lines || !planes->depths)
         return NULL;
     return vic_steal(&planes);

@@ -43,11 +43,11 @@ observation *observation_create(int nx, int ny, int baselines, uint64_t seed) {
     for (size_t i = 0; i < o->pixels; i++)
         o->noise[i] /= sqrtf(baselines);
     double width = VIC_FWHM_PER_SIGMA / UV_SIGMA * VIC_ARCSEC;
-    o->problem = (vic_problem){.geometry = {nx, ny, VIC_ARCSEC, VIC_ARCSEC},
-                               .psf = o->psf,
-                               .beam = {width, width, 0},
-                               .model = VIC_NEW(float, o->pixels),
-                               .residual = VIC_NEW(float, o->pixels)};
+    o->problem =
+        (vic_problem){.geometry = {nx, ny, VIC_ARCSEC, VIC_ARCSEC},
+                      .psf = o->psf,
+                      .beam = {width, width, 0},
+                      .model = VIC_NEW(float, o->pixels), .residual = VIC_NEW(float, o->pixels)};
     assert_ok(
         vic_convolver_create(nx, ny, (vic_kernel){o->psf, 2 * nx, 2 * ny}, &o->convolver, &error));
     return o;

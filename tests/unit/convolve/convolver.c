@@ -12,7 +12,7 @@ static float kernel_at(vic_kernel kernel, int dx, int dy) {
 }
 
 static void check_against_direct_sum(int nx, int ny, int kernel_nx, int kernel_ny) {
-    VIC_AUTO float *image = random_floats(nx * ny, 1), *expected = VIC_NEW(float, nx *ny);
+    VIC_AUTO float *image = random_floats(nx * ny, 1), *expected = VIC_NEW(float, nx * ny);
     VIC_AUTO float *values = random_floats(kernel_nx * kernel_ny, 2);
     vic_kernel kernel = {values, kernel_nx, kernel_ny};
     for (int out = 0; out < nx * ny; out++) {

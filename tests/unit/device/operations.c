@@ -196,7 +196,7 @@ static void peak_power_is_that_of_the_worst_window(void **state) {
     (void)state;
     int nx = 3 * VIC_POWER_TILE, ny = 10;
     VIC_AUTO_PTR(vic_device) device = device_under_test();
-    VIC_AUTO float *values = VIC_NEW(float, BATCH *nx *ny);
+    VIC_AUTO float *values = VIC_NEW(float, BATCH * nx * ny);
     for (int i = 0; i < BATCH * nx * ny; i++)
         values[i] = i >= nx * ny ? 2 : (const float[]){1, -3, 5}[i % nx / VIC_POWER_TILE];
     vic_view image = vic_make_view(device, BATCH, nx * ny);

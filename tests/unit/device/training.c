@@ -70,7 +70,7 @@ static void pass_back_one_output(const backward_case *t, plain_filter p, int x, 
 
 static void pass_back_plainly(const backward_case *t, plain_filter p, const float *modulation) {
     size_t in_floats = vic_tensor_floats(t->in), channels = t->in.channels;
-    VIC_AUTO float *modulated = VIC_NEW(float, BATCH *in_floats);
+    VIC_AUTO float *modulated = VIC_NEW(float, BATCH * in_floats);
     for (size_t i = 0; t->modulated && i < BATCH * in_floats; i++)
         modulated[i] = seen_value(p.seen + i - i % channels, channels,
                                   modulation + i / in_floats * 2 * channels, i % channels);

@@ -61,7 +61,7 @@ static float *sample(int steps, int batch, const uint8_t *mask, uint64_t seed) {
     process.estimate_noise = estimate_exactly;
     process.context = &process;
     process.estimate = vic_make_view(device, batch, PIXELS);
-    float *samples = VIC_NEW(float, SAMPLES *PIXELS);
+    float *samples = VIC_NEW(float, SAMPLES * PIXELS);
     assert_ok(vic_run_reverse_process(&process, steps, seed, SAMPLES, samples, NULL, &error));
     return samples;
 }

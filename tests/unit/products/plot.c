@@ -27,7 +27,7 @@ static void a_point_in_the_north_east_shows_at_full_height_top_left(void **state
     const int sides[] = {20, 150, 200, 1000};
     for (size_t i = 0; i < VIC_COUNT(sides); i++) {
         int side = sides[i];
-        VIC_AUTO float *pixels = VIC_NEW_ZEROED(float, side *side);
+        VIC_AUTO float *pixels = VIC_NEW_ZEROED(float, side * side);
         pixels[side * 9 / 10 * side + side / 5] = 50;
         cairo_surface_t *surface = draw(pixels, side, NULL);
         int best_x = 0, best_y = 0;

@@ -16,7 +16,7 @@ enum {
 /* x = (a + b A + c A A) x five times, with A = x x'. The polynomial is the same on either side. */
 static void orthogonalise(double *x, int rows, int columns) {
     size_t size = (size_t)rows * columns;
-    VIC_AUTO double *a = VIC_NEW(double, (size_t)rows *rows);
+    VIC_AUTO double *a = VIC_NEW(double, (size_t)rows * rows);
     VIC_AUTO double *powers = VIC_NEW(double, 2 * size);
     double squares = 0;
     for (size_t i = 0; i < size; i++)
