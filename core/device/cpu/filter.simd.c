@@ -123,6 +123,20 @@ static void transform_patch_out(const vic_filter_job *job, const float *products
         }
 }
 
+/* A panel's results are scattered too thinly for the processor to foresee, so each tile's place is
+   brought into cache while the products are under way. */
+VIC_INLINE void fetch_tile_out(const vic_filter_job *job, int x, int y, int panel) {
+    vic_tensor_shape shape = job->out_shape;
+    if (shape.planar || job->filter->shape.shuffle)
+        return;
+    for (int row = y; row < VIC_MIN(y + VIC_TILE_SIDE, shape.ny); row++)
+        for (int column = x; column < VIC_MIN(x + VIC_TILE_SIDE, shape.nx); column++) {
+            const float *pixel = job->out + ((size_t)row * shape.nx + column) * shape.channels;
+            for (int c = 0; c < PANEL_WIDTH; c += 16)
+                __builtin_prefetch(pixel + panel * PANEL_WIDTH + c, 0, 2);
+        }
+}
+
 static void winograd(const vic_filter_job *job, int x, int y, int first, int end, float *scratch) {
     const vic_filter *filter = job->filter;
     int tiles_x = vic_rows_across(job, x), tiles_y = vic_rows_down(job, y);
@@ -135,9 +149,13 @@ static void winograd(const vic_filter_job *job, int x, int y, int first, int end
     transform_patch_in(filter, patch, tiles_x, tiles_y, left);
     for (int panel = first; panel < end; panel++) {
         const float *weights = filter->weights + panel * panel_floats * VIC_TILE_POINTS;
-        for (int point = 0; point < VIC_TILE_POINTS; point++)
+        for (int point = 0; point < VIC_TILE_POINTS; point++) {
+            if (point < tiles_x * tiles_y)
+                fetch_tile_out(job, x + point % tiles_x * VIC_TILE_SIDE,
+                               y + point / tiles_x * VIC_TILE_SIDE, panel);
             multiply(rows, left + point * stride, weights + point * panel_floats, filter->depth,
                      products + point * PRODUCT_STRIDE);
+        }
         transform_patch_out(job, products, x, y, tiles_x, tiles_y, panel);
     }
 }
