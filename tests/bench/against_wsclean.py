@@ -46,15 +46,13 @@ def compare(bench: Workbench, case: str) -> list[list[str]]:
         rows.append([case, label, f"{seconds:.2f}", ratio, f"{imaged.run.megabytes:.0f}", *scores])
         return seconds
 
-    # WSClean's quicker gridder for each case: the w-gridder pays only on the large one.
+    # WSClean's w-gridder pays only in the large, deep run.
     gridder = " -use-wgridder" * (case == "10M")
     deep = measure("WSClean, deep", partial(bench.wsclean, case, WSCLEAN_DEEP + gridder))
     measure("`vicddpm`", partial(bench.image, case, BRIGGS), deep)
     measure("`multiscale`, to the noise", partial(bench.image, case, MULTISCALE), deep)
     if case in ("1M", "10M"):
-        peer = measure(
-            "WSClean, 0.1 mJy", partial(bench.wsclean, case, WSCLEAN_THRESHOLD + gridder)
-        )
+        peer = measure("WSClean, 0.1 mJy", partial(bench.wsclean, case, WSCLEAN_THRESHOLD))
         ours = partial(bench.image, case, f"{MULTISCALE} --threshold 1e-4")
         measure("`multiscale`, 0.1 mJy", ours, peer)
     return rows
