@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     CACHE_LINE = 64,
@@ -26,6 +27,10 @@ void *vic_alloc(size_t count, size_t size) {
 void *vic_alloc_zeroed(size_t count, size_t size) {
     void *memory = vic_alloc(count, size);
     return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+size_t vic_physical_memory(void) {
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 void *vic_steal(void *pointer_to_pointer) {

@@ -8,6 +8,9 @@
 void *vic_alloc(size_t count, size_t size);
 void *vic_alloc_zeroed(size_t count, size_t size);
 
+/* The machine's memory, in bytes. */
+size_t vic_physical_memory(void);
+
 #define VIC_NEW(type, count) ((type *)vic_alloc(count, sizeof(type)))
 #define VIC_NEW_ZEROED(type, count) ((type *)vic_alloc_zeroed(count, sizeof(type)))
 

@@ -36,11 +36,6 @@ VIC_INLINE vic_floats vic_splat(float value) {
     return value - (vic_floats){0};
 }
 
-/* `condition` is the result of a vector comparison. */
-VIC_INLINE vic_floats vic_select(vic_ints condition, vic_floats yes, vic_floats no) {
-    return (vic_floats)(((vic_ints)yes & condition) | ((vic_ints)no & ~condition));
-}
-
 /* Adds the lanes in a fixed order. */
 VIC_INLINE float vic_sum_lanes(vic_floats v) {
 #if VIC_LANES == 16

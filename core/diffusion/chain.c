@@ -149,6 +149,11 @@ void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float
     MAP(combine, {out, x, y}, .constants = {p, q});
 }
 
+void vic_chains_upload(const vic_chains *chains, vic_view to, const float *image, double noise) {
+    vic_upload(chains->device, to, image, chains->pixels);
+    vic_chains_combine(chains, 1, to, (float)(1 / noise), to, 0, to);
+}
+
 void vic_chains_start(const vic_chains *chains) {
     const int batch = 1;
     MAP(combine, {chains->left, chains->dirty, chains->dirty}, .constants = {1, 0},
@@ -238,8 +243,7 @@ void vic_chains_observe(const vic_chains *chains, int batch, float precision, in
     repeat(chains, SOLVE, batch);
 }
 
-void vic_chains_denoise(const vic_chains *chains, int batch, float precision) {
-    MAP_OVER(1, step_set, {{0}}, .constants = {precision}, .sum = PRECISION);
+void vic_chains_denoise(const vic_chains *chains, int batch) {
     repeat(chains, CORRECT, batch);
 }
 

@@ -67,12 +67,15 @@ void vic_chains_set_level(const vic_chains *chains, int batch, float precision, 
 void vic_chains_solve(const vic_chains *chains, int batch);
 void vic_chains_correct(const vic_chains *chains, int batch);
 
-/* The same two halves, at a level that all the chains share. */
+/* The same two halves, at a level that all the chains share, which the first sets. */
 void vic_chains_observe(const vic_chains *chains, int batch, float precision, int steps_taken);
-void vic_chains_denoise(const vic_chains *chains, int batch, float precision);
+void vic_chains_denoise(const vic_chains *chains, int batch);
 
 /* A last, longer solve on the first chain, which brings its residual down to the noise. */
 void vic_chains_polish(const vic_chains *chains, int iterations);
+
+/* Uploads one image, divided by `noise`. */
+void vic_chains_upload(const vic_chains *chains, vic_view to, const float *image, double noise);
 
 /* out = p x + q y, which may be in place. */
 void vic_chains_combine(const vic_chains *chains, int batch, vic_view out, float p, vic_view x,

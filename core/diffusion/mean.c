@@ -69,14 +69,9 @@ static void fetch_in_jy(const search *s, float *to, vic_view image) {
     vic_multiply(to, s->chains->pixels, s->noise);
 }
 
-static void send_in_noise_units(const search *s, vic_view to, const float *image) {
-    vic_upload(s->chains->device, to, image, s->chains->pixels);
-    vic_chains_combine(s->chains, 1, to, (float)(1 / s->noise), to, 0, to);
-}
-
 static void start_afresh(search *s) {
     memcpy(s->problem->residual, s->dirty, s->chains->pixels * sizeof *s->dirty);
-    send_in_noise_units(s, s->chains->dirty, s->dirty);
+    vic_chains_upload(s->chains, s->chains->dirty, s->dirty, s->noise);
     vic_chains_start(s->chains);
     s->step = 0;
 }
@@ -84,7 +79,7 @@ static void start_afresh(search *s) {
 /* How far the chain's residual is from the last exact one. */
 static double distance_from_exact(const search *s) {
     const vic_chains *c = s->chains;
-    send_in_noise_units(s, c->d, s->problem->residual);
+    vic_chains_upload(s->chains, c->d, s->problem->residual, s->noise);
     vic_chains_combine(c, 1, c->d, 1, c->d, -1, c->left);
     return level_of(s, c->d);
 }
@@ -97,7 +92,7 @@ static vic_status major_cycle(search *s, double change, vic_error *error) {
     VIC_TRY(p->exact_residual(p->context, p->model, p->residual, error));
     /* A change at the noise level tells of rounding, not of the w-term. */
     s->drift_gain = fmax(distance_from_exact(s) / fmax(change, 1), s->drift_gain / 2);
-    send_in_noise_units(s, c->left, p->residual);
+    vic_chains_upload(s->chains, c->left, p->residual, s->noise);
     vic_respond(&c->solver, 1, c->x, c->dirty);
     vic_chains_combine(c, 1, c->dirty, 1, c->dirty, 1, c->left);
     s->level = level_of(s, c->left);
@@ -172,7 +167,7 @@ static vic_status take_steps(search *s, vic_error *error) {
         VIC_TRY(follow_solve(s, !taken && s->drift_gain > TOLERATED_DRIFT, error));
         if (abandon_psf(s))
             continue;
-        vic_chains_denoise(c, 1, 0);
+        vic_chains_denoise(c, 1);
         if (s->step > SETTLING_STEPS && s->level > STUCK * unsolved &&
             fabs(s->level - previous) < STEADY * previous)
             raise_noise(s, residual_excess(s));

@@ -59,7 +59,7 @@ vic_status vic_draw_samples(const vic_chains *chains, const vic_found_mean *foun
             float sigma = (float)(levels.top * pow(levels.ratio, step));
             vic_chains_combine(chains, batch, previous, 1, chains->x, 0, chains->x);
             vic_chains_observe(chains, batch, 1 / (sigma * sigma), settings->steps + step);
-            vic_chains_denoise(chains, batch, 1 / (sigma * sigma));
+            vic_chains_denoise(chains, batch);
             MAP(add_noise, {chains->noisy, chains->noisy, chains->x, previous, chains->sd},
                 .constants = {keep, (1 - keep) * (1 + LEAD), -(1 - keep) * LEAD,
                               sigma * sqrtf(keep * (1 - keep)), 0},

@@ -53,12 +53,6 @@ float vic_unseen_level(const vic_problem *problem, vic_sky_prior sky) {
     return (float)(UNSEEN_LEVEL / (1 + pow(seen / HALF_SEEN, 2)));
 }
 
-static void upload_in_noise_units(const vic_chains *c, vic_view to, const float *from,
-                                  double noise) {
-    vic_upload(c->device, to, from, c->pixels);
-    vic_chains_combine(c, 1, to, (float)(1 / noise), to, 0, to);
-}
-
 vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
                            const vic_found_mean *found, vic_sky_prior sky, vic_error *error) {
     const vic_problem *problem = found->problem;
@@ -86,8 +80,8 @@ vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
         inside[i] = !problem->mask || problem->mask[i] ? found->sd[i] : 0;
     vic_upload(device, spread->sd, inside, pixels);
     device->blur(device, 1, chains->nx, chains->ny, BROAD, spread->sd, spread->nearby_sd);
-    upload_in_noise_units(chains, spread->mean, problem->model, found->noise);
-    upload_in_noise_units(chains, spread->residual, problem->residual, found->noise);
+    vic_chains_upload(chains, spread->mean, problem->model, found->noise);
+    vic_chains_upload(chains, spread->residual, problem->residual, found->noise);
     return VIC_OK;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/statistics.h"
@@ -68,7 +67,7 @@ static vic_status check_memory(const job *j, vic_error *error) {
     int samples = s->deconvolver == VIC_DECONVOLVE_VICDDPM ? s->vicddpm.sample_count : 0;
     double needed = (double)j->pixels * (bytes_per_pixel[s->deconvolver] + 4.0 * samples) +
                     30.0 * (double)j->visibilities->sample_count;
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double present = (double)vic_physical_memory();
     if (needed > present)
         return VIC_FAIL(error, VIC_TOO_LARGE,
                         "%d x %d pixels%s need about %.0f GB of memory, and this machine has %.0f",

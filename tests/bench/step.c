@@ -60,7 +60,7 @@ int main(int argc, char **argv) {
         vic_chains_observe(&chains, 1, 0, step);
         device->finish(device, &error);
         solving[step] = (float)(vic_seconds() - began);
-        vic_chains_denoise(&chains, 1, 0);
+        vic_chains_denoise(&chains, 1);
         if (device->finish(device, &error) != VIC_OK) {
             fprintf(stderr, "%s\n", error.message);
             return 1;

@@ -3,7 +3,6 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct vic_cpu_possession {
     void *object;
@@ -56,7 +55,7 @@ static vic_status finish(vic_device *device, vic_error *error) {
 
 static size_t free_memory(vic_device *device) {
     (void)device;
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return vic_physical_memory();
 }
 
 static void repeat(vic_device *device, void (*work)(const void *context), const void *context,

@@ -65,7 +65,7 @@ static void check_steps(const vic_chains *chains) {
     vic_chains_start(chains);
     for (int step = 0; step < 12; step++) {
         vic_chains_observe(chains, 1, 0, step);
-        vic_chains_denoise(chains, 1, 0);
+        vic_chains_denoise(chains, 1);
         if (step == 0) {
             assert_below(mismatch(chains, chains->x, "x1", SIDE, PIXELS), 5e-5);
             assert_below(mismatch(chains, chains->sd, "sd1", SIDE, PIXELS), 5e-5);

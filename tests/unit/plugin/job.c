@@ -1,6 +1,5 @@
-#include "tests/support/testing.h"
+#include "tests/support/empty_folder.h"
 
-#include <ftw.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +8,6 @@
 #include "plugin/viclean.h"
 
 VIC_DEFINE_AUTO(vic_job)
-
-static char folder[] = "/tmp/viclean-job-XXXXXX";
 
 /* `settings` are names and values in turn, and end with NULL. */
 static vic_job *new_job(const char *command, const char *const *settings) {
@@ -28,23 +25,12 @@ static vic_job *new_image_job(const char *name) {
 }
 
 static int observe_a_point(void **state) {
-    (void)state;
-    assert_true(mkdtemp(folder) && chdir(folder) == 0);
+    assert_int_equal(enter_empty_folder(state), 0);
     VIC_AUTO_PTR(vic_job)
     job = NEW_JOB("simulate", "output", "point.uvfits", "sky", "point", "flux", "2Jy", "noise",
                   "1mJy", "integration", "20min");
     assert_ok(vic_job_run(job, &error));
     return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static int remove_folder(void **state) {
-    (void)state;
-    return nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static void a_refused_value_leaves_the_old_one(void **state) {
@@ -134,5 +120,5 @@ int main(void) {
         cmocka_unit_test(the_thread_count_stays_inside_the_run),
         cmocka_unit_test(a_run_can_be_cancelled_at_any_point),
     };
-    return cmocka_run_group_tests(tests, observe_a_point, remove_folder);
+    return cmocka_run_group_tests(tests, observe_a_point, leave_empty_folder);
 }

@@ -95,7 +95,7 @@ static void a_training_chain_is_an_imaging_chain(void **state) {
     vic_chains_start(&chains);
     for (int step = 0; step < 3; step++) {
         vic_chains_observe(&chains, 1, 0, step);
-        vic_chains_denoise(&chains, 1, 0);
+        vic_chains_denoise(&chains, 1);
     }
     VIC_AUTO float *trained = fetch(vic_pool_images_of(pool, 1).x, 1, PIXELS);
     VIC_AUTO float *imaged = fetch(chains.x, 0, PIXELS);
