@@ -40,3 +40,13 @@ include plugin/products/part.am
 include plugin/part.am
 include tests/end_to_end/part.am
 include tests/bench/part.am
+include core/prox/part.am
+include core/mcmc/part.am
+include core/mask/part.am
+include core/selfcal/part.am
+include plugin/image/part.am
+include plugin/deconvolve/part.am
+include plugin/structure/part.am
+include plugin/selfcal/part.am
+include plugin/compare/part.am
+include plugin/python/part.am

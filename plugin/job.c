@@ -101,6 +101,9 @@ static vic_status run_command(vic_job *job, vic_error *error) {
         [VIC_COMMAND_INFO] = vic_run_info,
         [VIC_COMMAND_SIMULATE] = vic_run_simulate,
         [VIC_COMMAND_TRAIN] = vic_run_train,
+        [VIC_COMMAND_DECONVOLVE] = vic_run_deconvolve,
+        [VIC_COMMAND_COMPARE] = vic_run_compare,
+        [VIC_COMMAND_TEST_STRUCTURE] = vic_run_test_structure,
     };
     vic_progress progress = {advance, note, job};
     VIC_TRY(vic_arguments_check(&job->arguments, &progress, error));

@@ -227,3 +227,13 @@ vic_status vic_clean(const vic_problem *problem, const vic_clean_settings *setti
                              .noise = c.exact.goal.noise};
     return status;
 }
+
+static vic_status run_clean(const void *settings, const vic_problem *problem, vic_outcome *outcome,
+                            vic_findings *findings, vic_error *error) {
+    (void)findings;
+    return vic_clean(problem, settings, outcome, error);
+}
+
+vic_deconvolver vic_clean_deconvolver(const vic_clean_settings *settings) {
+    return (vic_deconvolver){run_clean, settings, .work = "component", .pixel_bytes = 50};
+}

@@ -2,7 +2,7 @@
 #ifndef VIC_CLEAN_CLEAN_H
 #define VIC_CLEAN_CLEAN_H
 
-#include "measure/problem.h"
+#include "measure/deconvolver.h"
 
 enum {
     VIC_MAX_SCALES = 16
@@ -28,5 +28,8 @@ typedef struct {
 
 vic_status vic_clean(const vic_problem *problem, const vic_clean_settings *settings,
                      vic_outcome *outcome, vic_error *error);
+
+/* `settings` must outlive it. */
+vic_deconvolver vic_clean_deconvolver(const vic_clean_settings *settings);
 
 #endif

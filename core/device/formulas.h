@@ -3,7 +3,9 @@
 #define VIC_DEVICE_FORMULAS_H
 
 #include "device/formula.h"
+#include "device/mcmc_formulas.h"
 #include "device/paper_formulas.h"
+#include "device/prox_formulas.h"
 #include "device/sample_formulas.h"
 #include "device/solve_formulas.h"
 #include "device/step_formulas.h"

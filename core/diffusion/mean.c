@@ -236,7 +236,7 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .first_noise = noise,
                 .noise = noise,
                 .drift_gain = fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN),
-                .most_raises = settings->noise_is_known ? 0 : MOST_RAISES,
+                .most_raises = problem->noise_is_known ? 0 : MOST_RAISES,
                 .steps = settings->steps,
                 .outcome = outcome};
     start_afresh(&s);

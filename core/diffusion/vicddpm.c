@@ -7,8 +7,8 @@
 vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error) {
     size_t pixels = vic_pixel_count(problem->geometry);
-    VIC_AUTO_PTR(vic_device) cpu = settings->device ? NULL : vic_cpu_device_create();
-    vic_device *device = settings->device ? settings->device : cpu;
+    VIC_AUTO_PTR(vic_device) cpu = problem->device ? NULL : vic_cpu_device_create();
+    vic_device *device = problem->device ? problem->device : cpu;
     VIC_AUTO float *unpolished = VIC_NEW(float, pixels), *scratch = VIC_NEW(float, pixels);
     if (!device || !unpolished || !scratch)
         return VIC_OUT_OF_MEMORY(error);
@@ -36,4 +36,29 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
     for (size_t i = 0; i < pixels; i++)
         std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * unit) : 0;
     return VIC_OK;
+}
+
+static vic_status run(const void *context, const vic_problem *problem, vic_outcome *outcome,
+                      vic_findings *findings, vic_error *error) {
+    vic_vicddpm_settings settings = *(const vic_vicddpm_settings *)context;
+    if (problem->is_signed)
+        settings.sky = VIC_SKY_SIGNED;
+    size_t pixels = vic_pixel_count(problem->geometry);
+    int count = settings.sample_count;
+    float *std = vic_add_map(findings, "std", "Jy/pixel", 1, pixels);
+    float *samples = count ? vic_add_map(findings, "samples", "Jy/pixel", count, pixels) : NULL;
+    if (!std || (count && !samples))
+        return VIC_OUT_OF_MEMORY(error);
+    return vic_vicddpm(problem, &settings, std, samples, outcome, error);
+}
+
+vic_deconvolver vic_vicddpm_deconvolver(const vic_vicddpm_settings *settings) {
+    int passes = settings->steps + settings->sample_count * VIC_SAMPLER_STEPS;
+    return (vic_deconvolver){run,
+                             settings,
+                             .has_likelihood = true,
+                             .work = "step",
+                             .pixel_bytes = 280 + 4.0 * settings->sample_count,
+                             .pixel_seconds = 6.5e-7 * passes,
+                             .pixel_device_bytes = 400};
 }

@@ -4,7 +4,7 @@
 #define VIC_DIFFUSION_VICDDPM_H
 
 #include "device/device.h"
-#include "measure/problem.h"
+#include "measure/deconvolver.h"
 #include "net/weights.h"
 
 enum {
@@ -21,17 +21,20 @@ typedef enum {
 
 typedef struct {
     const vic_net_weights *network;
-    vic_device *device; /* NULL for the CPU */
+
     vic_sky_prior sky;
     int steps; /* towards the mean */
     int sample_count;
     uint64_t seed;
-    bool noise_is_known; /* keep the problem's noise level, whatever the residual says */
+
 } vic_vicddpm_settings;
 
 /* The problem's model must be empty, and gets the posterior mean. `std` gets each pixel's standard
    deviation and `samples` gets `sample_count` images, all in Jy/pixel. */
 vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error);
+
+/* It finds the maps "std" and "samples". `settings` must outlive it. */
+vic_deconvolver vic_vicddpm_deconvolver(const vic_vicddpm_settings *settings);
 
 #endif

@@ -9,7 +9,6 @@
 #include "calibrate/phase_check.h"
 #include "imager/measurement.h"
 #include "measure/coverage.h"
-#include "paper/deconvolve.h"
 
 /* Gridding errors are kept below this share of the noise, whatever accuracy was asked for. */
 #define TOLERATED_ERROR 0.1
@@ -55,17 +54,14 @@ void vic_images_free(vic_images *images) {
     free(images->residual);
     free(images->image);
     free(images->model);
-    free(images->std);
-    free(images->samples);
+    vic_findings_clear(&images->findings);
     free(images);
 }
 
 static vic_status check_memory(const job *j, vic_error *error) {
-    static const double bytes_per_pixel[] = {
-        [VIC_DECONVOLVE_NONE] = 60, [VIC_DECONVOLVE_CLEAN] = 110, [VIC_DECONVOLVE_VICDDPM] = 340};
     const vic_imager_settings *s = j->settings;
-    int samples = s->deconvolver == VIC_DECONVOLVE_VICDDPM ? s->vicddpm.sample_count : 0;
-    double needed = (double)j->pixels * (bytes_per_pixel[s->deconvolver] + 4.0 * samples) +
+    int samples = 0;
+    double needed = (double)j->pixels * (60 + s->deconvolver.pixel_bytes) +
                     30.0 * (double)j->visibilities->sample_count;
     double present = (double)vic_physical_memory();
     if (needed > present)
@@ -126,7 +122,7 @@ static vic_status make_accurate_dirty_image(job *j, vic_error *error) {
     VIC_TRY(make_dirty_image(j, asked, error));
     double enough = TOLERATED_ERROR * j->imaging.noise / vic_rms(j->images->dirty, j->pixels);
     enough = fmax(enough, VIC_BEST_ACCURACY);
-    if (j->settings->deconvolver == VIC_DECONVOLVE_NONE || enough > asked / 2)
+    if (!j->settings->deconvolver.run || enough > asked / 2)
         return VIC_OK;
     return make_dirty_image(j, enough, error);
 }
@@ -210,6 +206,14 @@ static vic_problem pose_problem(const job *j, weighted_data *data) {
         .residual = j->images->residual,
         .chi_squared = chi_squared,
         .context = data,
+        .term_count = 1,
+        .noise_is_known = j->settings->noise > 0,
+        .is_signed = j->settings->is_signed,
+        .value_count = 2.0 * (double)j->visibilities->usable_count,
+        .visibilities = j->visibilities,
+        .device = j->settings->device,
+        .ranks = j->settings->ranks,
+        .plane = j->settings->plane,
         .progress = j->progress,
     };
     if (j->images->w_planes) {
@@ -222,51 +226,36 @@ static vic_problem pose_problem(const job *j, weighted_data *data) {
     return problem;
 }
 
-/* Its likelihood wants natural weights; any others shape only the beam and the residual. */
-static vic_status run_vicddpm(job *j, vic_error *error) {
+static vic_status deconvolve(job *j, vic_error *error) {
     vic_images *images = j->images;
-    vic_vicddpm_settings settings = j->settings->vicddpm;
-    settings.device = j->settings->device;
-    settings.noise_is_known = j->settings->noise > 0;
-    images->sample_count = settings.sample_count;
-    images->std = VIC_NEW(float, j->pixels);
-    if (settings.sample_count)
-        images->samples = VIC_NEW(float, j->pixels * settings.sample_count);
-    if (!images->std || (settings.sample_count && !images->samples))
-        return VIC_OUT_OF_MEMORY(error);
-
-    weighted_data *data = j->imaging_weights ? &j->natural : &j->imaging;
-    if (j->imaging_weights) {
-        VIC_TRY(vic_dirty_image(data->measurement, data->weights, images->residual, error));
+    const vic_deconvolver *method = &j->settings->deconvolver;
+    VIC_TRY(limit_to_sky(j, error));
+    bool started = j->settings->start_model;
+    if (started) {
+        memcpy(images->model, j->settings->start_model, j->pixels * sizeof(float));
+        VIC_TRY(exact_residual(&j->imaging, images->model, images->residual, error));
+    }
+    if (!method->run)
+        return VIC_OK;
+    bool reweighs = j->imaging_weights && method->has_likelihood;
+    weighted_data *data = reweighs ? &j->natural : &j->imaging;
+    if (reweighs) {
+        VIC_TRY(started
+                    ? exact_residual(data, images->model, images->residual, error)
+                    : vic_dirty_image(data->measurement, data->weights, images->residual, error));
         VIC_TRY(make_psf(j, data, error));
     }
     vic_problem problem = pose_problem(j, data);
-    bool paper = settings.network->design.recipe == VIC_RECIPE_PAPER;
-    VIC_TRY(paper ? vic_paper_deconvolve(&problem, j->visibilities, &settings, images->std,
-                                         images->samples, &images->outcome, error)
-                  : vic_vicddpm(&problem, &settings, images->std, images->samples, &images->outcome,
-                                error));
-    if (paper && settings.sample_count == 1) /* which has no spread */
-        free(vic_steal(&images->std));
-    if (!j->imaging_weights)
+    VIC_TRY(method->run(method->settings, &problem, &images->outcome, &images->findings, error));
+    const vic_found_map *std = vic_find_map(&images->findings, "std"),
+                        *samples = vic_find_map(&images->findings, "samples");
+    images->std = std ? std->pixels : NULL;
+    images->samples = samples ? samples->pixels : NULL;
+    images->sample_count = samples ? samples->planes : 0;
+    if (!reweighs)
         return VIC_OK;
     images->outcome.noise *= j->imaging.noise / j->natural.noise;
     return exact_residual(&j->imaging, images->model, images->residual, error);
-}
-
-static vic_status deconvolve(job *j, vic_error *error) {
-    VIC_TRY(limit_to_sky(j, error));
-    switch (j->settings->deconvolver) {
-    case VIC_DECONVOLVE_NONE:
-        break;
-    case VIC_DECONVOLVE_CLEAN: {
-        vic_problem problem = pose_problem(j, &j->imaging);
-        return vic_clean(&problem, &j->settings->clean, &j->images->outcome, error);
-    }
-    case VIC_DECONVOLVE_VICDDPM:
-        return run_vicddpm(j, error);
-    }
-    return VIC_OK;
 }
 
 static vic_status restore(job *j, vic_error *error) {
@@ -278,7 +267,7 @@ static vic_status restore(job *j, vic_error *error) {
     images->major_cycles = vic_measurement_predictions(j->imaging.measurement);
     vic_measurement_free(vic_steal(&j->imaging.measurement));
 
-    if (j->settings->deconvolver != VIC_DECONVOLVE_NONE && images->chi_squared > POOR_FIT)
+    if (j->settings->deconvolver.run && images->chi_squared > POOR_FIT)
         vic_note(
             j->progress,
             "the model does not fit the visibilities to their noise (chi-squared %.3g a value): "
@@ -310,9 +299,10 @@ static vic_status timed(vic_status (*stage)(job *, vic_error *), job *j, double 
     return VIC_OK;
 }
 
-vic_status vic_make_images(const vic_visibilities *visibilities,
-                           const vic_imager_settings *settings, const vic_progress *progress,
-                           vic_images **images, vic_error *error) {
+vic_status vic_make_images(const vic_dataset *data, const vic_imager_settings *settings,
+                           const vic_progress *progress, vic_images **images, vic_error *error) {
+    const vic_visibilities *visibilities;
+    VIC_TRY(vic_dataset_part(data, 0, &visibilities, error));
     __attribute__((cleanup(end_job))) job j = {.visibilities = visibilities,
                                                .settings = settings,
                                                .progress = progress,
@@ -322,9 +312,11 @@ vic_status vic_make_images(const vic_visibilities *visibilities,
     if (!j.images)
         return VIC_OUT_OF_MEMORY(error);
     j.images->geometry = settings->geometry;
+    j.images->term_count = j.images->model_term_count = 1;
+    j.images->reference_frequency = data->provenance.frequency;
 
     VIC_TRY(measure_noise(&j, error));
-    if (settings->deconvolver != VIC_DECONVOLVE_NONE && !settings->skip_phase_check)
+    if (settings->deconvolver.run && !settings->skip_phase_check)
         VIC_TRY(vic_check_phases(visibilities, j.images->variance_scale, error));
     VIC_TRY(timed(invert, &j, &j.images->seconds.gridding, error));
     VIC_TRY(timed(deconvolve, &j, &j.images->seconds.deconvolution, error));

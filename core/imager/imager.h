@@ -1,43 +1,84 @@
-/* From visibilities to images: weights, dirty image and PSF, deconvolution, restoration. */
+/* From the visibilities of one plane to its images: weights, dirty image and PSF, deconvolution,
+   restoration. */
 #ifndef VIC_IMAGER_IMAGER_H
 #define VIC_IMAGER_IMAGER_H
 
-#include "clean/clean.h"
-#include "diffusion/vicddpm.h"
+#include "measure/deconvolver.h"
 #include "measure/weights.h"
+#include "visibility/dataset.h"
 
 typedef enum {
-    VIC_DECONVOLVE_NONE,
-    VIC_DECONVOLVE_CLEAN,
-    VIC_DECONVOLVE_VICDDPM,
-} vic_deconvolver;
+    VIC_GRIDDER_WPROJECT, /* applies the w-term wherever it matters */
+    VIC_GRIDDER_STANDARD, /* leaves it out */
+    VIC_GRIDDER_MOSAIC,   /* applies it, and each pointing's primary beam */
+} vic_gridder_kind;
+
+/* A power pattern that is 1 on its axis, which is pixel (nx / 2, ny / 2). It narrows in proportion
+   to frequency. */
+typedef struct {
+    const float *pixels; /* NULL for the Airy pattern of each pointing's dishes */
+    vic_geometry geometry;
+    double frequency; /* Hz */
+} vic_beam_pattern;
 
 typedef struct {
     vic_geometry geometry;
     vic_weighting weighting;
-    double accuracy;       /* of the gridder */
-    double noise;          /* of the naturally weighted image, Jy/beam; 0 takes it from the data */
-    const uint8_t *mask;   /* on `geometry`, nonzero where the model may be; NULL for everywhere */
+    /* The data whose density in the uv plane sets the weights; NULL for the plane's own. */
+    const vic_dataset *density_data;
+    vic_gridder_kind gridder;
+    double accuracy; /* of the gridder */
+    double noise;    /* of the naturally weighted image, Jy/beam; 0 takes it from the data */
+    int plane;       /* its place in a cube, from 0 */
+    bool is_signed;  /* Stokes Q, U or V */
+    /* Taylor terms in (frequency - reference) / reference. For a deconvolver that fits none, the
+       imager finds the higher ones itself, and 0 takes as many as the data call for. */
+    int term_count;
+    double reference_frequency; /* Hz; 0 for the provenance's */
+
+    bool wants_primary_beam; /* a mosaic always has one */
+    vic_beam_pattern pattern;
+    double pblimit; /* below this primary beam, a mosaic is 0 and nothing is corrected */
+    double pbmask;  /* the model stays where the primary beam is above this */
+    bool pbcor;
+
+    const uint8_t *mask; /* on `geometry`, nonzero where the model may be; NULL for everywhere */
+    const float *start_model; /* `start_terms` planes, as `model` below; NULL for an empty sky */
+    int start_terms;
     bool skip_phase_check; /* deconvolve even if the phases look uncalibrated */
-    vic_device *device;    /* for gridding and vicddpm; NULL for the CPU */
     vic_deconvolver deconvolver;
-    vic_clean_settings clean;
-    vic_vicddpm_settings vicddpm;
+    struct vic_device *device; /* for gridding and the deconvolver; NULL for the CPU */
+    vic_ranks ranks;           /* that share the deconvolver's chains */
 } vic_imager_settings;
 
-/* Owns its images, which all lie on `geometry`. */
+/* Owns its images, which all lie on `geometry`. The sky in them is the apparent one: the true sky
+   times `primary_beam`, under which the noise is even, as with tclean's flatnoise. */
 typedef struct {
     vic_geometry geometry;
     vic_beam beam;
+    /* Planes of `dirty`, `residual` and `image`, and of `model`, which may have more. `psf` has
+       2 term_count - 1. The first is always the image at the reference frequency. */
+    int term_count, model_term_count;
+    double reference_frequency;            /* Hz */
     float *dirty, *psf, *residual, *image; /* Jy/beam; the PSF has a peak of 1 */
     float *model;                          /* Jy/pixel */
-    float *std;                            /* Jy/pixel; NULL unless the deconvolver gives one */
-    float *samples;                        /* Jy/pixel, `sample_count` images; NULL if none */
+
+    /* Each of these may be NULL. */
+    float *alpha, *alpha_error; /* the spectral index; NaN where the image is too faint */
+    float *primary_beam;        /* with a peak of 1 */
+    float *weight;              /* of a mosaic: the weighted mean of the squared primary beams */
+    float *corrected; /* the first plane of `image` over the primary beam; NaN below pblimit */
+    uint8_t *mask;    /* nonzero where the model was allowed */
+
+    vic_findings findings;
+    const float *std, *samples; /* the findings of those names, Jy/pixel; NULL if there are none */
     int sample_count;
 
     vic_outcome outcome;
     int major_cycles; /* returns to the visibilities after the dirty image */
     int w_planes;
+    double weight_sums[2 * VIC_MAX_TERMS - 1]; /* tclean's sumwt, for each plane of `psf` */
+    double jvm_factor;     /* the beam's volume over the PSF's, out to its first null */
     double flux;           /* sum of the model, Jy */
     double thermal_noise;  /* Jy/beam with the imaging weights, from the visibilities' scatter */
     double residual_rms;   /* Jy/beam, robust */
@@ -48,10 +89,11 @@ typedef struct {
     } seconds;
 } vic_images;
 
-/* Refuses, before allocating, a job that cannot fit in the machine's memory. */
-vic_status vic_make_images(const vic_visibilities *visibilities,
-                           const vic_imager_settings *settings, const vic_progress *progress,
-                           vic_images **images, vic_error *error);
+/* `data` has a usable sample. Refuses, before allocating, a job that cannot fit in the machine's
+   memory. Several threads may each make a plane at once. If ranks share the data, all call it, and
+   each gets the same images. */
+vic_status vic_make_images(const vic_dataset *data, const vic_imager_settings *settings,
+                           const vic_progress *progress, vic_images **images, vic_error *error);
 void vic_images_free(vic_images *images);
 VIC_DEFINE_AUTO(vic_images)
 

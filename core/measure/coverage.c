@@ -146,3 +146,17 @@ vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geomet
     geometry->ny = wanted.ny ? wanted.ny : side_for(field, geometry->cell_y);
     return VIC_OK;
 }
+
+vic_status vic_dataset_coverage(const vic_dataset *data, vic_coverage *coverage, vic_error *error) {
+    const vic_visibilities *part;
+    VIC_TRY(vic_dataset_part(data, 0, &part, error));
+    *coverage = vic_measure_coverage(part);
+    return VIC_OK;
+}
+
+vic_status vic_dataset_geometry(const vic_dataset *data, vic_geometry wanted,
+                                vic_geometry *geometry, vic_error *error) {
+    const vic_visibilities *part;
+    VIC_TRY(vic_dataset_part(data, 0, &part, error));
+    return vic_suggest_geometry(part, wanted, geometry, error);
+}

@@ -3,7 +3,7 @@
 #define VIC_MEASURE_COVERAGE_H
 
 #include "measure/geometry.h"
-#include "visibility/visibilities.h"
+#include "visibility/dataset.h"
 
 /* Over the usable samples, in wavelengths. */
 typedef struct {
@@ -14,8 +14,14 @@ typedef struct {
 
 vic_coverage vic_measure_coverage(const vic_visibilities *visibilities);
 
+vic_status vic_dataset_coverage(const vic_dataset *data, vic_coverage *coverage, vic_error *error);
+
 /* Chooses whichever of the size and the cell is 0 in `wanted`, and keeps the rest. */
 vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geometry wanted,
+                                vic_geometry *geometry, vic_error *error);
+
+/* The same, and for a mosaic the image holds every pointing. */
+vic_status vic_dataset_geometry(const vic_dataset *data, vic_geometry wanted,
                                 vic_geometry *geometry, vic_error *error);
 
 #endif

@@ -5,11 +5,22 @@
 #include <stdint.h>
 
 #include "base/progress.h"
+#include "base/ranks.h"
 #include "measure/beam.h"
+#include "measure/outcome.h"
+#include "visibility/visibilities.h"
+
+enum {
+    VIC_MAX_TERMS = 5
+};
 
 /* All arrays are the caller's. */
 typedef struct {
     vic_geometry geometry;
+    /* Above 1, the sky is a polynomial in t = (frequency - reference) / reference, and `model`
+       holds a plane for each of its terms. Plane k of `residual`, and of the 2 term_count - 1 in
+       `psf`, is made with the weights times t^k, and normalised as plane 0 is. 0 stands for 1. */
+    int term_count;
     const float *psf;    /* on vic_doubled(geometry), with a peak of 1 at its centre */
     vic_beam beam;       /* fitted to the PSF */
     const uint8_t *mask; /* nonzero where the model may be; NULL for everywhere */
@@ -17,8 +28,11 @@ typedef struct {
        errors leave real residuals above it, and with few, strong visibilities it may be too high.
      */
     double noise;
-    float *model;    /* Jy/pixel: the start, then the result */
-    float *residual; /* Jy/beam: that of `model`, exact on entry and on return */
+    bool noise_is_known;       /* keep to it, whatever the residual says */
+    bool is_signed;            /* Stokes Q, U or V: no prior may favour a sign */
+    const float *primary_beam; /* which the model and residual include; NULL if not known */
+    float *model;              /* Jy/pixel: the start, which may be empty, then the result */
+    float *residual;           /* Jy/beam: that of `model`, exact on entry and on return */
 
     /* The residual of `model` from the visibilities, which is costly. NULL if convolution by the
        PSF is exact, as it is without a w-term. */
@@ -29,30 +43,18 @@ typedef struct {
     vic_status (*exact_response)(void *context, float *image, vic_error *error);
     /* The visibilities' chi-squared for each real value, if `noise` is right. It may be NULL. */
     vic_status (*chi_squared)(void *context, const float *model, double *value, vic_error *error);
+    double value_count; /* the real values that it is over; 0 if not known */
     void *context;
     /* The rms phase, in radians, that the PSF leaves out for a source at a corner of the image; it
-       falls as the square of the distance from the centre. 0 without a w-term. */
+       falls as the square of the distance from the centre. 0 without a w-term. In a mosaic, it
+ stands for the like error of one PSF for all pointings. */
     double corner_phase_error;
 
+    const vic_visibilities *visibilities; /* only for the paper's network; NULL unless held whole */
+    struct vic_device *device;            /* NULL for the CPU */
+    vic_ranks ranks;                      /* all have this problem, and share out its chains */
+    int plane;                            /* its place in a cube, from 0 */
     const vic_progress *progress;
 } vic_problem;
-
-typedef enum {
-    VIC_STOP_DIRTY,     /* no deconvolution was asked for */
-    VIC_STOP_NITER,     /* the limit on iterations */
-    VIC_STOP_THRESHOLD, /* the peak residual fell to the threshold */
-    VIC_STOP_NSIGMA,    /* it fell to nsigma times the residual's noise */
-    VIC_STOP_NOISE,     /* nothing but noise is left */
-    VIC_STOP_STALLED,   /* even the gentlest cycle no longer lowered the residual */
-    VIC_STOP_STEPS,     /* a fixed schedule ran to its end */
-} vic_stop_reason;
-
-typedef struct {
-    vic_stop_reason stop_reason;
-    long iterations; /* CLEAN components, or network steps */
-    int cycles;      /* minor cycles, with those rolled back */
-    int rollbacks;
-    double noise; /* Jy/beam: the noise level that the deconvolver ended with */
-} vic_outcome;
 
 #endif

@@ -67,8 +67,8 @@ static vic_status set_up(estimator *e, const vic_reverse_process *process, vic_g
 static vic_status draw_samples(const vic_problem *problem, const vic_visibilities *data,
                                const vic_vicddpm_settings *settings, float *samples,
                                vic_error *error) {
-    VIC_AUTO_PTR(vic_device) cpu = settings->device ? NULL : vic_cpu_device_create();
-    vic_device *device = settings->device ? settings->device : cpu;
+    VIC_AUTO_PTR(vic_device) cpu = problem->device ? NULL : vic_cpu_device_create();
+    vic_device *device = problem->device ? problem->device : cpu;
     if (!device)
         return VIC_OUT_OF_MEMORY(error);
     size_t pixels = vic_pixel_count(problem->geometry);
@@ -143,4 +143,31 @@ vic_status vic_paper_deconvolve(const vic_problem *problem, const vic_visibiliti
         return problem->exact_residual(problem->context, problem->model, problem->residual, error);
     add_response(problem, psf, -1, spare);
     return VIC_OK;
+}
+
+static vic_status run(const void *context, const vic_problem *problem, vic_outcome *outcome,
+                      vic_findings *findings, vic_error *error) {
+    const vic_vicddpm_settings *settings = context;
+    if (!problem->visibilities || problem->is_signed)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                        "a network of the paper recipe needs the Stokes I visibilities of one "
+                        "pointing, all in memory");
+    size_t pixels = vic_pixel_count(problem->geometry);
+    int count = settings->sample_count;
+    VIC_AUTO float *unused = count > 1 ? NULL : VIC_NEW(float, pixels);
+    float *std = count > 1 ? vic_add_map(findings, "std", "Jy/pixel", 1, pixels) : unused;
+    float *samples = vic_add_map(findings, "samples", "Jy/pixel", count, pixels);
+    if (!std || !samples)
+        return VIC_OUT_OF_MEMORY(error);
+    return vic_paper_deconvolve(problem, problem->visibilities, settings, std, samples, outcome,
+                                error);
+}
+
+vic_deconvolver vic_paper_deconvolver(const vic_vicddpm_settings *settings) {
+    vic_deconvolver deconvolver = vic_vicddpm_deconvolver(settings);
+    double width = settings->network->design.width / 32.0; /* against the general recipe's */
+    deconvolver.run = run;
+    deconvolver.pixel_seconds = 6.5e-7 * width * width * settings->steps * settings->sample_count;
+    deconvolver.pixel_device_bytes *= width;
+    return deconvolver;
 }

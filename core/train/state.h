@@ -2,8 +2,8 @@
 #ifndef VIC_TRAIN_STATE_H
 #define VIC_TRAIN_STATE_H
 
+#include "base/ranks.h"
 #include "train/checkpoint.h"
-#include "train/ranks.h"
 
 /* The first `common` arrays are the same on every rank. Of the rest, a checkpoint has a row for
    each rank. */

@@ -4,8 +4,8 @@
 #define VIC_TRAIN_TRAINER_H
 
 #include "base/progress.h"
+#include "base/ranks.h"
 #include "train/checkpoint.h"
-#include "train/ranks.h"
 
 /* A run as it stands. It lasts until `save` returns. */
 typedef struct {

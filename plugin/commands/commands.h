@@ -23,5 +23,8 @@ vic_status vic_run_image(vic_run *run, vic_error *error);
 vic_status vic_run_info(vic_run *run, vic_error *error);
 vic_status vic_run_simulate(vic_run *run, vic_error *error);
 vic_status vic_run_train(vic_run *run, vic_error *error);
+vic_status vic_run_deconvolve(vic_run *run, vic_error *error);
+vic_status vic_run_compare(vic_run *run, vic_error *error);
+vic_status vic_run_test_structure(vic_run *run, vic_error *error);
 
 #endif

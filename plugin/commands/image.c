@@ -10,9 +10,9 @@
 #include "plugin/commands/commands.h"
 #include "plugin/commands/imager_settings.h"
 #include "plugin/commands/inputs.h"
-#include "plugin/commands/paper_network.h"
 #include "plugin/commands/paths.h"
 #include "plugin/commands/wording.h"
+#include "plugin/methods/methods.h"
 #include "plugin/parameters/text.h"
 #include "plugin/products/products.h"
 
@@ -22,8 +22,8 @@ typedef struct {
     vic_run_record record;
     char *name;
     const char **inputs;
-    vic_net_weights *network;
-    vic_paper_field trained;
+    vic_method *method; /* NULL for the dirty image alone */
+    vic_dataset *data;
     vic_visibilities *visibilities;
     uint8_t *mask;
     char column[VIC_NAME_SIZE]; /* empty unless it is the same in every file */
@@ -32,7 +32,8 @@ typedef struct {
 static void imaging_clear(imaging *work) {
     free(work->name);
     free(work->inputs);
-    vic_net_weights_free(work->network);
+    vic_method_free(work->method);
+    vic_dataset_free(work->data);
     vic_visibilities_free(work->visibilities);
     free(work->mask);
 }
@@ -63,6 +64,11 @@ static vic_status prepare(const vic_arguments *arguments, imaging *work, vic_err
     memcpy(work->inputs, vis->paths, vis->count * sizeof *vis->paths);
     work->inputs[vis->count] = network;
 
+    if (!vic_stops_at_dirty(arguments)) {
+        VIC_TRY(vic_method_create(arguments, vic_choice(arguments, VIC_P_DECONVOLVER), work->name,
+                                  &work->method, error));
+        work->settings.deconvolver = work->method->deconvolver;
+    }
     vic_run_record *record = &work->record;
     record->name = work->name;
     record->inputs = work->inputs;
@@ -72,14 +78,11 @@ static vic_status prepare(const vic_arguments *arguments, imaging *work, vic_err
     VIC_TRY(vic_check_product_name(record->name, record->inputs, record->input_count,
                                    record->mask_path, error));
 
-    if (record->mask_path && work->settings.deconvolver != VIC_DECONVOLVE_NONE) {
+    if (record->mask_path && work->method) {
         VIC_AUTO_PTR(fitsfile) file = NULL;
         VIC_TRY(vic_fits_open(record->mask_path, &file, error));
     }
-    if (work->settings.deconvolver == VIC_DECONVOLVE_VICDDPM)
-        VIC_TRY(vic_net_weights_open(network, &work->network, error));
-    work->settings.vicddpm.network = work->network;
-    return vic_adopt_paper_network(arguments, &work->settings.vicddpm, &work->trained, error);
+    return VIC_OK;
 }
 
 static vic_status read_data(const vic_run *run, imaging *work, vic_error *error) {
@@ -92,18 +95,20 @@ static vic_status read_data(const vic_run *run, imaging *work, vic_error *error)
         if (strcmp(work->column, inputs->sources[i]->observation.column) != 0)
             *work->column = '\0';
     work->record.visibilities = work->visibilities;
+    VIC_TRY(vic_dataset_of(work->visibilities, &work->data, error));
     work->record.reading_seconds = vic_seconds() - start;
     return VIC_OK;
 }
 
 static vic_status lay_out_image(const vic_run *run, imaging *work, vic_error *error) {
-    vic_match_paper_field(work->trained, work->visibilities, run->progress,
-                          &work->settings.geometry);
+    if (work->method && work->method->prefer_geometry)
+        VIC_TRY(work->method->prefer_geometry(work->method, work->data, run->progress,
+                                              &work->settings.geometry, error));
     vic_geometry wanted = work->settings.geometry, *geometry = &work->settings.geometry;
-    VIC_TRY(vic_suggest_geometry(work->visibilities, wanted, geometry, error));
+    VIC_TRY(vic_dataset_geometry(work->data, wanted, geometry, error));
     if (!wanted.nx || !wanted.cell_x)
         vic_note(run->progress, "chose %s from the uv coverage", VIC_GEOMETRY_TEXT(*geometry));
-    if (work->record.mask_path && work->settings.deconvolver != VIC_DECONVOLVE_NONE)
+    if (work->record.mask_path && work->method)
         VIC_TRY(vic_read_fits_mask(work->record.mask_path, *geometry,
                                    &work->visibilities->provenance.field, run->progress,
                                    &work->mask, error));
@@ -114,19 +119,19 @@ static vic_status lay_out_image(const vic_run *run, imaging *work, vic_error *er
 static vic_status make_images(vic_run *run, const imaging *work, vic_error *error) {
     vic_imager_settings settings = work->settings;
     VIC_AUTO_PTR(vic_device) gpu = NULL;
-    VIC_TRY(vic_open_gpu(run->arguments, vic_imaging_workload(&settings, work->visibilities),
-                         run->progress, &gpu, error));
+    VIC_TRY(vic_open_gpu(run->arguments, vic_imaging_workload(&settings, work->data), run->progress,
+                         &gpu, error));
     if (gpu) {
         settings.device = gpu;
         vic_status status =
-            vic_make_images(work->visibilities, &settings, run->progress, &run->images, error);
+            vic_make_images(work->data, &settings, run->progress, &run->images, error);
         /* A failure of the GPU's is the cause of any other. */
         if (status == VIC_OK || status == VIC_CANCELLED || gpu->finish(gpu, error) == VIC_OK)
             return status;
         if (!vic_falls_back(run->arguments, error, run->progress))
             return error->status;
     }
-    return vic_make_images(work->visibilities, &work->settings, run->progress, &run->images, error);
+    return vic_make_images(work->data, &work->settings, run->progress, &run->images, error);
 }
 
 /* A slip in the unit of --cell still gives an image, though a meaningless one. */
@@ -146,17 +151,18 @@ static const char *datacolumn_of(const char *column) {
 
 static vic_status write_products(vic_run *run, const imaging *work, vic_error *error) {
     vic_geometry geometry = run->images->geometry;
-    char field[16], imsize[32], cell[64], steps[16], samples[16];
-    snprintf(steps, sizeof steps, "%d", work->settings.vicddpm.steps);
-    snprintf(samples, sizeof samples, "%d", work->settings.vicddpm.sample_count);
+    char field[16], imsize[32], cell[64];
     snprintf(field, sizeof field, "%d", work->visibilities->provenance.field.id);
     snprintf(imsize, sizeof imsize, "%d,%d", geometry.nx, geometry.ny);
     snprintf(cell, sizeof cell, "%.12garcsec,%.12garcsec", geometry.cell_x / VIC_ARCSEC,
              geometry.cell_y / VIC_ARCSEC);
-    const char *chosen[VIC_PARAMETER_COUNT] = {
-        [VIC_P_FIELD] = field,   [VIC_P_DATACOLUMN] = datacolumn_of(work->column),
-        [VIC_P_IMSIZE] = imsize, [VIC_P_CELL] = cell,
-        [VIC_P_STEPS] = steps,   [VIC_P_NSAMPLES] = samples};
+    const char *chosen[VIC_PARAMETER_COUNT] = {[VIC_P_FIELD] = field,
+                                               [VIC_P_DATACOLUMN] = datacolumn_of(work->column),
+                                               [VIC_P_IMSIZE] = imsize,
+                                               [VIC_P_CELL] = cell};
+    for (int id = 0; work->method && id < VIC_PARAMETER_COUNT; id++)
+        if (work->method->chosen[id])
+            chosen[id] = work->method->chosen[id];
     vic_run_record record = work->record;
     vic_named_text parameters[VIC_PARAMETER_COUNT];
     record.parameter_count = vic_arguments_record(run->arguments, chosen, parameters);
@@ -177,8 +183,9 @@ static void report_deconvolution(FILE *out, const vic_images *images, const imag
         [VIC_STOP_NOISE] = ", down to the noise",
         [VIC_STOP_STALLED] = ", until the residual no longer fell",
         [VIC_STOP_STEPS] = "",
+        [VIC_STOP_CONVERGED] = "",
     };
-    const char *noun = work->settings.deconvolver == VIC_DECONVOLVE_CLEAN ? "component" : "step";
+    const char *noun = work->settings.deconvolver.work;
     fprintf(out, "Model     %s by %s, from %s%s\n", VIC_QUANTITY_TEXT(images->flux, VIC_FLUX),
             work->record.method, VIC_COUNT_TEXT(images->outcome.iterations, noun),
             reasons[images->outcome.stop_reason]);
@@ -187,7 +194,7 @@ static void report_deconvolution(FILE *out, const vic_images *images, const imag
 }
 
 static void report(FILE *out, const vic_images *images, const imaging *work) {
-    bool deconvolved = work->settings.deconvolver != VIC_DECONVOLVE_NONE;
+    bool deconvolved = work->method;
     float peak =
         vic_peak(deconvolved ? images->image : images->dirty, vic_pixel_count(images->geometry));
     fprintf(out, "Image     %s, from %zu visibilities\n", VIC_GEOMETRY_TEXT(images->geometry),
@@ -207,11 +214,11 @@ static void report(FILE *out, const vic_images *images, const imaging *work) {
 vic_status vic_run_image(vic_run *run, vic_error *error) {
     __attribute__((cleanup(imaging_clear))) imaging work = {.record.start = vic_seconds()};
     VIC_TRY(prepare(run->arguments, &work, error));
-    if (run->arguments->given[VIC_P_SEED] && work.settings.vicddpm.sample_count == 0)
-        vic_note(run->progress, "--seed has no effect without --nsamples");
     VIC_TRY(read_data(run, &work, error));
     VIC_TRY(lay_out_image(run, &work, error));
     VIC_TRY(make_images(run, &work, error));
+    if (run->arguments->given[VIC_P_SEED] && run->images->sample_count == 0)
+        vic_note(run->progress, "--seed has no effect without --nsamples");
     if (run->arguments->given[VIC_P_CELL])
         comment_on_cell(run->images, run->progress);
     VIC_TRY(write_products(run, &work, error));

@@ -5,12 +5,11 @@
 #include "imager/imager.h"
 #include "plugin/commands/device.h"
 
-/* Leaves out what comes from files: the mask, the network, and any of the geometry not given. */
+/* Leaves out the deconvolver, what comes from files, and any of the geometry not given. */
 vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_settings *settings,
                                     vic_error *error);
 
 /* For settings whose geometry is complete. */
-vic_workload vic_imaging_workload(const vic_imager_settings *settings,
-                                  const vic_visibilities *visibilities);
+vic_workload vic_imaging_workload(const vic_imager_settings *settings, const vic_dataset *data);
 
 #endif

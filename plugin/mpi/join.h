@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "train/ranks.h"
+#include "base/ranks.h"
 
 typedef struct {
     vic_ranks ranks;

@@ -11,94 +11,16 @@ typedef enum {
     VIC_COMMAND_INFO,
     VIC_COMMAND_SIMULATE,
     VIC_COMMAND_TRAIN,
+    VIC_COMMAND_DECONVOLVE,
+    VIC_COMMAND_COMPARE,
+    VIC_COMMAND_TEST_STRUCTURE,
     VIC_COMMAND_COUNT,
 } vic_command_id;
 
-/* In the order shown. A name with another meaning in another command has another row. */
 typedef enum {
-    VIC_P_WEIGHTS,
-    VIC_P_RESUME,
-    VIC_P_REPLACE,
-    VIC_P_SAVE_EVERY,
-
-    VIC_P_TRAINING_STEPS,
-    VIC_P_MINUTES,
-    VIC_P_BATCH,
-    VIC_P_LEARNING_RATE,
-    VIC_P_TRAINING_IMSIZE,
-
-    VIC_P_FIRST_NETWORK,
-    VIC_P_RECIPE,
-    VIC_P_WIDTH,
-    VIC_P_DIRTY_IMAGE,
-    VIC_P_VISIBILITIES,
-
-    VIC_P_SKIES,
-    VIC_P_SHARES,
-    VIC_P_TRAINING_ARRAY,
-    VIC_P_TRAINING_CELL,
-    VIC_P_TRAINING_VIS,
-    VIC_P_VIS,
-    VIC_P_FIELD,
-    VIC_P_SPW,
-    VIC_P_UVRANGE,
-    VIC_P_DATACOLUMN,
-
-    VIC_P_IMAGENAME,
-    VIC_P_IMSIZE,
-    VIC_P_CELL,
-    VIC_P_WEIGHTING,
-    VIC_P_ROBUST,
-    VIC_P_UVTAPER,
-    VIC_P_ACCURACY,
-    VIC_P_NOISE,
-
-    VIC_P_DECONVOLVER,
-    VIC_P_NITER,
-    VIC_P_MASK,
-    VIC_P_PHASECHECK,
-
-    VIC_P_NSAMPLES,
-    VIC_P_STEPS,
-    VIC_P_SKY,
-    VIC_P_NETWORK,
-
-    VIC_P_GAIN,
-    VIC_P_THRESHOLD,
-    VIC_P_NSIGMA,
-    VIC_P_CYCLEFACTOR,
-    VIC_P_SCALES,
-
-    VIC_P_OUTPUT,
-    VIC_P_OVERWRITE,
-
-    VIC_P_TRUE_SKY,
-    VIC_P_PLANE,
-    VIC_P_SKY_IMSIZE,
-    VIC_P_SKY_CELL,
-    VIC_P_FLUX,
-    VIC_P_RA,
-    VIC_P_DEC,
-
-    VIC_P_ARRAY,
-    VIC_P_FREQUENCY,
-    VIC_P_BANDWIDTH,
-    VIC_P_CHANNELS,
-    VIC_P_START,
-    VIC_P_DURATION,
-    VIC_P_INTEGRATION,
-    VIC_P_ELEVATION,
-
-    VIC_P_ADDED_NOISE,
-    VIC_P_SEFD,
-    VIC_P_GAIN_AMPLITUDE,
-    VIC_P_GAIN_PHASE,
-    VIC_P_GAIN_TIME,
-
-    VIC_P_SEED,
-    VIC_P_THREADS,
-    VIC_P_DEVICE,
-    VIC_P_QUIET,
+#define ROW(id, ...) VIC_P_##id,
+#include "plugin/parameters/rows/all.def"
+#undef ROW
     VIC_PARAMETER_COUNT,
 } vic_parameter_id;
 
@@ -108,7 +30,12 @@ typedef enum {
     VIC_METHOD_HOGBOM,
     VIC_METHOD_CLARK,
     VIC_METHOD_MULTISCALE,
-} vic_method;
+    VIC_METHOD_MTMFS,
+    VIC_METHOD_MEM,
+    VIC_METHOD_SPARSE,
+    VIC_METHOD_SARA,
+    VIC_METHOD_MCMC,
+} vic_method_id;
 
 typedef enum {
     VIC_DEVICE_CHOICE_AUTO,
@@ -137,6 +64,7 @@ typedef struct {
     bool (*read)(const char *text, int position, vic_quantity *value);
 } vic_table_row;
 
+extern const char *const vic_method_names[]; /* ends with NULL */
 extern const vic_command vic_commands[VIC_COMMAND_COUNT];
 extern const vic_table_row vic_table[VIC_PARAMETER_COUNT];
 

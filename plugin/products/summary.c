@@ -8,9 +8,10 @@
 #include "config.h"
 
 static const char *const stop_reasons[] = {
-    [VIC_STOP_DIRTY] = "dirty",   [VIC_STOP_NITER] = "niter", [VIC_STOP_THRESHOLD] = "threshold",
-    [VIC_STOP_NSIGMA] = "nsigma", [VIC_STOP_NOISE] = "noise", [VIC_STOP_STALLED] = "stalled",
-    [VIC_STOP_STEPS] = "steps",
+    [VIC_STOP_DIRTY] = "dirty",         [VIC_STOP_NITER] = "niter",
+    [VIC_STOP_THRESHOLD] = "threshold", [VIC_STOP_NSIGMA] = "nsigma",
+    [VIC_STOP_NOISE] = "noise",         [VIC_STOP_STALLED] = "stalled",
+    [VIC_STOP_STEPS] = "steps",         [VIC_STOP_CONVERGED] = "converged",
 };
 
 /* JSON has no NaN or infinity. */

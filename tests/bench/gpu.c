@@ -2,6 +2,7 @@
    Galaxy10's: 128 x 128 pixels over 291 microarcseconds, seen by the paper's array. */
 #include <stdio.h>
 
+#include "diffusion/vicddpm.h"
 #include "gpu/gpu.h"
 #include "imager/imager.h"
 #include "tests/support/simulated.h"
@@ -23,19 +24,22 @@ static vic_status measure(double *least, vic_error *error) {
     s.frequency = 230e9;
     s.noise = 1e-4;
     VIC_AUTO_PTR(vic_visibilities) visibilities = observe(s);
+    vic_vicddpm_settings vicddpm = {
+        .network = network, .steps = VIC_DEFAULT_MEAN_STEPS, .sample_count = SAMPLES};
+    VIC_AUTO_PTR(vic_dataset) data = NULL;
+    VIC_TRY(vic_dataset_of(visibilities, &data, error));
     vic_imager_settings settings = {
         .geometry = s.geometry,
         .accuracy = 1e-4,
         .noise = s.noise,
         .skip_phase_check = true,
         .device = device,
-        .deconvolver = VIC_DECONVOLVE_VICDDPM,
-        .vicddpm = {.network = network, .steps = VIC_DEFAULT_MEAN_STEPS, .sample_count = SAMPLES},
+        .deconvolver = vic_vicddpm_deconvolver(&vicddpm),
     };
     *least = INFINITY;
     for (int run = 0; run < RUNS; run++) {
         VIC_AUTO_PTR(vic_images) images = NULL;
-        VIC_TRY(vic_make_images(visibilities, &settings, NULL, &images, error));
+        VIC_TRY(vic_make_images(data, &settings, NULL, &images, error));
         *least = fmin(*least, images->seconds.deconvolution);
     }
     return VIC_OK;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/statistics.h"
+#include "diffusion/vicddpm.h"
 #include "gpu/gpu.h"
 #include "imager/imager.h"
 #include "net/network.h"
@@ -59,15 +60,18 @@ static vic_images *image_on(vic_device *device) {
     VIC_AUTO_PTR(vic_visibilities) visibilities = observe(s);
     VIC_AUTO_PTR(vic_net_weights) network = NULL;
     assert_ok(vic_net_weights_open(NULL, &network, &error));
+    vic_vicddpm_settings vicddpm = {
+        .network = network, .steps = VIC_DEFAULT_MEAN_STEPS, .sample_count = SAMPLES};
+    VIC_AUTO_PTR(vic_dataset) data = NULL;
+    assert_ok(vic_dataset_of(visibilities, &data, &error));
     vic_imager_settings settings = {
         .geometry = s.geometry,
         .accuracy = 1e-4,
         .device = device,
-        .deconvolver = VIC_DECONVOLVE_VICDDPM,
-        .vicddpm = {.network = network, .steps = VIC_DEFAULT_MEAN_STEPS, .sample_count = SAMPLES},
+        .deconvolver = vic_vicddpm_deconvolver(&vicddpm),
     };
     vic_images *images = NULL;
-    assert_ok(vic_make_images(visibilities, &settings, NULL, &images, &error));
+    assert_ok(vic_make_images(data, &settings, NULL, &images, &error));
     return images;
 }
 

@@ -40,13 +40,13 @@ static void solve(trial *t, const vic_net_weights *network, int sample_count) {
     vic_problem problem = {.geometry = {.nx = SIDE, .ny = SIDE},
                            .psf = t->psf,
                            .noise = 1,
+                           .noise_is_known = true,
                            .model = t->mean,
                            .residual = t->residual};
     vic_vicddpm_settings settings = {.network = network,
                                      .sky = t->prior,
                                      .steps = VIC_DEFAULT_MEAN_STEPS,
-                                     .sample_count = sample_count,
-                                     .noise_is_known = true};
+                                     .sample_count = sample_count};
     vic_outcome outcome;
     assert_ok(vic_vicddpm(&problem, &settings, t->std, *t->samples, &outcome, &error));
 }

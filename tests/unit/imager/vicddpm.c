@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/statistics.h"
+#include "diffusion/vicddpm.h"
 #include "imager/imager.h"
 #include "tests/support/simulated.h"
 
@@ -13,6 +14,7 @@
 typedef struct {
     vic_simulation_settings simulation;
     vic_imager_settings imager;
+    vic_vicddpm_settings vicddpm;
 } trial;
 
 static trial trial_of(const char *sky, int nx, int ny) {
@@ -23,20 +25,21 @@ static trial trial_of(const char *sky, int nx, int ny) {
     t.simulation.duration = 6 * 3600;
     t.simulation.integration = 600;
     t.simulation.noise = NOISE;
-    t.imager = (vic_imager_settings){.geometry = t.simulation.geometry,
-                                     .accuracy = 1e-4,
-                                     .deconvolver = VIC_DECONVOLVE_VICDDPM,
-                                     .vicddpm.steps = VIC_DEFAULT_MEAN_STEPS};
+    t.imager = (vic_imager_settings){.geometry = t.simulation.geometry, .accuracy = 1e-4};
+    t.vicddpm.steps = VIC_DEFAULT_MEAN_STEPS;
     return t;
 }
 
 static vic_images *image(trial t) {
     VIC_AUTO_PTR(vic_net_weights) network = NULL;
     assert_ok(vic_net_weights_open(NULL, &network, &error));
-    t.imager.vicddpm.network = network;
+    t.vicddpm.network = network;
     VIC_AUTO_PTR(vic_visibilities) visibilities = observe(t.simulation);
     vic_images *images = NULL;
-    assert_ok(vic_make_images(visibilities, &t.imager, NULL, &images, &error));
+    VIC_AUTO_PTR(vic_dataset) data = NULL;
+    assert_ok(vic_dataset_of(visibilities, &data, &error));
+    t.imager.deconvolver = vic_vicddpm_deconvolver(&t.vicddpm);
+    assert_ok(vic_make_images(data, &t.imager, NULL, &images, &error));
     return images;
 }
 
@@ -95,7 +98,7 @@ static void keeps_to_the_mask_with_any_weights(void **state) {
         mask[i] = truth[i] > 1e-5f * vic_peak(truth, PIXELS);
     t.imager.mask = mask;
     t.imager.weighting = (vic_weighting){.scheme = VIC_UNIFORM};
-    t.imager.vicddpm.sample_count = 1;
+    t.vicddpm.sample_count = 1;
     VIC_AUTO_PTR(vic_images) images = image(t);
     int outside = 0;
     for (int i = 0; i < PIXELS; i++) {
@@ -157,17 +160,17 @@ static void samples_depend_on_the_seed_alone(void **state) {
     (void)state;
     size_t pixels = 32 * 32, bytes = pixels * sizeof(float);
     trial t = trial_of("jet", 32, 32);
-    t.imager.vicddpm.sample_count = 2;
+    t.vicddpm.sample_count = 2;
     omp_set_num_threads(1);
     VIC_AUTO_PTR(vic_images) serial = image(t);
-    t.imager.vicddpm.sample_count = 3;
+    t.vicddpm.sample_count = 3;
     omp_set_num_threads(3);
     VIC_AUTO_PTR(vic_images) threaded = image(t);
     assert_memory_equal(serial->model, threaded->model, bytes);
     assert_memory_equal(serial->std, threaded->std, bytes);
     assert_memory_equal(serial->samples, threaded->samples, 2 * bytes);
 
-    t.imager.vicddpm = (vic_vicddpm_settings){.steps = 12, .sample_count = 1, .seed = 1};
+    t.vicddpm = (vic_vicddpm_settings){.steps = 12, .sample_count = 1, .seed = 1};
     omp_set_num_threads(1);
     VIC_AUTO_PTR(vic_images) reseeded = image(t);
     assert_memory_equal(serial->model, reseeded->model, bytes);

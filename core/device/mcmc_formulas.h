@@ -1,0 +1,6 @@
+#ifndef VIC_DEVICE_MCMC_FORMULAS_H
+#define VIC_DEVICE_MCMC_FORMULAS_H
+
+#include "device/formula.h"
+
+#endif

@@ -1,0 +1,23 @@
+/* A method of deconvolution, as the imager and the other commands see it. */
+#ifndef VIC_MEASURE_DECONVOLVER_H
+#define VIC_MEASURE_DECONVOLVER_H
+
+#include "measure/findings.h"
+#include "measure/problem.h"
+
+typedef struct {
+    /* NULL stops at the dirty image. It may be called many times, and from several threads at once,
+       each with a problem of its own. `outcome` starts as zeros. */
+    vic_status (*run)(const void *settings, const vic_problem *problem, vic_outcome *outcome,
+                      vic_findings *findings, vic_error *error);
+    const void *settings; /* borrowed */
+
+    bool has_likelihood;  /* and so is given naturally weighted problems */
+    bool fits_terms;      /* takes problems with several Taylor terms */
+    const char *work;     /* what its iterations count, such as "component" */
+    double pixel_bytes;   /* of the host's memory, for each pixel and term */
+    double pixel_seconds; /* of one core, for the work that a GPU would take over */
+    double pixel_device_bytes;
+} vic_deconvolver;
+
+#endif
