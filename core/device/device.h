@@ -10,10 +10,12 @@
 #include "convolve/convolver.h"
 #include "device/layers.h"
 #include "device/pointwise.h"
+#include "wavelet/dictionary.h"
 
 typedef struct vic_device vic_device;
 typedef struct vic_device_convolver vic_device_convolver;
 typedef struct vic_device_binner vic_device_binner;
+typedef struct vic_device_wavelets vic_device_wavelets;
 
 /* The make_ functions give NULL when out of memory. What they make lives until the device is freed,
    and they keep no pointer into the host's memory. */
@@ -69,6 +71,15 @@ struct vic_device {
                                       int bin_count);
     void (*bin_power)(vic_device *device, int batch, vic_device_binner *binner, vic_view image,
                       vic_view sums);
+
+    /* A dictionary's analysis, and its adjoint. An item has nx ny coefficients for each basis, laid
+       out as dictionary.h says, and apart from its image. Neither changes its input. */
+    vic_device_wavelets *(*make_wavelets)(vic_device *device, int nx, int ny,
+                                          vic_dictionary dictionary);
+    void (*analyse)(vic_device *device, int batch, vic_device_wavelets *wavelets, vic_view image,
+                    vic_view coefficients);
+    void (*synthesise)(vic_device *device, int batch, vic_device_wavelets *wavelets,
+                       vic_view coefficients, vic_view image);
 
     /* `weights` are [out][in][y][x]; `bias` may be NULL. */
     vic_filter *(*make_filter)(vic_device *device, const vic_filter_shape *shape,

@@ -46,6 +46,13 @@ vic_device_binner *vic_cpu_make_binner(vic_device *device, int nx, int ny, const
 void vic_cpu_bin_power(vic_device *device, int batch, vic_device_binner *binner, vic_view image,
                        vic_view sums);
 
+vic_device_wavelets *vic_cpu_make_wavelets(vic_device *device, int nx, int ny,
+                                           vic_dictionary dictionary);
+void vic_cpu_analyse(vic_device *device, int batch, vic_device_wavelets *wavelets, vic_view image,
+                     vic_view coefficients);
+void vic_cpu_synthesise(vic_device *device, int batch, vic_device_wavelets *wavelets,
+                        vic_view coefficients, vic_view image);
+
 vic_filter *vic_cpu_make_filter(vic_device *device, const vic_filter_shape *shape,
                                 const float *weights, const float *bias);
 void vic_cpu_filter(vic_device *device, int batch, const vic_filter *filter,
