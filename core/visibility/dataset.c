@@ -38,6 +38,7 @@ vic_status vic_dataset_of(const vic_visibilities *visibilities, vic_dataset **da
 void vic_dataset_free(vic_dataset *dataset) {
     if (!dataset)
         return;
+    vic_visibilities_free(dataset->owned);
     free(dataset->pointings);
     free(dataset->parts);
     free(dataset);

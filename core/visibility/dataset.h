@@ -31,6 +31,7 @@ typedef struct {
     vic_ranks ranks;  /* that share the plane's visibilities */
     bool is_streamed; /* only one part is in memory at a time */
     const vic_visibilities *whole;
+    vic_visibilities *owned;
 } vic_dataset;
 
 /* One part and one pointing, on `visibilities`, which must outlive it. */

@@ -3,17 +3,11 @@
 #define VIC_VISIBILITY_LOAD_H
 
 #include "base/progress.h"
+#include "visibility/request.h"
 #include "visibility/visibilities.h"
 
 /* The most samples (rows times channels, flagged or not) that a selection may have. */
 #define VIC_MAX_SAMPLES 2000000000
-
-/* Text in CASA's syntax; NULL or empty selects the default. */
-typedef struct {
-    const char *field;   /* default: the first with usable data */
-    const char *spw;     /* default: all */
-    const char *uvrange; /* default: all */
-} vic_selection;
 
 /* Drains the sources, which stay the caller's, into one set with at least one usable sample.
    `selection` may be NULL. */

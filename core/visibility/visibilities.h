@@ -1,4 +1,4 @@
-/* The Stokes I visibilities of one field, in memory. */
+/* The visibilities of one Stokes parameter and one phase centre, in memory. */
 #ifndef VIC_VISIBILITY_VISIBILITIES_H
 #define VIC_VISIBILITY_VISIBILITIES_H
 
@@ -12,12 +12,18 @@ typedef struct {
     double *per_metre; /* frequency / c: a row's uvw times this is in wavelengths */
 } vic_channels;
 
+/* Where those channels came from. */
+typedef struct {
+    int file, window; /* index among the sources, and the number that --spw selects by */
+    double *width;    /* Hz, one for each channel; may be negative */
+} vic_band_origin;
+
 typedef struct {
     double uvw[3];  /* metres, with the sign as stored */
     double time;    /* seconds since MJD 0, UTC */
     uint32_t first; /* index of its first sample; one follows for each of its channels */
     uint32_t band;  /* index into `bands` */
-    int32_t antenna1, antenna2;
+    int32_t antenna1, antenna2; /* indices into `stations`, if there are any */
 } vic_row;
 
 /* What an image's header says of its data. */
@@ -46,6 +52,12 @@ typedef struct {
        I: sum(weight^2 |d|^2 / 2) / sum(weight), over the samples made of two hands. 0 if there are
        none, or if the hands are copies of each other. */
     double hand_variance_scale;
+
+    /* What is loaded from sources has these; made-up visibilities may leave them empty. Stations of
+       one name in several files are one, and those that no table describes are named by number. */
+    vic_band_origin *origins; /* one for each band */
+    size_t station_count;
+    vic_station *stations;
 } vic_visibilities;
 
 void vic_visibilities_free(vic_visibilities *visibilities);

@@ -54,12 +54,22 @@ void vic_inputs_free(vic_inputs *inputs) {
     free(inputs);
 }
 
+static vic_selection selection_of(const vic_arguments *arguments) {
+    return (vic_selection){.field = vic_text(arguments, VIC_P_FIELD),
+                           .spw = vic_text(arguments, VIC_P_SPW),
+                           .uvrange = vic_text(arguments, VIC_P_UVRANGE)};
+}
+
+vic_status vic_inputs_planes(const vic_inputs *inputs, const vic_arguments *arguments,
+                             const vic_progress *progress, vic_planes **planes, vic_error *error) {
+    vic_request request = {.selection = selection_of(arguments)};
+    return vic_planes_open(inputs->sources, inputs->count, &request, progress, planes, error);
+}
+
 vic_status vic_inputs_load(const vic_inputs *inputs, const vic_arguments *arguments,
                            const vic_progress *progress, vic_visibilities **visibilities,
                            vic_error *error) {
-    vic_selection selection = {.field = vic_text(arguments, VIC_P_FIELD),
-                               .spw = vic_text(arguments, VIC_P_SPW),
-                               .uvrange = vic_text(arguments, VIC_P_UVRANGE)};
+    vic_selection selection = selection_of(arguments);
     return vic_load_visibilities(inputs->sources, inputs->count, &selection, progress, visibilities,
                                  error);
 }

@@ -3,6 +3,7 @@
 #define VIC_COMMANDS_INPUTS_H
 
 #include "plugin/parameters/arguments.h"
+#include "visibility/planes.h"
 
 typedef struct {
     size_t count;
@@ -14,7 +15,11 @@ vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *p
 void vic_inputs_free(vic_inputs *inputs);
 VIC_DEFINE_AUTO(vic_inputs)
 
-/* Reads what --field, --spw and --uvrange select. */
+/* The image planes that the arguments ask for. `inputs` and `arguments` must outlive them. */
+vic_status vic_inputs_planes(const vic_inputs *inputs, const vic_arguments *arguments,
+                             const vic_progress *progress, vic_planes **planes, vic_error *error);
+
+/* Reads Stokes I of all that is selected into memory. */
 vic_status vic_inputs_load(const vic_inputs *inputs, const vic_arguments *arguments,
                            const vic_progress *progress, vic_visibilities **visibilities,
                            vic_error *error);

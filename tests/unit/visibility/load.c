@@ -276,7 +276,7 @@ static void a_source_that_cannot_restart_is_read_once(void **state) {
     (void)state;
     VIC_AUTO_PTR(made_source) made = make_source(2, 3);
     made->source.restart = NULL;
-    VIC_AUTO_PTR(vic_visibilities) v = load(made, NULL, ((vic_selection){"11", "2", NULL}));
+    VIC_AUTO_PTR(vic_visibilities) v = load(made, NULL, ((vic_selection){.field = "11", .spw = "2"}));
     assert_int_equal(v->usable_count, BAND_SAMPLES);
     assert_near(v->rows->time, made->rows[4 * MADE_BASELINES].row.time, 0);
 
