@@ -27,7 +27,7 @@ VIC_API const char *vic_version(void);
 
 typedef struct vic_job vic_job;
 
-/* `command` is "image", "info", "simulate" or "train". */
+/* `command` is one of the program's, such as "image" or "simulate". */
 VIC_API vic_status vic_job_create(const char *command, vic_job **job, vic_error *error);
 
 /* Accepts NULL. */
@@ -81,6 +81,59 @@ VIC_API const char *vic_job_report(const vic_job *job);
 
 /* The JSON text of NAME.summary.json. NULL unless an "image" job has run successfully. */
 VIC_API const char *vic_job_summary(const vic_job *job);
+
+/* Visibilities in memory */
+
+typedef struct {
+    const char *name;
+    double position[3]; /* ITRF, metres */
+    double diameter;    /* metres; 0 if unknown */
+} vic_antenna;
+
+/* A source at direction cosines (l, m), east and north, has the value exp(+2 pi i (u l + v m)) for
+   (u, v) in wavelengths. That is how a Measurement Set stores it. A job needs only `uvw` and
+   `value`; the others may be NULL. */
+typedef struct {
+    double *uvw;              /* [row][3], metres */
+    double *time;             /* [row], seconds since MJD 0, UTC */
+    int *antenna1, *antenna2; /* [row], from 0; equal numbers mark an autocorrelation */
+    float *value;             /* [row][channel][correlation][real, imaginary], Jy */
+    float *weight; /* [row][channel][correlation]: 1 / variance of each part; 0 where flagged */
+} vic_rows;
+
+/* One field in one spectral window. Texts may be NULL. */
+typedef struct {
+    size_t row_count, channel_count, antenna_count; /* the last may be 0 */
+    const char *correlations;                       /* such as "RR,LL"; NULL is "I" */
+    const double *frequency, *width;                /* [channel], Hz; the widths may be NULL */
+    const vic_antenna *antennas;
+    double ra, dec;             /* of the phase centre, radians */
+    const char *frame;          /* "J2000", "ICRS" or "B1950"; NULL is the first */
+    const char *spectral_frame; /* as FITS SPECSYS; NULL is "TOPOCENT" */
+    const char *source, *telescope;
+    int field, window; /* the numbers that "field" and "spw" select by */
+    vic_rows rows;
+} vic_visibility_table;
+
+/* Adds a table to "vis", where `name` stands for it in place of a path. The arrays of numbers are
+   neither copied nor changed, and must last until the job's last run. */
+VIC_API vic_status vic_job_add_visibilities(vic_job *job, const char *name,
+                                            const vic_visibility_table *table, vic_error *error);
+
+typedef struct vic_visibility_reader vic_visibility_reader;
+
+/* Opens a Measurement Set or UVFITS file. `column` is as "datacolumn", and may be NULL. */
+VIC_API vic_status vic_visibility_reader_open(const char *path, const char *column,
+                                              vic_visibility_reader **reader, vic_error *error);
+VIC_API void vic_visibility_reader_free(vic_visibility_reader *reader);
+
+/* Count `index` up from 0 until this returns NULL. The table is the reader's, and has no `rows`. */
+VIC_API const vic_visibility_table *vic_visibility_reader_table(const vic_visibility_reader *reader,
+                                                                size_t index);
+
+/* Fills the caller's arrays with that table's rows, as stored. */
+VIC_API vic_status vic_visibility_reader_fill(vic_visibility_reader *reader, size_t index,
+                                              const vic_rows *rows, vic_error *error);
 
 /* The commands and their parameters. All of this is static; later versions may add members at the
    end of either structure. */

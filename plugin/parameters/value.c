@@ -156,14 +156,30 @@ static vic_status add_path(const char *path, vic_setting *value, vic_error *erro
     return list_paths(value, error);
 }
 
+/* Cuts the next entry off the inside of a list. Commas within quotes or brackets, as a region has
+   them, belong to the entry. */
+static char *next_entry(char **rest) {
+    char *entry = trim(*rest), *c = entry;
+    if (*c == '\'' || *c == '"')
+        c = strchrnul(c + 1, *c);
+    for (int depth = 0; *c && (*c != ',' || depth > 0); c++)
+        depth += (*c == '[') - (*c == ']');
+    *rest = *c ? c + 1 : NULL;
+    *c = '\0';
+    return unwrap(trim(entry), "''\"\"");
+}
+
 vic_status vic_add_paths(const char *text, vic_setting *value, vic_error *error) {
     if (!*text || !strchr("['\"", *text) || access(text, F_OK) == 0)
         return add_path(text, value, error);
     VIC_AUTO char *copy = vic_new_text("%s", text);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
-    for (char *rest = plain(copy); rest && *rest;)
-        VIC_TRY(add_path(trim(strsep(&rest, ",")), value, error));
+    for (char *rest = unwrap(trim(copy), "[]"); rest;) {
+        const char *entry = next_entry(&rest);
+        if (*entry)
+            VIC_TRY(add_path(entry, value, error));
+    }
     return VIC_OK;
 }
 
@@ -190,9 +206,9 @@ vic_status vic_read_value(const vic_table_row *row, const char *text, vic_settin
     if (type == VIC_TYPE_PATH)
         return read_path(copy, value, error);
 
-    /* In tclean, ['0', '1'] is not '0,1'. */
+    /* In tclean, ['0', '1'] is not '0,1', but a selection for each file. */
     if (type == VIC_TYPE_TEXT && *text == '[' && (strstr(text, "',") || strstr(text, "\",")))
-        return REFUSE("--%s takes one selection for all the files, not a list", row->shown.name);
+        return keep_text(text, value, error);
     char *bare = plain(copy);
     if (!*bare)
         return VIC_OK;

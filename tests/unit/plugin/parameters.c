@@ -88,7 +88,6 @@ static void bad_values_are_refused_with_the_reason(void **state) {
         {VIC_P_UVTAPER, "1km", "such as"},
         {VIC_P_WEIGHTING, "brigs", "natural, uniform or briggs, not 'brigs'"},
         {VIC_P_QUIET, "maybe", "true or false"},
-        {VIC_P_SPW, "['0', '1']", "one selection for all"},
         {VIC_P_DEC, "91deg", "at most 90 deg"},
         {VIC_P_DEC, "10:61:00", "such as"},
         {VIC_P_START, "2017-02-30", "such as"},
@@ -114,6 +113,9 @@ static void words_and_paths_take_a_plain_form(void **state) {
         {VIC_P_IMAGENAME, "[a, b] 'c'", "[a, b] 'c'"},
         {VIC_P_MASK, "'~/m.fits'", "/home/me/m.fits"},
         {VIC_P_VIS, "a,b.ms", "a,b.ms"},
+        {VIC_P_SPW, "['0,1', '']", "['0,1', '']"},
+        {VIC_P_VIS, "['a,b.ms', '', \"c.ms\"]", "['a,b.ms', 'c.ms']"},
+        {VIC_P_VIS, "[box[[1pix,2pix]], b]", "['box[[1pix,2pix]]', 'b']"},
         {VIC_P_VIS, "[a.ms,b.ms]", "['a.ms', 'b.ms']"},
     };
     for (size_t i = 0; i < VIC_COUNT(cases); i++) {
