@@ -61,11 +61,16 @@ float vic_quantile(float *values, size_t count, double fraction) {
 }
 
 double vic_robust_sigma(const float *values, size_t count) {
+    return vic_robust_sigma_within(values, NULL, count);
+}
+
+double vic_robust_sigma_within(const float *values, const uint8_t *within, size_t count) {
     float sample[ROBUST_SAMPLES] = {0};
     /* An odd stride does not keep to the same columns of an image. */
     size_t stride = VIC_CEIL_DIV(count, ROBUST_SAMPLES) | 1, taken = 0;
     for (size_t i = 0; i < count; i += stride)
-        sample[taken++] = values[i];
+        if (!within || within[i])
+            sample[taken++] = values[i];
     if (!taken)
         return 0;
     float median = vic_quantile(sample, taken, 0.5);

@@ -3,6 +3,7 @@
 #define VIC_BASE_STATISTICS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Multiplies in double, so the factor may lie outside a float's range. */
 void vic_multiply(float *values, size_t count, double factor);
@@ -19,5 +20,8 @@ float vic_quantile(float *values, size_t count, double fraction);
 /* 1.4826 times the median absolute deviation: the standard deviation of Gaussian noise, unmoved by
    sources. A large array is sampled evenly. */
 double vic_robust_sigma(const float *values, size_t count);
+
+/* The same, of those values whose element of `within` is nonzero. NULL stands for all. */
+double vic_robust_sigma_within(const float *values, const uint8_t *within, size_t count);
 
 #endif

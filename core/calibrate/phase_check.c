@@ -159,8 +159,8 @@ static double smoothness(const vic_blocks *blocks, size_t lag) {
 
 static vic_status refuse(const char *evidence, vic_error *error) {
     return VIC_FAIL(error, VIC_UNCALIBRATED,
-                    "the phases are not calibrated: %s; self-calibrate first, or use --niter 0 for "
-                    "the dirty image",
+                    "the phases are not calibrated: %s; solve for them with --selfcal vlbi, or use "
+                    "--niter 0 for the dirty image",
                     evidence);
 }
 

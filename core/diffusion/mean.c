@@ -45,7 +45,9 @@ typedef struct {
     vic_chains *chains;
     const vic_problem *problem; /* its residual is the last exact one */
     vic_exact_operator *exact;
-    const float *dirty;        /* Jy/beam */
+    const float *dirty; /* Jy/beam */
+    float *spectral;    /* Jy/beam: what the spectrum has taken from the chain's dirty image */
+    bool has_spectrum;
     double first_noise, noise; /* Jy/beam: the unit of the chains' images */
     double drift_gain; /* the w-term's error, over the change in the residual that brings it */
     double level;      /* of the residual after the last solve */
@@ -61,7 +63,7 @@ static const float *fetch(const search *s, vic_view image) {
 }
 
 static double level_of(const search *s, vic_view image) {
-    return vic_robust_sigma(fetch(s, image), s->chains->pixels);
+    return vic_robust_sigma_within(fetch(s, image), s->problem->observed, s->chains->pixels);
 }
 
 static void fetch_in_jy(const search *s, float *to, vic_view image) {
@@ -73,7 +75,48 @@ static void start_afresh(search *s) {
     memcpy(s->problem->residual, s->dirty, s->chains->pixels * sizeof *s->dirty);
     vic_chains_upload(s->chains, s->chains->dirty, s->dirty, s->noise);
     vic_chains_start(s->chains);
+    if (s->spectral)
+        memset(s->spectral, 0, s->chains->pixels * sizeof *s->spectral);
     s->step = 0;
+}
+
+/* Takes from the dirty image, and from what is left of it, what the sky's spectrum explains. */
+static vic_status follow_spectrum(search *s, bool is_settled, vic_error *error) {
+    const vic_chains *c = s->chains;
+    const vic_problem *p = s->problem;
+    if (!p->follow_spectrum)
+        return VIC_OK;
+    float *change = s->exact->image;
+    fetch_in_jy(s, p->model, c->x);
+    vic_spectrum_step step = {p->model, s->noise, is_settled, c->solver.exact != NULL, change};
+    VIC_TRY(p->follow_spectrum(p->context, &step, &s->has_spectrum, error));
+    if (!s->has_spectrum)
+        return VIC_OK;
+    for (size_t i = 0; i < c->pixels; i++) {
+        float response = change[i];
+        change[i] -= s->spectral[i];
+        s->spectral[i] = response;
+    }
+    vic_chains_upload(c, c->d, change, s->noise);
+    vic_chains_combine(c, 1, c->dirty, 1, c->dirty, -1, c->d);
+    vic_chains_combine(c, 1, c->left, 1, c->left, -1, c->d);
+    return VIC_OK;
+}
+
+/* The problem's residual is that of its model. This finds the dirty image, and starts from there.
+ */
+static void start_from_model(search *s, float *dirty) {
+    const vic_chains *c = s->chains;
+    const vic_problem *p = s->problem;
+    vic_chains_upload(c, c->x, p->model, s->noise);
+    vic_respond(&c->solver, 1, c->x, c->left);
+    fetch_in_jy(s, dirty, c->left);
+    for (size_t i = 0; i < c->pixels; i++) {
+        dirty[i] += p->residual[i];
+        p->model[i] *= !p->mask || p->mask[i];
+    }
+    start_afresh(s);
+    vic_chains_upload(c, c->x, p->model, s->noise);
 }
 
 /* How far the chain's residual is from the last exact one. */
@@ -136,7 +179,8 @@ static double residual_excess(const search *s) {
     const float *residual = fetch(s, s->chains->left);
     float lowest = 0;
     for (size_t i = 0; i < s->chains->pixels; i++)
-        lowest = VIC_MIN(lowest, residual[i]);
+        if (!s->problem->observed || s->problem->observed[i])
+            lowest = VIC_MIN(lowest, residual[i]);
     return VIC_CLAMP(-lowest / DEEPEST_HOLE, NOISE_PER_RESIDUAL * s->level,
                      MOST_FOR_TAILS * s->level);
 }
@@ -168,6 +212,8 @@ static vic_status take_steps(search *s, vic_error *error) {
         if (abandon_psf(s))
             continue;
         vic_chains_denoise(c, 1);
+        VIC_TRY(follow_spectrum(s, false, error));
+
         if (s->step > SETTLING_STEPS && s->level > STUCK * unsolved &&
             fabs(s->level - previous) < STEADY * previous)
             raise_noise(s, residual_excess(s));
@@ -188,6 +234,7 @@ static vic_status polish(search *s, const float *sd, vic_error *error) {
     for (int iterations = FIRST_POLISH; iterations <= LAST_POLISH; iterations *= 2) {
         cap_uncertainty(s, sd, (float)peak);
         vic_chains_polish(s->chains, iterations);
+        VIC_TRY(follow_spectrum(s, true, error));
         VIC_TRY(follow_solve(s, true, error));
         double new_peak = vic_peak(fetch(s, s->chains->left), s->chains->pixels);
         if ((s->level < EXCESS && new_peak < NOISE_PEAK) ||
@@ -224,7 +271,8 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
     const vic_problem *problem = exact->problem;
     size_t pixels = chains->pixels;
     VIC_AUTO float *dirty = VIC_NEW(float, pixels);
-    if (!dirty)
+    VIC_AUTO float *spectral = problem->follow_spectrum ? VIC_NEW(float, pixels) : NULL;
+    if (!dirty || (problem->follow_spectrum && !spectral))
         return VIC_OUT_OF_MEMORY(error);
     memcpy(dirty, problem->residual, pixels * sizeof *dirty);
     *outcome = (vic_outcome){.stop_reason = VIC_STOP_STEPS};
@@ -233,13 +281,17 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .problem = problem,
                 .exact = exact,
                 .dirty = dirty,
+                .spectral = spectral,
                 .first_noise = noise,
                 .noise = noise,
                 .drift_gain = fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN),
                 .most_raises = problem->noise_is_known ? 0 : MOST_RAISES,
                 .steps = settings->steps,
                 .outcome = outcome};
-    start_afresh(&s);
+    if (vic_peak(problem->model, pixels) > 0)
+        start_from_model(&s, dirty);
+    else
+        start_afresh(&s);
     while (s.step < s.steps) {
         VIC_TRY(take_steps(&s, error));
         vic_download(chains->device, x, chains->x, pixels);

@@ -57,6 +57,7 @@ vic_deconvolver vic_vicddpm_deconvolver(const vic_vicddpm_settings *settings) {
     return (vic_deconvolver){run,
                              settings,
                              .has_likelihood = true,
+                             .follows_spectrum = true,
                              .work = "step",
                              .pixel_bytes = 280 + 4.0 * settings->sample_count,
                              .pixel_seconds = 6.5e-7 * passes,

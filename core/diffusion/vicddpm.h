@@ -29,7 +29,7 @@ typedef struct {
 
 } vic_vicddpm_settings;
 
-/* The problem's model must be empty, and gets the posterior mean. `std` gets each pixel's standard
+/* The problem's model gets the posterior mean. `std` gets each pixel's standard
    deviation and `samples` gets `sample_count` images, all in Jy/pixel. */
 vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error);

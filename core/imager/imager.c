@@ -5,10 +5,11 @@
 
 #include "base/clock.h"
 #include "base/statistics.h"
-#include "calibrate/noise.h"
-#include "calibrate/phase_check.h"
-#include "imager/measurement.h"
+#include "imager/posing.h"
+#include "imager/restore.h"
+#include "imager/vetting.h"
 #include "measure/coverage.h"
+#include "measure/gridder/gridder.h"
 
 /* Gridding errors are kept below this share of the noise, whatever accuracy was asked for. */
 #define TOLERATED_ERROR 0.1
@@ -16,101 +17,130 @@
 /* A chi-squared, per value, that the user should hear of. */
 #define POOR_FIT 3.0
 
-/* The data under one set of weights. */
-typedef struct {
-    vic_measurement *measurement;
-    vic_weights weights;
-    float *psf; /* double size */
-    double noise;
-    double noise_power; /* what vic_residual_power gives for noise alone */
-} weighted_data;
+/* One PSF for all of a mosaic's pointings errs about as much as a w-term of this phase does. */
+#define MOSAIC_PHASE_ERROR 0.5
 
 typedef struct {
-    const vic_visibilities *visibilities;
+    const vic_dataset *data;
     const vic_imager_settings *settings;
     const vic_progress *progress;
     size_t pixels;
-    float *imaging_weights; /* NULL if they are the stored ones */
-    weighted_data imaging, natural;
-    const uint8_t *mask;
-    uint8_t *sky_mask;
+    vic_weighter *own_weighter;
+    bool is_weighted; /* otherwise than by the stored weights */
+    vic_measurement *measurement;
+    vic_weighted_data imaging, natural;
+    uint8_t *observed; /* NULL for everywhere */
     vic_images *images;
 } job;
 
 static void end_job(job *j) {
-    vic_measurement_free(j->imaging.measurement);
-    free(j->imaging_weights);
-    free(j->sky_mask);
+    vic_spectrum_fit_free(j->imaging.spectrum);
+    vic_spectrum_fit_free(j->natural.spectrum);
+    vic_measurement_free(j->measurement);
+    vic_weighter_free(j->own_weighter);
     free(j->imaging.psf);
     free(j->natural.psf);
+    free(j->observed);
     vic_images_free(j->images);
 }
 
 void vic_images_free(vic_images *images) {
     if (!images)
         return;
-    free(images->dirty);
-    free(images->psf);
-    free(images->residual);
-    free(images->image);
-    free(images->model);
+    float *planes[] = {images->dirty,  images->psf,      images->residual,    images->image,
+                       images->model,  images->alpha,    images->alpha_error, images->primary_beam,
+                       images->weight, images->corrected};
+    for (size_t i = 0; i < VIC_COUNT(planes); i++)
+        free(planes[i]);
+    free(images->mask);
     vic_findings_clear(&images->findings);
     free(images);
 }
 
+static int imaged_terms(const vic_imager_settings *settings) {
+    return settings->deconvolver.follows_spectrum ? 1 : VIC_MAX(settings->term_count, 1);
+}
+
+double vic_imaging_bytes(const vic_imager_settings *settings) {
+    int terms = imaged_terms(settings);
+    double per_pixel = (60 + settings->deconvolver.pixel_bytes) * terms + 32 * (terms - 1);
+    return per_pixel * (double)vic_pixel_count(settings->geometry);
+}
+
 static vic_status check_memory(const job *j, vic_error *error) {
-    const vic_imager_settings *s = j->settings;
-    int samples = 0;
-    double needed = (double)j->pixels * (60 + s->deconvolver.pixel_bytes) +
-                    30.0 * (double)j->visibilities->sample_count;
+    size_t held = 0;
+    for (size_t index = 0; index < j->data->part_count; index++) {
+        size_t count = j->data->parts[index].sample_count;
+        held = j->data->is_streamed ? VIC_MAX(held, count) : held + count;
+    }
+    double needed = vic_imaging_bytes(j->settings) + 30.0 * (double)held;
     double present = (double)vic_physical_memory();
     if (needed > present)
-        return VIC_FAIL(error, VIC_TOO_LARGE,
-                        "%d x %d pixels%s need about %.0f GB of memory, and this machine has %.0f",
-                        s->geometry.nx, s->geometry.ny, samples ? " and their samples" : "",
-                        needed / 1e9, present / 1e9);
+        return VIC_FAIL(
+            error, VIC_TOO_LARGE,
+            "imaging %d x %d pixels in this way needs about %.0f GB of memory, and there are %.0f",
+            j->settings->geometry.nx, j->settings->geometry.ny, needed / 1e9, present / 1e9);
     return VIC_OK;
 }
 
-static vic_status measure_noise(job *j, vic_error *error) {
-    const vic_visibilities *data = j->visibilities;
-    double *scale = &j->images->variance_scale;
-    if (j->settings->noise > 0)
-        *scale = j->settings->noise * j->settings->noise * data->weight_sum;
+static float *copy_of(const float *image, size_t floats) {
+    float *copy = VIC_NEW(float, floats);
+    return copy ? memcpy(copy, image, floats * sizeof *copy) : NULL;
+}
+
+static const vic_sensitivity *sensitivity_of(const vic_weighted_data *data) {
+    return vic_measurement_sensitivity(data->measurement, data->kind);
+}
+
+static vic_status measure(job *j, vic_error *error) {
+    const vic_imager_settings *s = j->settings;
+    vic_images *images = j->images;
+    const vic_weighter *weighter = s->weighter;
+    j->is_weighted = !vic_is_plain_natural(s->weighting);
+    if (j->is_weighted && !weighter) {
+        vic_weighting weighting = s->weighting;
+        if (weighting.fractional_bandwidth == 0)
+            weighting.fractional_bandwidth =
+                vic_fractional_bandwidth(j->data->lowest_frequency, j->data->highest_frequency);
+        VIC_TRY(vic_weighter_create(j->data, s->geometry, weighting, &j->own_weighter, error));
+        weighter = j->own_weighter;
+    }
+    vic_optics optics = {s->geometry, s->gridder, s->accuracy, images->reference_frequency,
+                         s->pattern,  s->device};
+    VIC_TRY(vic_measurement_create(j->data, &optics, j->is_weighted ? weighter : NULL, s->pblimit,
+                                   &j->measurement, error));
+
+    j->imaging =
+        (vic_weighted_data){j->measurement, VIC_IMAGING_WEIGHTS, .terms = images->term_count};
+    j->natural =
+        (vic_weighted_data){j->measurement, VIC_STORED_WEIGHTS, .terms = images->term_count};
+    const vic_sensitivity *imaging = sensitivity_of(&j->imaging),
+                          *natural = sensitivity_of(&j->natural);
+    if (s->noise > 0)
+        images->variance_scale = s->noise * s->noise / natural->variance;
     else
-        VIC_TRY(vic_variance_scale(data, scale, error));
-    j->natural.weights = (vic_weights){data->weight, data->weight_sum};
-    j->natural.noise = sqrt(*scale / data->weight_sum);
-    j->natural.noise_power = 2 * *scale * (double)data->usable_count;
+        VIC_TRY(vic_dataset_variance_scale(j->data, &images->variance_scale, error));
+    j->imaging.noise = sqrt(images->variance_scale * imaging->variance);
+    j->natural.noise = sqrt(images->variance_scale * natural->variance);
+    j->imaging.noise_power = j->natural.noise_power =
+        2 * images->variance_scale * (double)j->data->usable_count;
+    for (size_t k = 0; k < VIC_COUNT(images->weight_sums); k++)
+        images->weight_sums[k] = imaging->sum * imaging->moments[k];
+    if (vic_orthonormal_polynomials(natural->moments, s->term_count).count < s->term_count)
+        return VIC_FAIL(
+            error, VIC_BAD_PARAMETER,
+            "the data's frequencies are too few or too close for %d Taylor terms: lower --nterms",
+            s->term_count);
+    if (s->deconvolver.run && !s->skip_phase_check)
+        VIC_TRY(vic_dataset_check_phases(j->data, images->variance_scale, error));
     return VIC_OK;
 }
 
-static vic_status weigh(job *j, vic_error *error) {
-    const vic_visibilities *data = j->visibilities;
-    j->imaging = j->natural;
-    if (vic_is_plain_natural(j->settings->weighting))
-        return VIC_OK;
-    float *weights = j->imaging_weights = VIC_NEW(float, data->sample_count);
-    if (!weights)
-        return VIC_OUT_OF_MEMORY(error);
-    j->imaging.weights.values = weights;
-    VIC_TRY(vic_imaging_weights(data, j->settings->geometry, j->settings->weighting, weights,
-                                &j->imaging.weights.sum, error));
-    double variance = 0;
-    for (size_t i = 0; i < data->sample_count; i++)
-        if (weights[i] > 0)
-            variance += (double)weights[i] * (weights[i] / data->weight[i]);
-    j->imaging.noise = sqrt(j->images->variance_scale * variance) / j->imaging.weights.sum;
-    return VIC_OK;
-}
-
-static vic_status make_dirty_image(job *j, double accuracy, vic_error *error) {
-    vic_measurement_free(vic_steal(&j->imaging.measurement));
-    VIC_TRY(vic_measurement_create(j->visibilities, j->settings->geometry, accuracy,
-                                   j->settings->device, &j->imaging.measurement, error));
-    j->natural.measurement = j->imaging.measurement;
-    VIC_TRY(vic_dirty_image(j->imaging.measurement, j->imaging.weights, j->images->dirty, error));
-    if (isnan(vic_peak(j->images->dirty, j->pixels)))
+static vic_status make_dirty_image(job *j, vic_error *error) {
+    vic_images *images = j->images;
+    VIC_TRY(vic_residual_images(j->measurement, (vic_model){0}, images->term_count, images->dirty,
+                                error));
+    if (isnan(vic_peak(images->dirty, j->pixels)))
         return VIC_FAIL(
             error, VIC_BAD_INPUT,
             "the visibilities or their weights are too large to image in single precision");
@@ -118,154 +148,239 @@ static vic_status make_dirty_image(job *j, double accuracy, vic_error *error) {
 }
 
 static vic_status make_accurate_dirty_image(job *j, vic_error *error) {
-    double asked = j->settings->accuracy;
-    VIC_TRY(make_dirty_image(j, asked, error));
+    VIC_TRY(make_dirty_image(j, error));
     double enough = TOLERATED_ERROR * j->imaging.noise / vic_rms(j->images->dirty, j->pixels);
     enough = fmax(enough, VIC_BEST_ACCURACY);
-    if (!j->settings->deconvolver.run || enough > asked / 2)
+    if (!j->settings->deconvolver.run || enough > j->settings->accuracy / 2)
         return VIC_OK;
-    return make_dirty_image(j, enough, error);
+    vic_measurement_set_accuracy(j->measurement, enough);
+    return make_dirty_image(j, error);
 }
 
-static vic_status make_psf(const job *j, weighted_data *data, vic_error *error) {
-    data->psf = VIC_NEW(float, 4 * j->pixels);
-    if (!data->psf)
+static vic_status find_primary_beam(job *j, vic_error *error) {
+    const vic_imager_settings *s = j->settings;
+    vic_images *images = j->images;
+    const vic_sensitivity *mosaic = sensitivity_of(&j->imaging);
+    if (mosaic->gain) {
+        images->primary_beam = copy_of(mosaic->primary_beam, j->pixels);
+        images->weight = copy_of(mosaic->weight, j->pixels);
+        j->observed = VIC_NEW(uint8_t, j->pixels);
+        if (!images->primary_beam || !images->weight || !j->observed)
+            return VIC_OUT_OF_MEMORY(error);
+        for (size_t i = 0; i < j->pixels; i++)
+            j->observed[i] = mosaic->gain[i] > 0;
+        return VIC_OK;
+    }
+    bool is_needed = s->pbcor || s->pbmask > 0;
+    vic_status known = vic_check_primary_beam(&s->pattern, j->data->pointings, error);
+    if (is_needed ? known != VIC_OK : known != VIC_OK || !s->wants_primary_beam)
+        return is_needed ? known : VIC_OK;
+    if (!(images->primary_beam = VIC_NEW(float, j->pixels)))
         return VIC_OUT_OF_MEMORY(error);
-    return vic_double_size_psf(data->measurement, data->weights, data->psf, error);
-}
-
-static float *copy_of(const float *image, size_t pixels) {
-    float *copy = VIC_NEW(float, pixels);
-    return copy ? memcpy(copy, image, pixels * sizeof *copy) : NULL;
+    vic_draw_primary_beam(&s->pattern, j->data->pointings, images->reference_frequency, s->geometry,
+                          images->primary_beam);
+    return VIC_OK;
 }
 
 static vic_status invert(job *j, vic_error *error) {
     vic_images *images = j->images;
     VIC_TRY(vic_advance(j->progress, "gridding", 0, error));
-    VIC_TRY(weigh(j, error));
-    images->dirty = VIC_NEW(float, j->pixels);
-    if (!images->dirty)
+    VIC_TRY(measure(j, error));
+    if (!(images->dirty = VIC_NEW(float, images->term_count * j->pixels)))
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(make_accurate_dirty_image(j, error));
     VIC_TRY(vic_advance(j->progress, "gridding", 0.6, error));
-    VIC_TRY(make_psf(j, &j->imaging, error));
+    VIC_TRY(vic_make_psfs(&j->imaging, images->geometry, error));
     images->beam = vic_fit_beam(j->imaging.psf, vic_doubled(images->geometry));
+    images->jvm_factor =
+        vic_jvm_factor(j->imaging.psf, vic_doubled(images->geometry), images->beam);
     images->thermal_noise = images->outcome.noise = j->imaging.noise;
-    images->w_planes = vic_measurement_w_planes(j->imaging.measurement);
-    images->residual = copy_of(images->dirty, j->pixels);
-    images->model = VIC_NEW_ZEROED(float, j->pixels);
-    if (!images->residual || !images->model)
-        return VIC_OUT_OF_MEMORY(error);
+    images->w_planes = vic_measurement_w_planes(j->measurement);
+    VIC_TRY(find_primary_beam(j, error));
     return vic_advance(j->progress, "gridding", 1, error);
 }
 
-static vic_status exact_residual(void *context, const float *model, float *residual,
-                                 vic_error *error) {
-    weighted_data *data = context;
-    return vic_residual_image(data->measurement, data->weights, model, residual, error);
-}
-
-static vic_status exact_response(void *context, float *image, vic_error *error) {
-    weighted_data *data = context;
-    return vic_sky_response(data->measurement, data->weights, image, error);
-}
-
-static vic_status chi_squared(void *context, const float *model, double *value, vic_error *error) {
-    weighted_data *data = context;
-    VIC_TRY(vic_residual_power(data->measurement, model, value, error));
-    *value /= data->noise_power;
-    return VIC_OK;
-}
-
-/* The user's mask, less any pixels beyond the horizon, where there is no sky to find. */
-static vic_status limit_to_sky(job *j, vic_error *error) {
-    vic_geometry g = j->images->geometry;
-    j->mask = j->settings->mask;
-    if (hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2 < 1)
+/* The user's mask, less what no dish saw and what lies beyond the horizon. */
+static vic_status make_mask(job *j, vic_error *error) {
+    const vic_imager_settings *s = j->settings;
+    vic_geometry g = s->geometry;
+    bool passes_horizon = hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2 >= 1;
+    if (!s->mask && !passes_horizon && !j->observed && !(s->pbmask > 0))
         return VIC_OK;
-    j->sky_mask = VIC_NEW(uint8_t, j->pixels);
-    if (!j->sky_mask)
+    uint8_t *mask = j->images->mask = VIC_NEW(uint8_t, j->pixels);
+    if (!mask)
         return VIC_OUT_OF_MEMORY(error);
     for (size_t y = 0, i = 0; y < (size_t)g.ny; y++)
         for (int x = 0; x < g.nx; x++, i++)
-            j->sky_mask[i] = (!j->mask || j->mask[i]) &&
-                             hypot((x - 0.5 * g.nx) * g.cell_x, (y - 0.5 * g.ny) * g.cell_y) < 1;
-    j->mask = j->sky_mask;
+            mask[i] = (!s->mask || s->mask[i]) && (!j->observed || j->observed[i]) &&
+                      (!(s->pbmask > 0) || j->images->primary_beam[i] > s->pbmask) &&
+                      (!passes_horizon ||
+                       hypot((x - 0.5 * g.nx) * g.cell_x, ((double)y - 0.5 * g.ny) * g.cell_y) < 1);
     return VIC_OK;
 }
 
-static vic_problem pose_problem(const job *j, weighted_data *data) {
-    vic_geometry g = j->images->geometry;
-    vic_problem problem = {
+static vic_status start_model(job *j, vic_error *error) {
+    const vic_imager_settings *s = j->settings;
+    vic_images *images = j->images;
+    size_t floats = images->term_count * j->pixels;
+    images->residual = copy_of(images->dirty, floats);
+    images->model = VIC_NEW_ZEROED(float, floats);
+    if (!images->residual || !images->model)
+        return VIC_OUT_OF_MEMORY(error);
+    if (s->start_model)
+        memcpy(images->model, s->start_model,
+               VIC_CLAMP(s->start_terms, 1, images->term_count) * j->pixels * sizeof(float));
+    return VIC_OK;
+}
+
+static vic_model model_of(const job *j, vic_weight_kind kind) {
+    const vic_images *images = j->images;
+    bool is_empty = vic_peak(images->model, images->model_term_count * j->pixels) == 0;
+    return (vic_model){is_empty ? NULL : images->model, images->model_term_count, kind};
+}
+
+static vic_status update_residual(job *j, vic_weight_kind kind, vic_error *error) {
+    return vic_residual_images(j->measurement, model_of(j, kind), j->images->model_term_count,
+                               j->images->residual, error);
+}
+
+/* A mosaic's apparent sky depends on the weights, which set each pointing's share. */
+static void change_primary_beam(job *j, const vic_weighted_data *from,
+                                const vic_weighted_data *to) {
+    const float *gain = sensitivity_of(from)->gain, *beam = sensitivity_of(to)->primary_beam;
+    vic_images *images = j->images;
+    for (int k = -1; gain && k < images->findings.map_count; k++) {
+        vic_found_map map =
+            k < 0 ? (vic_found_map){.unit = "Jy/pixel", images->model_term_count, images->model}
+                  : images->findings.maps[k];
+        for (size_t i = 0; strcmp(map.unit, "Jy/pixel") == 0 && i < map.planes * j->pixels; i++)
+            map.pixels[i] *= gain[i % j->pixels] * beam[i % j->pixels];
+    }
+}
+
+static vic_status pose_problem(const job *j, vic_weighted_data *data, vic_problem *problem,
+                               vic_error *error) {
+    const vic_imager_settings *s = j->settings;
+    const vic_images *images = j->images;
+    vic_geometry g = images->geometry;
+    *problem = (vic_problem){
         .geometry = g,
-        .psf = data->psf,
-        .beam = j->images->beam,
-        .mask = j->mask,
-        .noise = data->noise,
-        .model = j->images->model,
-        .residual = j->images->residual,
-        .chi_squared = chi_squared,
-        .context = data,
-        .term_count = 1,
-        .noise_is_known = j->settings->noise > 0,
-        .is_signed = j->settings->is_signed,
-        .value_count = 2.0 * (double)j->visibilities->usable_count,
-        .visibilities = j->visibilities,
-        .device = j->settings->device,
-        .ranks = j->settings->ranks,
-        .plane = j->settings->plane,
+        .beam = images->beam,
+        .mask = images->mask,
+        .observed = j->observed,
+        .noise_is_known = s->noise > 0,
+        .is_signed = s->is_signed,
+        .primary_beam = images->primary_beam,
+        .model = images->model,
+        .residual = images->residual,
+        .value_count = 2.0 * (double)j->data->usable_count,
+        .corner_phase_error = j->observed ? MOSAIC_PHASE_ERROR : 0,
+        .device = s->device,
+        .ranks = s->ranks,
+        .plane = s->plane,
         .progress = j->progress,
     };
-    if (j->images->w_planes) {
+    if (j->data->part_count == 1 && !j->data->is_streamed && j->data->ranks.count <= 1)
+        VIC_TRY(vic_dataset_part(j->data, 0, &problem->visibilities, error));
+    if (images->w_planes && !j->observed) {
+        vic_coverage coverage;
+        VIC_TRY(vic_dataset_coverage(j->data, &coverage, error));
         double corner = hypot(g.nx * g.cell_x, g.ny * g.cell_y) / 2;
-        problem.exact_residual = exact_residual;
-        problem.exact_response = exact_response;
-        problem.corner_phase_error =
-            M_PI * corner * corner * vic_measure_coverage(j->visibilities).w_rms;
+        problem->corner_phase_error = M_PI * corner * corner * coverage.w_rms;
     }
-    return problem;
+    if (s->deconvolver.follows_spectrum)
+        VIC_TRY(vic_spectrum_fit_create(j->measurement, problem, s->term_count,
+                                        vic_peak(images->dirty, j->pixels) / data->noise,
+                                        &data->spectrum, error));
+    vic_connect_problem(data, !images->w_planes && !j->observed, problem);
+    return VIC_OK;
+}
+
+/* The deconvolver's images are of the mean over the band, and become those at the reference. */
+static vic_status adopt_spectrum(job *j, vic_spectrum_fit *fit, vic_error *error) {
+    vic_images *images = j->images;
+    VIC_AUTO float *mean = images->model;
+    vic_model model = vic_spectrum_model(fit, mean);
+    images->model_term_count = model.terms;
+    images->model = copy_of(model.planes, model.terms * j->pixels);
+    free(images->residual);
+    images->residual = VIC_NEW(float, model.terms * j->pixels);
+    if (!images->model || !images->residual)
+        return VIC_OUT_OF_MEMORY(error);
+    const vic_found_map *samples = vic_find_map(&images->findings, "samples");
+    for (size_t i = 0; samples && i < samples->planes * j->pixels; i++)
+        samples->pixels[i] += images->model[i % j->pixels] - mean[i % j->pixels];
+    vic_note(j->progress, "the sky changes across the band, and was fitted with %d Taylor terms",
+             model.terms);
+    return VIC_OK;
+}
+
+static vic_status collect_findings(job *j, vic_error *error) {
+    vic_images *images = j->images;
+    VIC_AUTO float *mask = vic_take_map(&images->findings, "mask");
+    if (mask && !images->mask && !(images->mask = VIC_NEW(uint8_t, j->pixels)))
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t i = 0; mask && i < j->pixels; i++)
+        images->mask[i] = mask[i] != 0;
+    const vic_found_map *std = vic_find_map(&images->findings, "std");
+    const vic_found_map *samples = vic_find_map(&images->findings, "samples");
+    images->std = std ? std->pixels : NULL;
+    images->samples = samples ? samples->pixels : NULL;
+    images->sample_count = samples ? samples->planes : 0;
+    return VIC_OK;
 }
 
 static vic_status deconvolve(job *j, vic_error *error) {
     vic_images *images = j->images;
     const vic_deconvolver *method = &j->settings->deconvolver;
-    VIC_TRY(limit_to_sky(j, error));
-    bool started = j->settings->start_model;
-    if (started) {
-        memcpy(images->model, j->settings->start_model, j->pixels * sizeof(float));
-        VIC_TRY(exact_residual(&j->imaging, images->model, images->residual, error));
+    bool reweighs = j->is_weighted && method->has_likelihood;
+    vic_weighted_data *data = reweighs ? &j->natural : &j->imaging;
+    VIC_TRY(start_model(j, error));
+    if (reweighs) {
+        change_primary_beam(j, &j->imaging, &j->natural);
+        VIC_TRY(vic_make_psfs(data, images->geometry, error));
     }
+    if (reweighs || j->settings->start_model)
+        VIC_TRY(update_residual(j, data->kind, error));
     if (!method->run)
         return VIC_OK;
-    bool reweighs = j->imaging_weights && method->has_likelihood;
-    weighted_data *data = reweighs ? &j->natural : &j->imaging;
-    if (reweighs) {
-        VIC_TRY(started
-                    ? exact_residual(data, images->model, images->residual, error)
-                    : vic_dirty_image(data->measurement, data->weights, images->residual, error));
-        VIC_TRY(make_psf(j, data, error));
-    }
-    vic_problem problem = pose_problem(j, data);
+
+    vic_problem problem;
+    VIC_TRY(make_mask(j, error));
+    VIC_TRY(pose_problem(j, data, &problem, error));
+    images->outcome = (vic_outcome){0};
     VIC_TRY(method->run(method->settings, &problem, &images->outcome, &images->findings, error));
-    const vic_found_map *std = vic_find_map(&images->findings, "std"),
-                        *samples = vic_find_map(&images->findings, "samples");
-    images->std = std ? std->pixels : NULL;
-    images->samples = samples ? samples->pixels : NULL;
-    images->sample_count = samples ? samples->planes : 0;
-    if (!reweighs)
-        return VIC_OK;
-    images->outcome.noise *= j->imaging.noise / j->natural.noise;
-    return exact_residual(&j->imaging, images->model, images->residual, error);
+    VIC_TRY(collect_findings(j, error));
+    bool has_spectrum = vic_has_spectrum(data->spectrum);
+    if (has_spectrum)
+        VIC_TRY(adopt_spectrum(j, data->spectrum, error));
+    if (reweighs) {
+        change_primary_beam(j, &j->natural, &j->imaging);
+        images->outcome.noise *= j->imaging.noise / j->natural.noise;
+    }
+    return reweighs || has_spectrum ? update_residual(j, VIC_IMAGING_WEIGHTS, error) : VIC_OK;
+}
+
+static vic_status crop_psfs(job *j, vic_error *error) {
+    vic_geometry g = j->images->geometry;
+    size_t count = 2 * j->images->term_count - 1;
+    float *out = j->images->psf = VIC_NEW(float, count * j->pixels);
+    if (!out)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < count; k++)
+        for (size_t y = 0; y < (size_t)g.ny; y++, out += g.nx)
+            memcpy(out, j->imaging.psf + ((2 * k * g.ny + y + g.ny / 2) * 2 * g.nx) + g.nx / 2,
+                   g.nx * sizeof *out);
+    return VIC_OK;
 }
 
 static vic_status restore(job *j, vic_error *error) {
     vic_images *images = j->images;
-    vic_geometry g = images->geometry;
-    bool has_model = vic_peak(images->model, j->pixels) != 0;
-    VIC_TRY(
-        chi_squared(&j->imaging, has_model ? images->model : NULL, &images->chi_squared, error));
-    images->major_cycles = vic_measurement_predictions(j->imaging.measurement);
-    vic_measurement_free(vic_steal(&j->imaging.measurement));
+    VIC_TRY(vic_residual_power(j->measurement, model_of(j, VIC_IMAGING_WEIGHTS),
+                               &images->chi_squared, error));
+    images->chi_squared /= j->imaging.noise_power;
+    images->major_cycles = vic_measurement_predictions(j->measurement);
+    vic_measurement_free(vic_steal(&j->measurement));
 
     if (j->settings->deconvolver.run && images->chi_squared > POOR_FIT)
         vic_note(
@@ -275,20 +390,11 @@ static vic_status restore(job *j, vic_error *error) {
             "usual causes",
             images->chi_squared);
     images->flux = vic_sum(images->model, j->pixels);
-    images->residual_rms = vic_robust_sigma(images->residual, j->pixels);
-
-    images->psf = VIC_NEW(float, j->pixels);
-    images->image = VIC_NEW_ZEROED(float, j->pixels);
-    if (!images->psf || !images->image)
-        return VIC_OUT_OF_MEMORY(error);
-    for (size_t y = 0; y < (size_t)g.ny; y++)
-        memcpy(images->psf + y * g.nx, j->imaging.psf + (y + g.ny / 2) * 2 * g.nx + g.nx / 2,
-               g.nx * sizeof(float));
-    if (has_model)
-        VIC_TRY(vic_convolve_with_beam(images->beam, g, images->model, images->image, error));
-    for (size_t i = 0; i < j->pixels; i++)
-        images->image[i] += images->residual[i];
-    return VIC_OK;
+    images->residual_rms = vic_robust_sigma_within(images->residual, j->observed, j->pixels);
+    VIC_TRY(crop_psfs(j, error));
+    VIC_TRY(vic_restore(images, images->model_term_count, error));
+    return j->settings->pbcor ? vic_correct_primary_beam(images, j->settings->pblimit, error)
+                              : VIC_OK;
 }
 
 static vic_status timed(vic_status (*stage)(job *, vic_error *), job *j, double *seconds,
@@ -301,9 +407,7 @@ static vic_status timed(vic_status (*stage)(job *, vic_error *), job *j, double 
 
 vic_status vic_make_images(const vic_dataset *data, const vic_imager_settings *settings,
                            const vic_progress *progress, vic_images **images, vic_error *error) {
-    const vic_visibilities *visibilities;
-    VIC_TRY(vic_dataset_part(data, 0, &visibilities, error));
-    __attribute__((cleanup(end_job))) job j = {.visibilities = visibilities,
+    __attribute__((cleanup(end_job))) job j = {.data = data,
                                                .settings = settings,
                                                .progress = progress,
                                                .pixels = vic_pixel_count(settings->geometry)};
@@ -312,12 +416,10 @@ vic_status vic_make_images(const vic_dataset *data, const vic_imager_settings *s
     if (!j.images)
         return VIC_OUT_OF_MEMORY(error);
     j.images->geometry = settings->geometry;
-    j.images->term_count = j.images->model_term_count = 1;
-    j.images->reference_frequency = data->provenance.frequency;
-
-    VIC_TRY(measure_noise(&j, error));
-    if (settings->deconvolver.run && !settings->skip_phase_check)
-        VIC_TRY(vic_check_phases(visibilities, j.images->variance_scale, error));
+    j.images->term_count = j.images->model_term_count = imaged_terms(settings);
+    j.images->reference_frequency = settings->reference_frequency > 0
+                                        ? settings->reference_frequency
+                                        : data->provenance.frequency;
     VIC_TRY(timed(invert, &j, &j.images->seconds.gridding, error));
     VIC_TRY(timed(deconvolve, &j, &j.images->seconds.deconvolution, error));
     VIC_TRY(timed(restore, &j, &j.images->seconds.restoration, error));

@@ -3,40 +3,28 @@
 #ifndef VIC_IMAGER_IMAGER_H
 #define VIC_IMAGER_IMAGER_H
 
+#include "imager/optics.h"
 #include "measure/deconvolver.h"
 #include "measure/weights.h"
 #include "visibility/dataset.h"
 
-typedef enum {
-    VIC_GRIDDER_WPROJECT, /* applies the w-term wherever it matters */
-    VIC_GRIDDER_STANDARD, /* leaves it out */
-    VIC_GRIDDER_MOSAIC,   /* applies it, and each pointing's primary beam */
-} vic_gridder_kind;
-
-/* A power pattern that is 1 on its axis, which is pixel (nx / 2, ny / 2). It narrows in proportion
-   to frequency. */
-typedef struct {
-    const float *pixels; /* NULL for the Airy pattern of each pointing's dishes */
-    vic_geometry geometry;
-    double frequency; /* Hz */
-} vic_beam_pattern;
-
 typedef struct {
     vic_geometry geometry;
     vic_weighting weighting;
-    /* The data whose density in the uv plane sets the weights; NULL for the plane's own. */
-    const vic_dataset *density_data;
+    /* Made with that weighting from other data, such as all of a cube's; NULL for the plane's own.
+     */
+    const vic_weighter *weighter;
     vic_gridder_kind gridder;
     double accuracy; /* of the gridder */
     double noise;    /* of the naturally weighted image, Jy/beam; 0 takes it from the data */
     int plane;       /* its place in a cube, from 0 */
     bool is_signed;  /* Stokes Q, U or V */
-    /* Taylor terms in (frequency - reference) / reference. For a deconvolver that fits none, the
-       imager finds the higher ones itself, and 0 takes as many as the data call for. */
+    /* Taylor terms in (frequency - reference) / reference. For a deconvolver that follows a
+     * spectrum, 0 takes as many as the data call for. */
     int term_count;
     double reference_frequency; /* Hz; 0 for the provenance's */
 
-    bool wants_primary_beam; /* a mosaic always has one */
+    bool wants_primary_beam; /* if it can be known; a mosaic always has one */
     vic_beam_pattern pattern;
     double pblimit; /* below this primary beam, a mosaic is 0 and nothing is corrected */
     double pbmask;  /* the model stays where the primary beam is above this */
@@ -88,6 +76,9 @@ typedef struct {
         double gridding, deconvolution, restoration;
     } seconds;
 } vic_images;
+
+/* About how much memory the images and their making need, beside the visibilities. */
+double vic_imaging_bytes(const vic_imager_settings *settings);
 
 /* `data` has a usable sample. Refuses, before allocating, a job that cannot fit in the machine's
    memory. Several threads may each make a plane at once. If ranks share the data, all call it, and

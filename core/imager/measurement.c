@@ -1,133 +1,83 @@
-#include "imager/measurement.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/statistics.h"
+#include "imager/sweep.h"
 
-/* An error in the PSF is not averaged down as one in a visibility is, and a solve magnifies it. */
-#define PSF_ACCURACY_FACTOR 0.1
+/* Below this rms phase, in radians, each facet's PSF may stand for its visibilities in a response.
+ */
+#define NEGLIGIBLE_W_PHASE 3e-3
 
 enum {
     SUM_PIECES = 64
 };
 
-struct vic_measurement {
-    const vic_visibilities *visibilities;
-    vic_geometry geometry;
-    double accuracy;
-    vic_device *device;
-    vic_gridder *gridder;
-    vic_complex *values; /* predicted, and then perhaps turned into residuals */
-    float *model;
-    bool holds_residual; /* of `model` */
-    int predictions;
-};
-
-vic_status vic_measurement_create(const vic_visibilities *visibilities, vic_geometry geometry,
-                                  double accuracy, vic_device *device,
+vic_status vic_measurement_create(const vic_dataset *data, const vic_optics *optics,
+                                  const vic_weighter *weighter, double pblimit,
                                   vic_measurement **measurement, vic_error *error) {
     VIC_AUTO_PTR(vic_measurement) made = VIC_NEW(vic_measurement, 1);
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
-    *made = (vic_measurement){
-        .visibilities = visibilities, .geometry = geometry, .accuracy = accuracy, .device = device};
-    VIC_TRY(vic_gridder_create(visibilities, geometry, accuracy, VIC_W_AS_NEEDED, &made->gridder,
-                               error));
-    VIC_TRY(vic_gridder_move(made->gridder, device, error));
+    *made = (vic_measurement){data, *optics, weighter,
+                              .parts = VIC_NEW_ZEROED(vic_held_part, data->part_count),
+                                                      .convolver_kind = VIC_WEIGHT_KINDS};
+    if (!made->parts)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_survey_weights(made, pblimit, error));
     *measurement = vic_steal(&made);
     return VIC_OK;
 }
 
-void vic_measurement_free(vic_measurement *measurement) {
-    if (!measurement)
+void vic_measurement_free(vic_measurement *m) {
+    if (!m)
         return;
-    vic_gridder_free(measurement->gridder);
-    free(measurement->values);
-    free(measurement->model);
-    free(measurement);
+    vic_release_parts(m);
+    for (int kind = 0; kind < VIC_WEIGHT_KINDS; kind++) {
+        free(m->sensitivity[kind].weight);
+        free(m->sensitivity[kind].primary_beam);
+        free(m->sensitivity[kind].gain);
+    }
+    free(m->parts);
+    free(m->last_planes);
+    free(m);
 }
 
-int vic_measurement_w_planes(const vic_measurement *measurement) {
-    return vic_gridder_w_planes(measurement->gridder);
+const vic_sensitivity *vic_measurement_sensitivity(const vic_measurement *m, vic_weight_kind kind) {
+    return &m->sensitivity[m->weighter ? kind : VIC_IMAGING_WEIGHTS];
 }
 
-int vic_measurement_predictions(const vic_measurement *measurement) {
-    return measurement->predictions;
+void vic_measurement_set_accuracy(vic_measurement *m, double accuracy) {
+    m->optics.accuracy = accuracy;
+    m->holds_residual = m->knows_power = false;
+    for (const vic_held_part *held = m->parts; held < m->parts + m->data->part_count; held++)
+        for (size_t i = 0; held->facets && i < held->facets->count; i++)
+            vic_gridder_free(vic_steal(&held->facets->items[i].gridder));
 }
 
-static vic_status grid(const vic_gridder *gridder, vic_geometry geometry, vic_weights weights,
-                       const vic_complex *values, float *image, vic_error *error) {
-    VIC_TRY(vic_grid(gridder, weights.values, values, image, error));
-    vic_multiply(image, vic_pixel_count(geometry), 1 / weights.sum);
-    return VIC_OK;
+int vic_measurement_w_planes(const vic_measurement *m) {
+    double planes = m->w_planes;
+    vic_sum_doubles_over_ranks(m->data->ranks, &planes, 1);
+    return (int)ceil(planes / VIC_MAX(m->data->ranks.count, 1));
 }
 
-vic_status vic_dirty_image(const vic_measurement *m, vic_weights weights, float *dirty,
-                           vic_error *error) {
-    return grid(m->gridder, m->geometry, weights, m->visibilities->value, dirty, error);
+int vic_measurement_predictions(const vic_measurement *m) {
+    return m->predictions;
 }
 
-vic_status vic_double_size_psf(const vic_measurement *m, vic_weights weights, float *psf,
-                               vic_error *error) {
-    vic_geometry doubled = vic_doubled(m->geometry);
-    double accuracy = fmax(PSF_ACCURACY_FACTOR * m->accuracy, VIC_BEST_ACCURACY);
-    VIC_AUTO_PTR(vic_gridder) gridder = NULL;
-    VIC_TRY(vic_gridder_create(m->visibilities, doubled, accuracy, VIC_W_IGNORED, &gridder, error));
-    VIC_TRY(vic_gridder_move(gridder, m->device, error));
-    return grid(gridder, doubled, weights, NULL, psf, error);
-}
+/* One pass over the visibilities. */
+typedef struct {
+    vic_model model;
+    bool subtracts; /* the model from the data, or else takes it alone */
+    bool is_held;   /* the facets' values are already that */
+    int terms;      /* of `images`; 0 for none */
+    float *images;
+    bool has_begun; /* `images` hold a sum to add to */
+    bool wants_power;
+    double power;
+} pass;
 
-static vic_status predict(vic_measurement *m, const float *model, vic_error *error) {
-    if (!m->values)
-        m->values = VIC_NEW(vic_complex, m->visibilities->sample_count);
-    if (!m->values)
-        return VIC_OUT_OF_MEMORY(error);
-    m->holds_residual = false;
-    m->predictions++;
-    return vic_degrid(m->gridder, model, m->values, error);
-}
-
-vic_status vic_sky_response(vic_measurement *m, vic_weights weights, float *image,
-                            vic_error *error) {
-    VIC_TRY(predict(m, image, error));
-    return grid(m->gridder, m->geometry, weights, m->values, image, error);
-}
-
-static vic_status subtract_model(vic_measurement *m, const float *model, vic_error *error) {
-    size_t pixels = vic_pixel_count(m->geometry), samples = m->visibilities->sample_count;
-    if (m->holds_residual &&
-        memcmp((const char *)m->model, (const char *)model, pixels * sizeof *model) == 0)
-        return VIC_OK;
-    if (!m->model)
-        m->model = VIC_NEW(float, pixels);
-    if (!m->model)
-        return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(predict(m, model, error));
-    const float *data = (const float *)m->visibilities->value;
-    float *parts = (float *)m->values;
-#pragma omp parallel for simd
-    for (size_t i = 0; i < 2 * samples; i++)
-        parts[i] = data[i] - parts[i];
-    memcpy(m->model, model, pixels * sizeof *model);
-    m->holds_residual = true;
-    return VIC_OK;
-}
-
-vic_status vic_residual_image(vic_measurement *m, vic_weights weights, const float *model,
-                              float *residual, vic_error *error) {
-    VIC_TRY(subtract_model(m, model, error));
-    return grid(m->gridder, m->geometry, weights, m->values, residual, error);
-}
-
-vic_status vic_residual_power(vic_measurement *m, const float *model, double *power,
-                              vic_error *error) {
-    if (model)
-        VIC_TRY(subtract_model(m, model, error));
-    const vic_complex *values = model ? m->values : m->visibilities->value;
-    const float *weight = m->visibilities->weight;
-    size_t samples = m->visibilities->sample_count;
-    double pieces[SUM_PIECES];
+static double weighted_power(const vic_complex *values, const float *weight, size_t samples) {
+    double pieces[SUM_PIECES], power = 0;
 #pragma omp parallel for
     for (size_t piece = 0; piece < SUM_PIECES; piece++) {
         double sum = 0;
@@ -136,8 +86,189 @@ vic_status vic_residual_power(vic_measurement *m, const float *model, double *po
                    ((double)values[i].re * values[i].re + (double)values[i].im * values[i].im);
         pieces[piece] = sum;
     }
-    *power = 0;
     for (size_t piece = 0; piece < SUM_PIECES; piece++)
-        *power += pieces[piece];
+        power += pieces[piece];
+    return power;
+}
+
+static vic_status predict(const vic_measurement *m, vic_held_facet *work, const pass *p,
+                          vic_error *error) {
+    const vic_visibilities *data = work->facet->data;
+    if (!work->values && !(work->values = VIC_NEW(vic_complex, data->sample_count)))
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_facet_predict(work->facet, &m->optics, p->model.planes, p->model.terms,
+                              vic_measurement_sensitivity(m, p->model.kind)->gain, work->values,
+                              error));
+    if (!p->subtracts)
+        return VIC_OK;
+    const float *observed = (const float *)data->value;
+    float *parts = (float *)work->values;
+#pragma omp parallel for simd
+    for (size_t i = 0; i < 2 * data->sample_count; i++)
+        parts[i] = observed[i] - parts[i];
     return VIC_OK;
+}
+
+static vic_status pass_facet(vic_measurement *m, vic_held_facet *work, void *context,
+                             vic_error *error) {
+    pass *p = context;
+    const vic_visibilities *data = work->facet->data;
+    if (p->model.planes && !p->is_held)
+        VIC_TRY(predict(m, work, p, error));
+    const vic_complex *values = p->model.planes ? work->values : data->value;
+    if (p->wants_power)
+        p->power += weighted_power(values, data->weight, data->sample_count);
+    if (p->terms)
+        VIC_TRY(vic_facet_invert(work->facet, &m->optics, work->weights[p->model.kind], values,
+                                 p->terms, p->has_begun, p->images, error));
+    p->has_begun = true;
+    return VIC_OK;
+}
+
+/* Runs `visit`, and makes images in Jy/beam of what it adds up. */
+static vic_status run_pass(vic_measurement *m, vic_visit visit, pass *p, vic_error *error) {
+    const vic_sensitivity *s = vic_measurement_sensitivity(m, p->model.kind);
+    size_t pixels = vic_pixel_count(m->optics.geometry), floats = p->terms * pixels;
+    p->has_begun = s->gain || m->data->part_count == 0;
+    if (p->has_begun && p->terms)
+        memset(p->images, 0, floats * sizeof *p->images);
+    VIC_TRY(vic_sweep(m, visit, p, error));
+    if (p->wants_power)
+        vic_sum_doubles_over_ranks(m->data->ranks, &p->power, 1);
+    if (p->terms)
+        vic_sum_over_ranks(m->data->ranks, p->images, floats);
+    vic_multiply(p->images, floats, s->scale);
+    for (size_t start = 0; s->gain && start < floats; start += pixels)
+        for (size_t i = 0; i < pixels; i++)
+            p->images[start + i] *= s->gain[i];
+    return VIC_OK;
+}
+
+static bool is_last(const vic_measurement *m, vic_model model) {
+    size_t bytes = model.terms * vic_pixel_count(m->optics.geometry) * sizeof(float);
+    bool same_beam = model.kind == m->last.kind || !m->sensitivity->gain || !m->weighter;
+    return model.planes && m->last.planes && model.terms == m->last.terms && same_beam &&
+           memcmp((const char *)m->last.planes, (const char *)model.planes, bytes) == 0;
+}
+
+static vic_status remember(vic_measurement *m, vic_model model, vic_error *error) {
+    size_t floats = model.terms * vic_pixel_count(m->optics.geometry);
+    if (model.terms != m->last.terms) {
+        free(m->last_planes);
+        m->last_planes = VIC_NEW(float, floats);
+    }
+    m->last = (vic_model){m->last_planes, m->last_planes ? model.terms : 0, model.kind};
+    m->holds_residual = m->knows_power = false;
+    if (!m->last_planes)
+        return VIC_OUT_OF_MEMORY(error);
+    memcpy(m->last_planes, model.planes, floats * sizeof(float));
+    return VIC_OK;
+}
+
+static vic_status subtract(vic_measurement *m, pass *p, vic_error *error) {
+    if (!p->model.planes)
+        return run_pass(m, pass_facet, p, error);
+    if (!is_last(m, p->model))
+        VIC_TRY(remember(m, p->model, error));
+    if (!p->terms && m->knows_power) {
+        p->power = m->power;
+        return VIC_OK;
+    }
+    p->subtracts = true;
+    p->is_held = m->holds_residual && !m->data->is_streamed;
+    p->wants_power = true; /* it may save a pass, and every rank must want the same */
+    m->predictions += !m->holds_residual;
+    m->holds_residual = m->knows_power = false;
+    VIC_TRY(run_pass(m, pass_facet, p, error));
+    m->holds_residual = m->knows_power = true;
+    m->power = p->power;
+    return VIC_OK;
+}
+
+vic_status vic_residual_images(vic_measurement *m, vic_model model, int terms, float *residuals,
+                               vic_error *error) {
+    return subtract(m, &(pass){model, .terms = terms, .images = residuals}, error);
+}
+
+vic_status vic_residual_power(vic_measurement *m, vic_model model, double *power,
+                              vic_error *error) {
+    pass p = {model, .wants_power = true};
+    VIC_TRY(subtract(m, &p, error));
+    *power = p.power;
+    return VIC_OK;
+}
+
+static vic_status convolve_facet(vic_measurement *m, vic_held_facet *work, void *context,
+                                 vic_error *error) {
+    const pass *p = context;
+    const vic_facet *facet = work->facet;
+    vic_geometry g = facet->window.geometry;
+    VIC_AUTO float *image = VIC_NEW(float, (work->convolver ? 1 : 4) * vic_pixel_count(g));
+    if (!image)
+        return VIC_OUT_OF_MEMORY(error);
+    if (!work->convolver) {
+        VIC_TRY(vic_facet_psfs(facet, &m->optics, work->weights[p->model.kind], 1, image, error));
+        VIC_TRY(vic_convolver_create(g.nx, g.ny, (vic_kernel){image, 2 * g.nx, 2 * g.ny},
+                                     &work->convolver, error));
+    }
+    vic_facet_take(facet, m->optics.geometry, p->model.planes,
+                   vic_measurement_sensitivity(m, p->model.kind)->gain, image);
+    vic_convolve(work->convolver, image, image);
+    vic_facet_give(facet, m->optics.geometry, image, p->images);
+    return VIC_OK;
+}
+
+vic_status vic_sky_response(vic_measurement *m, vic_weight_kind kind, int terms, float *sky,
+                            vic_error *error) {
+    size_t floats = terms * vic_pixel_count(m->optics.geometry);
+    VIC_AUTO float *copy = VIC_NEW(float, floats);
+    if (!copy)
+        return VIC_OUT_OF_MEMORY(error);
+    pass p = {
+        {memcpy(copy, sky, floats * sizeof *sky), terms, kind}, .terms = terms, .images = sky};
+    if (m->convolver_kind == VIC_WEIGHT_KINDS)
+        m->convolver_kind = kind;
+    if (m->sensitivity->gain && m->w_phase < NEGLIGIBLE_W_PHASE && terms == 1 &&
+        kind == m->convolver_kind)
+        return run_pass(m, convolve_facet, &p, error);
+    m->holds_residual = false;
+    m->predictions++;
+    return run_pass(m, pass_facet, &p, error);
+}
+
+static vic_status add_psfs(vic_measurement *m, vic_held_facet *work, void *context,
+                           vic_error *error) {
+    pass *p = context;
+    const float *weights = work->weights[p->model.kind];
+    if (!p->has_begun) {
+        p->has_begun = true;
+        return vic_facet_psfs(work->facet, &m->optics, weights, p->terms, p->images, error);
+    }
+    vic_geometry whole = vic_doubled(m->optics.geometry),
+                 g = vic_doubled(work->facet->window.geometry);
+    VIC_AUTO float *own = VIC_NEW(float, p->terms *vic_pixel_count(g));
+    if (!own)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_facet_psfs(work->facet, &m->optics, weights, p->terms, own, error));
+    vic_facet middle = {.window = {g, (whole.nx - g.nx) / 2, (whole.ny - g.ny) / 2}};
+    for (int k = 0; k < p->terms; k++)
+        vic_facet_give(&middle, whole, own + k * vic_pixel_count(g),
+                       p->images + k * vic_pixel_count(whole));
+    return VIC_OK;
+}
+
+vic_status vic_double_size_psfs(vic_measurement *m, vic_weight_kind kind, int count, float *psfs,
+                                vic_error *error) {
+    const vic_sensitivity *s = vic_measurement_sensitivity(m, kind);
+    size_t floats = count * vic_pixel_count(vic_doubled(m->optics.geometry));
+    pass p = {.model.kind = kind,
+              .terms = count,
+              .images = psfs,
+              .has_begun = s->gain || m->data->part_count == 0};
+    if (p.has_begun)
+        memset(psfs, 0, floats * sizeof *psfs);
+    VIC_TRY(vic_sweep(m, add_psfs, &p, error));
+    vic_sum_over_ranks(m->data->ranks, psfs, floats);
+    vic_multiply(psfs, floats, 1 / s->sum);
+    return s->gain ? vic_taper_psfs(m, kind, count, psfs, error) : VIC_OK;
 }

@@ -53,39 +53,81 @@ static int bin_of(double length) {
 }
 
 /* Baselines too short to resolve even the largest field, as within an EHT site, do not count. */
-static double short_baseline(const size_t *histogram, double longest) {
+static double short_baseline(const double *histogram, double longest) {
     int bin = bin_of(longest * PIXELS_PER_FRINGE / MOST_SIDE);
-    size_t total = 0;
+    double total = 0;
     for (int i = bin; i < BINS; i++)
         total += histogram[i];
-    for (size_t below = histogram[bin]; (double)below < SHORT_QUANTILE * (double)total;)
+    for (double below = histogram[bin]; below < SHORT_QUANTILE * total;)
         below += histogram[++bin];
     return exp2((bin + 0.5) / BINS_PER_OCTAVE + LEAST_OCTAVE);
 }
 
-vic_coverage vic_measure_coverage(const vic_visibilities *visibilities) {
-    vic_coverage coverage = {.shortest = INFINITY};
-    size_t histogram[BINS] = {0};
-    double weight = 0, weighted_w_squared = 0;
+/* All doubles, so that ranks can add them up as an array. */
+typedef struct {
+    double histogram[BINS], weight, weighted_w_squared;
+} coverage_sums;
+
+static void add_part(const vic_visibilities *visibilities, vic_coverage *coverage,
+                     coverage_sums *sums) {
     for (size_t index = 0; index < visibilities->row_count; index++) {
         const double *uvw = visibilities->rows[index].uvw;
         row_summary row = summarise(visibilities, &visibilities->rows[index]);
         if (row.count == 0)
             continue;
         double metres = sqrt(uvw[0] * uvw[0] + uvw[1] * uvw[1]);
-        coverage.shortest = VIC_MIN(coverage.shortest, metres * row.least_f);
-        coverage.longest = VIC_MAX(coverage.longest, metres * row.most_f);
-        coverage.w_largest = VIC_MAX(coverage.w_largest, fabs(uvw[2]) * row.most_f);
-        histogram[bin_of(metres * (row.least_f + row.most_f) / 2)] += row.count;
-        weight += row.weight;
-        weighted_w_squared += uvw[2] * uvw[2] * row.weighted_f_squared;
+        coverage->shortest = VIC_MIN(coverage->shortest, metres * row.least_f);
+        coverage->longest = VIC_MAX(coverage->longest, metres * row.most_f);
+        coverage->w_largest = VIC_MAX(coverage->w_largest, fabs(uvw[2]) * row.most_f);
+        sums->histogram[bin_of(metres * (row.least_f + row.most_f) / 2)] += (double)row.count;
+        sums->weight += row.weight;
+        sums->weighted_w_squared += uvw[2] * uvw[2] * row.weighted_f_squared;
     }
-    if (weight == 0)
+}
+
+static vic_coverage conclude(vic_coverage coverage, const coverage_sums *sums) {
+    if (sums->weight == 0)
         return (vic_coverage){0};
-    double low = short_baseline(histogram, coverage.longest);
+    double low = short_baseline(sums->histogram, coverage.longest);
     coverage.short_baseline = VIC_CLAMP(low, coverage.shortest, coverage.longest);
-    coverage.w_rms = sqrt(weighted_w_squared / weight);
+    coverage.w_rms = sqrt(sums->weighted_w_squared / sums->weight);
     return coverage;
+}
+
+vic_coverage vic_measure_coverage(const vic_visibilities *visibilities) {
+    vic_coverage coverage = {.shortest = INFINITY};
+    coverage_sums sums = {0};
+    add_part(visibilities, &coverage, &sums);
+    return conclude(coverage, &sums);
+}
+
+static vic_status share_extremes(vic_ranks ranks, vic_coverage *coverage, vic_error *error) {
+    VIC_AUTO vic_coverage *all = VIC_NEW_ZEROED(vic_coverage, ranks.count);
+    if (!all)
+        return VIC_OUT_OF_MEMORY(error);
+    all[ranks.rank] = *coverage;
+    vic_sum_doubles_over_ranks(ranks, (double *)all, ranks.count * sizeof *all / sizeof(double));
+    for (int rank = 0; rank < ranks.count; rank++) {
+        coverage->shortest = fmin(coverage->shortest, all[rank].shortest);
+        coverage->longest = fmax(coverage->longest, all[rank].longest);
+        coverage->w_largest = fmax(coverage->w_largest, all[rank].w_largest);
+    }
+    return VIC_OK;
+}
+
+vic_status vic_dataset_coverage(const vic_dataset *data, vic_coverage *coverage, vic_error *error) {
+    *coverage = (vic_coverage){.shortest = INFINITY};
+    coverage_sums sums = {0};
+    for (size_t index = 0; index < data->part_count; index++) {
+        const vic_visibilities *part;
+        VIC_TRY(vic_dataset_part(data, index, &part, error));
+        add_part(part, coverage, &sums);
+    }
+    if (data->ranks.count > 1)
+        VIC_TRY(share_extremes(data->ranks, coverage, error));
+    vic_sum_doubles_over_ranks(data->ranks, (double *)&sums, sizeof sums / sizeof(double));
+    *coverage = conclude(*coverage, &sums);
+    return VIC_OK;
 }
 
 /* The angle nearest in ratio that is a round number of arcseconds, and not above `most`. */
@@ -120,19 +162,20 @@ static int side_for(double field, double cell) {
     return side;
 }
 
-vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geometry wanted,
+vic_status vic_dataset_geometry(const vic_dataset *data, vic_geometry wanted,
                                 vic_geometry *geometry, vic_error *error) {
     if (wanted.nx && wanted.ny && wanted.cell_x > 0 && wanted.cell_y > 0) {
         *geometry = wanted;
         return VIC_OK;
     }
-    vic_coverage coverage = vic_measure_coverage(visibilities);
+    vic_coverage coverage;
+    VIC_TRY(vic_dataset_coverage(data, &coverage, error));
     if (!(coverage.longest > 1e-6 && coverage.longest < 1e15))
         return VIC_FAIL(error, VIC_BAD_INPUT,
                         "cannot choose a cell and size: the longest baseline is %g wavelengths",
                         coverage.longest);
     int side = VIC_MAX(wanted.nx, wanted.ny);
-    double dish = limiting_dish(&visibilities->provenance, &coverage);
+    double dish = limiting_dish(&data->provenance, &coverage);
     double field = dish > 0 ? PRIMARY_BEAM / dish : SHORT_FRINGES / coverage.short_baseline;
     /* A source that so few fringes span, as with the EHT, is imaged well below the beam. */
     bool compact = dish == 0 && coverage.longest > VLBI_BASELINE &&
@@ -142,21 +185,19 @@ vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geomet
         round_angle(1 / (per_fringe * coverage.longest), M_SQRT2 / (side ? side : LEAST_SIDE));
     geometry->cell_x = wanted.cell_x > 0 ? wanted.cell_x : cell;
     geometry->cell_y = wanted.cell_y > 0 ? wanted.cell_y : cell;
-    geometry->nx = wanted.nx ? wanted.nx : side_for(field, geometry->cell_x);
-    geometry->ny = wanted.ny ? wanted.ny : side_for(field, geometry->cell_y);
+    double farthest_l = 0, farthest_m = 0;
+    for (size_t i = 0; data->pointing_count > 1 && i < data->pointing_count; i++) {
+        farthest_l = fmax(farthest_l, fabs(data->pointings[i].l));
+        farthest_m = fmax(farthest_m, fabs(data->pointings[i].m));
+    }
+    geometry->nx = wanted.nx ? wanted.nx : side_for(field + 2 * farthest_l, geometry->cell_x);
+    geometry->ny = wanted.ny ? wanted.ny : side_for(field + 2 * farthest_m, geometry->cell_y);
     return VIC_OK;
 }
 
-vic_status vic_dataset_coverage(const vic_dataset *data, vic_coverage *coverage, vic_error *error) {
-    const vic_visibilities *part;
-    VIC_TRY(vic_dataset_part(data, 0, &part, error));
-    *coverage = vic_measure_coverage(part);
-    return VIC_OK;
-}
-
-vic_status vic_dataset_geometry(const vic_dataset *data, vic_geometry wanted,
+vic_status vic_suggest_geometry(const vic_visibilities *visibilities, vic_geometry wanted,
                                 vic_geometry *geometry, vic_error *error) {
-    const vic_visibilities *part;
-    VIC_TRY(vic_dataset_part(data, 0, &part, error));
-    return vic_suggest_geometry(part, wanted, geometry, error);
+    VIC_AUTO_PTR(vic_dataset) data = NULL;
+    VIC_TRY(vic_dataset_of(visibilities, &data, error));
+    return vic_dataset_geometry(data, wanted, geometry, error);
 }

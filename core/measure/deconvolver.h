@@ -12,11 +12,12 @@ typedef struct {
                       vic_findings *findings, vic_error *error);
     const void *settings; /* borrowed */
 
-    bool has_likelihood;  /* and so is given naturally weighted problems */
-    bool fits_terms;      /* takes problems with several Taylor terms */
-    const char *work;     /* what its iterations count, such as "component" */
-    double pixel_bytes;   /* of the host's memory, for each pixel and term */
-    double pixel_seconds; /* of one core, for the work that a GPU would take over */
+    bool has_likelihood;   /* and so is given naturally weighted problems */
+    bool fits_terms;       /* takes problems with several Taylor terms */
+    bool follows_spectrum; /* or else calls the problem's follow_spectrum */
+    const char *work;      /* what its iterations count, such as "component" */
+    double pixel_bytes;    /* of the host's memory, for each pixel and term */
+    double pixel_seconds;  /* of one core, for the work that a GPU would take over */
     double pixel_device_bytes;
 } vic_deconvolver;
 

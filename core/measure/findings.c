@@ -49,3 +49,14 @@ const vic_found_figure *vic_find_figure(const vic_findings *findings, const char
             return &findings->figures[i];
     return NULL;
 }
+
+float *vic_take_map(vic_findings *findings, const char *name) {
+    const vic_found_map *map = vic_find_map(findings, name);
+    if (!map)
+        return NULL;
+    float *pixels = map->pixels;
+    findings->map_count--;
+    for (ptrdiff_t i = map - findings->maps; i < findings->map_count; i++)
+        findings->maps[i] = findings->maps[i + 1];
+    return pixels;
+}

@@ -53,6 +53,9 @@ float *vic_add_map(vic_findings *findings, const char *name, const char *unit, i
 void vic_add_figure(vic_findings *findings, vic_found_figure figure);
 void vic_attach(vic_findings *findings, vic_attachment attachment);
 
+/* Removes a map and hands its pixels to the caller; NULL if there is none of that name. */
+float *vic_take_map(vic_findings *findings, const char *name);
+
 /* NULL if there is none of that name. */
 const vic_found_map *vic_find_map(const vic_findings *findings, const char *name);
 const vic_found_figure *vic_find_figure(const vic_findings *findings, const char *name);

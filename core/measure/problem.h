@@ -8,11 +8,17 @@
 #include "base/ranks.h"
 #include "measure/beam.h"
 #include "measure/outcome.h"
+#include "measure/terms.h"
 #include "visibility/visibilities.h"
 
-enum {
-    VIC_MAX_TERMS = 5
-};
+/* One call of a problem's follow_spectrum. */
+typedef struct {
+    const float *model; /* Jy/pixel: the sky's mean over the band */
+    double noise;       /* Jy/beam */
+    bool is_settled;    /* the model has changed little since the last call */
+    bool distrusts_psf; /* go back to the visibilities first */
+    float *response;    /* gets the dirty image of the rest of the spectrum, if that is fitted */
+} vic_spectrum_step;
 
 /* All arrays are the caller's. */
 typedef struct {
@@ -24,6 +30,9 @@ typedef struct {
     const float *psf;    /* on vic_doubled(geometry), with a peak of 1 at its centre */
     vic_beam beam;       /* fitted to the PSF */
     const uint8_t *mask; /* nonzero where the model may be; NULL for everywhere */
+    /* Nonzero where there are data; NULL for everywhere. Elsewhere, as beyond a mosaic's edge, the
+   mask and the exact residual are 0, and the residual says nothing of the noise. */
+    const uint8_t *observed;
     /* Thermal noise of the residual, Jy/beam, above 0. It is estimated from the data: calibration
        errors leave real residuals above it, and with few, strong visibilities it may be too high.
      */
@@ -43,7 +52,11 @@ typedef struct {
     vic_status (*exact_response)(void *context, float *image, vic_error *error);
     /* The visibilities' chi-squared for each real value, if `noise` is right. It may be NULL. */
     vic_status (*chi_squared)(void *context, const float *model, double *value, vic_error *error);
-    double value_count; /* the real values that it is over; 0 if not known */
+    /* Fits how the sky changes across a wide band, given its mean. The exact residual and
+   chi-squared then allow for that change. NULL if it cannot matter. */
+    vic_status (*follow_spectrum)(void *context, const vic_spectrum_step *step, bool *is_fitted,
+                                  vic_error *error);
+    double value_count; /* the real values that chi-squared is over; 0 if not known */
     void *context;
     /* The rms phase, in radians, that the PSF leaves out for a source at a corner of the image; it
        falls as the square of the distance from the centre. 0 without a w-term. In a mosaic, it

@@ -1,116 +1,51 @@
 #include "measure/weights.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "measure/density.h"
+
 enum {
-    PARTS = 64,    /* ranges of rows, each summed on its own whatever the thread count */
-    STRETCH = 256, /* channels located at a time */
+    STRETCHES = 64 /* ranges of rows, each summed on its own whatever the thread count */
 };
 
-/* The sum of the weights in each uv cell of the image, counting (u, v) and (-u, -v). Only u >= 0
-   is stored. Sums are in integers, which threads can add in any order. */
+/* Gives each sample its weight over `base + slope * density`. */
 typedef struct {
-    vic_geometry geometry;
-    double unit; /* the weight that counts 1 */
-    int64_t *cells;
-} density_grid;
-
-/* Gives each sample its weight over `base + slope * density`, times the taper. */
-typedef struct {
-    const density_grid *density; /* NULL for natural weights */
+    double l, m; /* of its pointing */
+    float *density;
     double base, slope;
+} density_rule;
+
+struct vic_weighter {
+    vic_geometry geometry;
+    vic_weighting weighting;
     double major[2], minor[2]; /* the taper is exp(-(major . uv)^2 - (minor . uv)^2) */
-} weighting_rule;
+    size_t rule_count;         /* none, one, or one for each pointing */
+    density_rule rules[];
+};
 
-typedef struct {
-    double untapered, tapered;
-} weight_sums;
-
-/* The nearest cell, from -length / 2 to length / 2. Beyond Nyquist it is that of the alias. */
-static inline int nearest_cell(double turns_per_pixel, int length) {
-    const double rounder = 0x1.8p52;
-    double alias = turns_per_pixel - ((turns_per_pixel + rounder) - rounder);
-    /* The sum's low bits are the rounded product. Unlike a cast, reading them is always defined. */
-    int cell = (int32_t)(union {
-                   double real;
-                   uint64_t bits;
-               }){alias * length + rounder}
-                   .bits;
-    return VIC_CLAMP(cell, -length / 2, length / 2);
+/* Over the band, a baseline would spread its weight along this many cells. */
+static double spread_over_band(const vic_weighter *weighter, const vic_row *row, double per_metre) {
+    vic_geometry g = weighter->geometry;
+    double cells = weighter->weighting.fractional_bandwidth * per_metre *
+                   hypot(row->uvw[0] * g.nx * g.cell_x, row->uvw[1] * g.ny * g.cell_y);
+    return cells < 1 ? (4 - cells) / (4 - 2 * cells) : cells + 0.5;
 }
 
-static void locate(vic_geometry geometry, const vic_row *row, const double *per_metre, int count,
-                   int *cell) {
-    double u = row->uvw[0] * geometry.cell_x, v = row->uvw[1] * geometry.cell_y;
-    int nx = geometry.nx, ny = geometry.ny;
-#pragma omp simd
-    for (int i = 0; i < count; i++) {
-        int x = nearest_cell(u * per_metre[i], nx), y = nearest_cell(v * per_metre[i], ny);
-        y = x < 0 ? -y : y;
-        cell[i] = (x < 0 ? -x : x) * ny + (y < 0 ? y + ny : y);
-    }
-}
-
-static void count_row(const density_grid *density, const vic_visibilities *visibilities,
-                      const vic_row *row) {
-    const vic_channels *band = &visibilities->bands[row->band];
-    double per_unit = 1 / density->unit;
-    for (size_t start = 0; start < band->count; start += STRETCH) {
-        const float *weight = visibilities->weight + row->first + start;
-        int cell[STRETCH], count = (int)VIC_MIN(STRETCH, band->count - start);
-        locate(density->geometry, row, band->per_metre + start, count, cell);
-        for (int i = 0; i < count;) {
-            int here = cell[i];
-            double sum = 0;
-            for (; i < count && cell[i] == here; i++)
-                sum += weight[i];
-            int64_t units = (int64_t)(sum * per_unit) + (sum > 0);
-#pragma omp atomic
-            density->cells[here] += units;
-        }
-    }
-}
-
-/* The columns u = 0 and u = Nyquist are their own mirror images. */
-static void add_mirror_image(int64_t *column, int ny) {
-    for (int y = 0; y <= ny / 2; y++)
-        column[y] = column[(ny - y) % ny] = column[y] + column[(ny - y) % ny];
-}
-
-static void count_density(const density_grid *density, const vic_visibilities *visibilities) {
-    int nx = density->geometry.nx, ny = density->geometry.ny;
-#pragma omp parallel for
-    for (size_t row = 0; row < visibilities->row_count; row++)
-        count_row(density, visibilities, &visibilities->rows[row]);
-    add_mirror_image(density->cells, ny);
-    add_mirror_image(density->cells + (size_t)(nx / 2) * ny, ny);
-}
-
-/* sum W^2 / sum W over the whole plane, in the grid's units. */
-static double typical_density(const density_grid *density) {
-    int nx = density->geometry.nx, ny = density->geometry.ny;
-    double sum = 0, sum_of_squares = 0;
-    for (int x = 0; x <= nx / 2; x++) {
-        const int64_t *column = density->cells + (size_t)x * ny;
-        double copies = x == 0 || x == nx / 2 ? 1 : 2;
-        for (int y = 0; y < ny; y++)
-            if (column[y]) {
-                sum += copies * (double)column[y];
-                sum_of_squares += copies * (double)column[y] * (double)column[y];
-            }
-    }
-    return sum_of_squares / sum;
-}
-
-static void divide_by_density(const weighting_rule *rule, const vic_row *row,
-                              const vic_channels *band, float *weight) {
-    for (size_t start = 0; start < band->count; start += STRETCH) {
-        int cell[STRETCH], count = (int)VIC_MIN(STRETCH, band->count - start);
-        locate(rule->density->geometry, row, band->per_metre + start, count, cell);
+static void divide_by_density(const vic_weighter *weighter, const density_rule *rule,
+                              const vic_row *row, const vic_channels *band, float *weight) {
+    bool spreads = weighter->weighting.scheme == VIC_BRIGGS_BANDWIDTH_TAPER;
+    for (size_t start = 0; start < band->count; start += VIC_LOCATED_CHANNELS) {
+        int cell[VIC_LOCATED_CHANNELS],
+            count = (int)VIC_MIN(VIC_LOCATED_CHANNELS, band->count - start);
+        vic_locate_cells(weighter->geometry, row, band->per_metre + start, count, cell);
         for (int i = 0; i < count; i++) {
-            /* An unusable sample's cell may be empty. */
-            double density = (double)VIC_MAX(rule->density->cells[cell[i]], 1);
-            weight[start + i] = (float)(weight[start + i] / (rule->base + rule->slope * density));
+            float *own = &weight[start + i];
+            /* A channel that was regridded may have strayed into an empty cell. */
+            double density = VIC_MAX(rule->density[cell[i]], *own);
+            if (spreads)
+                density /= spread_over_band(weighter, row, band->per_metre[start + i]);
+            *own = *own > 0 ? (float)(*own / (rule->base + rule->slope * density)) : 0;
         }
     }
 }
@@ -123,18 +58,21 @@ static double sum_of(const float *weight, size_t count) {
     return sum;
 }
 
-static void weigh_row(const weighting_rule *rule, const vic_visibilities *visibilities,
-                      const vic_row *row, float *all_weights, weight_sums *sums) {
-    const vic_channels *band = &visibilities->bands[row->band];
+static void weigh_row(const vic_weighter *weighter, const density_rule *rule,
+                      const vic_visibilities *part, const vic_row *row, float *all_weights,
+                      vic_weight_sums *sums) {
+    const vic_channels *band = &part->bands[row->band];
     float *weight = all_weights + row->first;
-    memcpy(weight, visibilities->weight + row->first, band->count * sizeof *weight);
-    if (rule->density)
-        divide_by_density(rule, row, band, weight);
+    memcpy(weight, part->weight + row->first, band->count * sizeof *weight);
+    if (rule)
+        divide_by_density(weighter, rule, row, band, weight);
+    for (size_t i = 0; weighter->weighting.scheme == VIC_RADIAL && i < band->count; i++)
+        weight[i] *= (float)(hypot(row->uvw[0], row->uvw[1]) * band->per_metre[i]);
     double sum = sum_of(weight, band->count);
     sums->untapered += sum;
 
-    double along = rule->major[0] * row->uvw[0] + rule->major[1] * row->uvw[1];
-    double across = rule->minor[0] * row->uvw[0] + rule->minor[1] * row->uvw[1];
+    double along = weighter->major[0] * row->uvw[0] + weighter->major[1] * row->uvw[1];
+    double across = weighter->minor[0] * row->uvw[0] + weighter->minor[1] * row->uvw[1];
     double rate = along * along + across * across;
     if (rate > 0) {
         for (size_t i = 0; i < band->count; i++) {
@@ -147,59 +85,103 @@ static void weigh_row(const weighting_rule *rule, const vic_visibilities *visibi
     sums->tapered += sum;
 }
 
-static weight_sums weigh_rows(const weighting_rule *rule, const vic_visibilities *visibilities,
-                              float *weight) {
-    size_t rows = visibilities->row_count;
-    weight_sums parts[PARTS], total = {0};
-#pragma omp parallel for schedule(dynamic)
-    for (size_t part = 0; part < PARTS; part++) {
-        weight_sums sums = {0};
-        for (size_t row = rows * part / PARTS; row < rows * (part + 1) / PARTS; row++)
-            weigh_row(rule, visibilities, &visibilities->rows[row], weight, &sums);
-        parts[part] = sums;
+static const density_rule *rule_for(const vic_weighter *weighter, const vic_dataset_pointing *at) {
+    const density_rule *best = weighter->rule_count ? weighter->rules : NULL;
+    for (size_t i = 1; i < weighter->rule_count; i++) {
+        const density_rule *rule = &weighter->rules[i];
+        if (hypot(rule->l - at->l, rule->m - at->m) < hypot(best->l - at->l, best->m - at->m))
+            best = rule;
     }
-    for (size_t part = 0; part < PARTS; part++) {
-        total.untapered += parts[part].untapered;
-        total.tapered += parts[part].tapered;
+    return best;
+}
+
+vic_weight_sums vic_weigh(const vic_weighter *weighter, const vic_visibilities *part,
+                          const vic_dataset_pointing *pointing, float *weight) {
+    const density_rule *rule = rule_for(weighter, pointing);
+    size_t rows = part->row_count;
+    vic_weight_sums stretches[STRETCHES], total = {0};
+#pragma omp parallel for schedule(dynamic)
+    for (size_t k = 0; k < STRETCHES; k++) {
+        vic_weight_sums sums = {0};
+        for (size_t row = rows * k / STRETCHES; row < rows * (k + 1) / STRETCHES; row++)
+            weigh_row(weighter, rule, part, &part->rows[row], weight, &sums);
+        stretches[k] = sums;
+    }
+    for (size_t k = 0; k < STRETCHES; k++) {
+        total.untapered += stretches[k].untapered;
+        total.tapered += stretches[k].tapered;
     }
     return total;
 }
 
-static weighting_rule taper_rule(vic_beam taper) {
+static void set_taper(vic_weighter *weighter, vic_beam taper) {
     double per_width = M_SQRT2 * M_PI / VIC_FWHM_PER_SIGMA;
     double major = per_width * taper.major, minor = per_width * taper.minor;
     double east = sin(taper.angle), north = cos(taper.angle);
-    return (weighting_rule){.major = {major * east, major * north},
-                            .minor = {minor * north, -minor * east}};
+    weighter->major[0] = major * east;
+    weighter->major[1] = major * north;
+    weighter->minor[0] = minor * north;
+    weighter->minor[1] = -minor * east;
 }
 
-vic_status vic_imaging_weights(const vic_visibilities *visibilities, vic_geometry geometry,
-                               vic_weighting weighting, float *weight, double *sum,
-                               vic_error *error) {
-    bool briggs = weighting.scheme == VIC_BRIGGS;
-    if (briggs && !(fabs(weighting.robust) <= 2))
+static bool is_briggs(vic_weighting weighting) {
+    return weighting.scheme == VIC_BRIGGS || weighting.scheme == VIC_BRIGGS_BANDWIDTH_TAPER;
+}
+
+static vic_status make_rule(const vic_weighter *weighter, const vic_dataset *data,
+                            const vic_dataset_pointing *pointing, density_rule *rule,
+                            vic_error *error) {
+    vic_weighting weighting = weighter->weighting;
+    *rule = (density_rule){.l = pointing ? pointing->l : 0,
+                           .m = pointing ? pointing->m : 0,
+                           .density = VIC_NEW(float, vic_density_cells(weighter->geometry)),
+                                              .slope = 1};
+    if (!rule->density)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(
+        vic_count_density(data, pointing, weighter->geometry, weighting.box, rule->density, error));
+    if (is_briggs(weighting)) {
+        rule->base = 1;
+        rule->slope = pow(5 * pow(10, -weighting.robust), 2) /
+                      vic_typical_density(rule->density, weighter->geometry);
+    }
+    return VIC_OK;
+}
+
+vic_status vic_weighter_create(const vic_dataset *data, vic_geometry geometry,
+                               vic_weighting weighting, vic_weighter **weighter, vic_error *error) {
+    if (is_briggs(weighting) && !(fabs(weighting.robust) <= 2))
         return VIC_FAIL(error, VIC_BAD_PARAMETER, "robust must be from -2 to 2, not %g",
                         weighting.robust);
-    weighting_rule rule = taper_rule(weighting.taper);
-    VIC_AUTO int64_t *cells = NULL;
-    density_grid density = {geometry, visibilities->weight_sum * 0x1p-60, NULL};
-    if (weighting.scheme != VIC_NATURAL) {
-        cells = VIC_NEW_ZEROED(int64_t, (size_t)(geometry.nx / 2 + 1) * geometry.ny);
-        if (!cells)
-            return VIC_OUT_OF_MEMORY(error);
-        density.cells = cells;
-        count_density(&density, visibilities);
-        rule.density = &density;
-        rule.base = briggs ? 1 : 0;
-        rule.slope = briggs ? pow(5 * pow(10, -weighting.robust), 2) / typical_density(&density)
-                            : density.unit;
-    }
-    weight_sums sums = weigh_rows(&rule, visibilities, weight);
-    if (!(sums.tapered > 1e-12 * sums.untapered))
-        return VIC_FAIL(error, VIC_BAD_PARAMETER,
-                        "the uv taper leaves no data: every baseline resolves out a Gaussian of "
-                        "%.3g x %.3g arcsec",
-                        weighting.taper.major / VIC_ARCSEC, weighting.taper.minor / VIC_ARCSEC);
-    *sum = sums.tapered;
+    size_t rules = weighting.per_pointing ? data->pointing_count : 1;
+    if (weighting.scheme == VIC_NATURAL || weighting.scheme == VIC_RADIAL)
+        rules = 0;
+    VIC_AUTO_PTR(vic_weighter) made = calloc(1, sizeof *made + rules * sizeof *made->rules);
+    if (!made)
+        return VIC_OUT_OF_MEMORY(error);
+    made->geometry = geometry;
+    made->weighting = weighting;
+    made->rule_count = rules;
+    set_taper(made, weighting.taper);
+    for (size_t i = 0; i < rules; i++)
+        VIC_TRY(
+            make_rule(made, data, rules > 1 ? &data->pointings[i] : NULL, &made->rules[i], error));
+    *weighter = vic_steal(&made);
     return VIC_OK;
+}
+
+void vic_weighter_free(vic_weighter *weighter) {
+    for (size_t i = 0; weighter && i < weighter->rule_count; i++)
+        free(weighter->rules[i].density);
+    free(weighter);
+}
+
+vic_status vic_check_taper(const vic_weighter *weighter, vic_weight_sums sums, vic_error *error) {
+    vic_beam taper = weighter->weighting.taper;
+    if (sums.tapered > 1e-12 * sums.untapered)
+        return VIC_OK;
+    return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                    "the uv taper leaves no data: every baseline resolves out a Gaussian of "
+                    "%.3g x %.3g arcsec",
+                    taper.major / VIC_ARCSEC, taper.minor / VIC_ARCSEC);
 }

@@ -167,6 +167,7 @@ vic_deconvolver vic_paper_deconvolver(const vic_vicddpm_settings *settings) {
     vic_deconvolver deconvolver = vic_vicddpm_deconvolver(settings);
     double width = settings->network->design.width / 32.0; /* against the general recipe's */
     deconvolver.run = run;
+    deconvolver.follows_spectrum = false;
     deconvolver.pixel_seconds = 6.5e-7 * width * width * settings->steps * settings->sample_count;
     deconvolver.pixel_device_bytes *= width;
     return deconvolver;

@@ -70,10 +70,12 @@ static vic_status read_numbers(reader *in, const char *name, const char *first) 
 }
 
 /* Takes the files that the shell makes of `--skies *.fits`, but not the weights to write. */
-static vic_status read_paths(reader *in, const char *name, const char *first) {
+static vic_status read_paths(reader *in, const vic_parameter *parameter, const char *first) {
+    const char *name = parameter->name;
+    bool takes_more = strstr(parameter->placeholder, "...");
     vic_status status = vic_job_add(in->job, name, first, in->error);
-    while (status == VIC_OK && *in->next && !is_option(*in->next) && access(*in->next, F_OK) == 0 &&
-           !strstr(*in->next, ".safetensors"))
+    while (status == VIC_OK && takes_more && *in->next && !is_option(*in->next) &&
+           access(*in->next, F_OK) == 0 && !strstr(*in->next, ".safetensors"))
         status = vic_job_add(in->job, name, *in->next++, in->error);
     return status;
 }
@@ -111,7 +113,7 @@ static vic_status read_option(reader *in, const char *word) {
         value = *in->next++;
     if (parameter->type == VIC_TYPE_INTEGER || parameter->type == VIC_TYPE_NUMBER)
         return read_numbers(in, name, value);
-    return parameter->type == VIC_TYPE_PATHS ? read_paths(in, name, value)
+    return parameter->type == VIC_TYPE_PATHS ? read_paths(in, parameter, value)
                                              : vic_job_set(in->job, name, value, in->error);
 }
 

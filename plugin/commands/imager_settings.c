@@ -1,5 +1,7 @@
 #include "plugin/commands/imager_settings.h"
 
+#include "plugin/masks/usemask.h"
+
 /* As in tclean, the first width lies along the position angle, in whichever plane it is given. */
 static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_error *error) {
     if (value->count == 0)
@@ -23,14 +25,27 @@ static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_erro
 
 vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_settings *settings,
                                     vic_error *error) {
+    bool is_mosaic = vic_choice(arguments, VIC_P_GRIDDER) == VIC_GRIDDER_MOSAIC;
+    bool is_mtmfs = vic_choice(arguments, VIC_P_DECONVOLVER) == VIC_METHOD_MTMFS;
     *settings = (vic_imager_settings){
         .geometry = vic_given_geometry(arguments, VIC_P_IMSIZE, VIC_P_CELL),
         .weighting = {.scheme = vic_choice(arguments, VIC_P_WEIGHTING),
-                      .robust = vic_number(arguments, VIC_P_ROBUST, 0)},
+                      .robust = vic_number(arguments, VIC_P_ROBUST, 0),
+                      .box = (int)vic_number(arguments, VIC_P_NPIXELS, 0),
+                      .per_pointing = is_mosaic && vic_choice(arguments, VIC_P_MOSWEIGHT)},
+        .gridder = vic_choice(arguments, VIC_P_GRIDDER),
+        .term_count = (int)vic_number(arguments, VIC_P_NTERMS, is_mtmfs ? 2 : 0),
+        .reference_frequency = vic_number(arguments, VIC_P_REFFREQ, 0),
+        .wants_primary_beam = arguments->given[VIC_P_PBLIMIT] || arguments->given[VIC_P_PBIMAGE],
+        .pblimit = fabs(vic_number(arguments, VIC_P_PBLIMIT, 0.2)),
+        .pbmask = vic_pbmask(arguments),
+        .pbcor = vic_choice(arguments, VIC_P_PBCOR),
         .accuracy = vic_number(arguments, VIC_P_ACCURACY, 0),
         .noise = vic_number(arguments, VIC_P_NOISE, 0),
         .skip_phase_check = !vic_choice(arguments, VIC_P_PHASECHECK),
     };
+    if (settings->weighting.scheme == VIC_SUPERUNIFORM && !settings->weighting.box)
+        settings->weighting.box = 3;
     return read_taper(&arguments->values[VIC_P_UVTAPER], &settings->weighting.taper, error);
 }
 

@@ -32,7 +32,10 @@ vic_status vic_method_create(const vic_arguments *arguments, vic_method_id id,
 }
 
 void vic_method_free(vic_method *method) {
-    if (method && method->free_state)
+    if (!method)
+        return;
+    if (method->free_state)
         method->free_state(method->state);
+    free(method->wrapper);
     free(method);
 }

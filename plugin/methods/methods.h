@@ -16,6 +16,7 @@ struct vic_method {
     /* The rest may be NULL. */
     void *state; /* what the deconvolver's settings lie in */
     void (*free_state)(void *state);
+    void *wrapper; /* the settings of a deconvolver that runs the first; freed with free() */
     const char *chosen[VIC_PARAMETER_COUNT]; /* for vic_arguments_record */
     /* Fills what is 0 in `geometry`, if the method has a preference. */
     vic_status (*prefer_geometry)(const vic_method *method, const vic_dataset *data,

@@ -10,6 +10,7 @@ typedef struct {
     vic_command_id command;
     vic_setting values[VIC_PARAMETER_COUNT]; /* as set, or else the defaults */
     bool given[VIC_PARAMETER_COUNT];
+    const struct vic_held *held; /* visibilities in memory, in place of files; NULL if none */
 } vic_arguments;
 
 /* `arguments` is all zero on entry, and the caller clears it whether or not this succeeds. */

@@ -130,7 +130,7 @@ typedef struct {
     const vic_gridder *gridder;
     const float *weight;
     const vic_complex *value;
-    vic_planes *planes;
+    vic_w_planes *planes;
     vic_complex *patches; /* two for each thread, all 0 between jobs */
 } spreading;
 
@@ -200,8 +200,9 @@ static void spread_batch(const spreading *work) {
 
 static vic_status grid_on_cpu(const vic_gridder *gridder, const float *weight,
                               const vic_complex *value, float *image, vic_error *error) {
-    VIC_AUTO_PTR(vic_planes)
-    planes = vic_planes_create(&gridder->design, gridder->tiles, gridder->screens, VIC_FFT_FORWARD);
+    VIC_AUTO_PTR(vic_w_planes)
+    planes =
+        vic_w_planes_create(&gridder->design, gridder->tiles, gridder->screens, VIC_FFT_FORWARD);
     if (!planes)
         return VIC_OUT_OF_MEMORY(error);
     size_t patch_count = (size_t)2 * omp_get_max_threads() * vic_batch_capacity(planes);
@@ -237,7 +238,7 @@ static void find_used_rows(vic_geometry geometry, const float *image, bool *row_
     }
 }
 
-static void interpolate_batch(const vic_gridder *gridder, const vic_planes *planes,
+static void interpolate_batch(const vic_gridder *gridder, const vic_w_planes *planes,
                               vic_complex *value) {
     const vic_tiles *tiles = gridder->tiles;
 #pragma omp parallel for schedule(dynamic)
@@ -253,9 +254,9 @@ static void interpolate_batch(const vic_gridder *gridder, const vic_planes *plan
 static vic_status degrid_on_cpu(const vic_gridder *gridder, const float *image, vic_complex *value,
                                 vic_error *error) {
     vic_geometry geometry = gridder->design.geometry;
-    VIC_AUTO_PTR(vic_planes)
+    VIC_AUTO_PTR(vic_w_planes)
     planes =
-        vic_planes_create(&gridder->design, gridder->tiles, gridder->screens, VIC_FFT_BACKWARD);
+        vic_w_planes_create(&gridder->design, gridder->tiles, gridder->screens, VIC_FFT_BACKWARD);
     VIC_AUTO float *corrected = VIC_NEW(float, vic_pixel_count(geometry));
     VIC_AUTO bool *row_used = VIC_NEW(bool, geometry.ny);
     if (!planes || !corrected || !row_used)

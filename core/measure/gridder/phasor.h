@@ -26,4 +26,10 @@ VIC_ELEMENTARY vic_complex vic_phasor(double turns) {
     return (vic_complex){sign * cosine, sign * x * sine};
 }
 
+/* `value` times exp(2 pi i turns). */
+VIC_ELEMENTARY vic_complex vic_turned(vic_complex value, double turns) {
+    vic_complex by = vic_phasor(turns);
+    return (vic_complex){value.re * by.re - value.im * by.im, value.re * by.im + value.im * by.re};
+}
+
 #endif

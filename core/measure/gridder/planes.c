@@ -21,7 +21,7 @@ typedef struct {
     double *depth;      /* COLUMNS rows of the image; NULL without a w-term */
 } scratch;
 
-struct vic_planes {
+struct vic_w_planes {
     const vic_grid_design *design;
     const vic_tiles *tiles;
     const vic_screen_loops *loops;
@@ -47,9 +47,9 @@ static int choose_capacity(int planes, size_t plane_bytes, size_t samples) {
     return VIC_CEIL_DIV(planes, batches);
 }
 
-vic_planes *vic_planes_create(const vic_grid_design *design, const vic_tiles *tiles,
-                              const vic_screen_loops *loops, vic_fft_direction direction) {
-    VIC_AUTO_PTR(vic_planes) planes = VIC_NEW_ZEROED(vic_planes, 1);
+vic_w_planes *vic_w_planes_create(const vic_grid_design *design, const vic_tiles *tiles,
+                                  const vic_screen_loops *loops, vic_fft_direction direction) {
+    VIC_AUTO_PTR(vic_w_planes) planes = VIC_NEW_ZEROED(vic_w_planes, 1);
     if (!planes)
         return NULL;
     size_t threads = omp_get_max_threads();
@@ -71,7 +71,7 @@ vic_planes *vic_planes_create(const vic_grid_design *design, const vic_tiles *ti
     return vic_steal(&planes);
 }
 
-void vic_planes_free(vic_planes *planes) {
+void vic_w_planes_free(vic_w_planes *planes) {
     if (!planes)
         return;
     vic_fft_free(planes->u_fft);
@@ -82,16 +82,16 @@ void vic_planes_free(vic_planes *planes) {
     free(planes);
 }
 
-int vic_batch_capacity(const vic_planes *planes) {
+int vic_batch_capacity(const vic_w_planes *planes) {
     return planes->capacity;
 }
 
-vic_job vic_job_in_batch(const vic_planes *planes, const vic_job *job) {
+vic_job vic_job_in_batch(const vic_w_planes *planes, const vic_job *job) {
     return vic_job_within(job, planes->first - planes->design->w.taps.count + 1,
                           planes->first + planes->count);
 }
 
-bool vic_next_batch(vic_planes *planes) {
+bool vic_next_batch(vic_w_planes *planes) {
     const vic_tiles *tiles = planes->tiles;
     do {
         planes->first += planes->count;
@@ -114,12 +114,12 @@ bool vic_next_batch(vic_planes *planes) {
     return true;
 }
 
-static vic_complex *row_at(const vic_planes *planes, int plane, int u) {
+static vic_complex *row_at(const vic_w_planes *planes, int plane, int u) {
     return planes->cells + plane * planes->plane_stride +
            (size_t)(u - planes->tiles->u_begin) * planes->row_stride;
 }
 
-vic_patch vic_patch_of(const vic_planes *planes, const vic_job *job) {
+vic_patch vic_patch_of(const vic_w_planes *planes, const vic_job *job) {
     return (vic_patch){row_at(planes, 0, job->u) + (job->v - planes->tiles->v_begin),
                        planes->row_stride, planes->plane_stride, planes->first, planes->count};
 }
@@ -137,7 +137,7 @@ static void add(vic_complex *to, vic_complex value) {
     to->im += value.im;
 }
 
-void vic_clear_batch(vic_planes *planes) {
+void vic_clear_batch(vic_w_planes *planes) {
 #pragma omp parallel for collapse(2)
     for (int plane = 0; plane < planes->count; plane++)
         for (int u = planes->u_begin; u < planes->u_end; u++)
@@ -145,7 +145,7 @@ void vic_clear_batch(vic_planes *planes) {
 }
 
 /* With its lines cleared. */
-static scratch claim_scratch(const vic_planes *planes) {
+static scratch claim_scratch(const vic_w_planes *planes) {
     size_t thread = omp_get_thread_num();
     vic_complex *lines = planes->lines + thread * (COLUMNS + 1) * planes->line_stride;
     double *depth = planes->depths + thread * COLUMNS * planes->design->geometry.nx;
@@ -155,7 +155,7 @@ static scratch claim_scratch(const vic_planes *planes) {
 }
 
 /* A transform has the image's centre first, so the image's two halves lie at its two ends. */
-static void row_to_y(const vic_planes *planes, vic_complex *row, scratch own) {
+static void row_to_y(const vic_w_planes *planes, vic_complex *row, scratch own) {
     int begin = planes->tiles->v_begin, end = planes->tiles->v_end;
     int length = planes->design->v.length, half = planes->design->geometry.ny / 2;
     clear(own.lines, VIC_MAX(end - length, 0));
@@ -167,7 +167,7 @@ static void row_to_y(const vic_planes *planes, vic_complex *row, scratch own) {
     copy(row + half, own.spare, half);
 }
 
-static void row_to_v(const vic_planes *planes, vic_complex *row, scratch own) {
+static void row_to_v(const vic_w_planes *planes, vic_complex *row, scratch own) {
     int begin = planes->tiles->v_begin, end = planes->tiles->v_end;
     int length = planes->design->v.length, half = planes->design->geometry.ny / 2;
     copy(own.lines + length - half, row, half);
@@ -178,8 +178,8 @@ static void row_to_v(const vic_planes *planes, vic_complex *row, scratch own) {
         copy(row + length - begin, own.spare, end - length);
 }
 
-static void transform_rows(const vic_planes *planes,
-                           void (*transform)(const vic_planes *, vic_complex *, scratch)) {
+static void transform_rows(const vic_w_planes *planes,
+                           void (*transform)(const vic_w_planes *, vic_complex *, scratch)) {
 #pragma omp parallel
     {
         scratch own = claim_scratch(planes);
@@ -191,7 +191,7 @@ static void transform_rows(const vic_planes *planes,
 }
 
 /* The rows' padding lets these two move COLUMNS columns even at the image's edge. */
-static void columns_to_lines(const vic_planes *planes, int plane, int y, vic_complex *lines) {
+static void columns_to_lines(const vic_w_planes *planes, int plane, int y, vic_complex *lines) {
     int length = planes->design->u.length, end = planes->u_end;
     size_t stride = planes->line_stride, row_stride = planes->row_stride;
     for (int column = 0; end > length && column < COLUMNS; column++)
@@ -210,7 +210,8 @@ static void columns_to_lines(const vic_planes *planes, int plane, int y, vic_com
     }
 }
 
-static void lines_to_columns(const vic_planes *planes, int plane, int y, const vic_complex *lines) {
+static void lines_to_columns(const vic_w_planes *planes, int plane, int y,
+                             const vic_complex *lines) {
     int length = planes->design->u.length, end = planes->u_end;
     size_t stride = planes->line_stride, row_stride = planes->row_stride;
     vic_complex *to = row_at(planes, plane, planes->u_begin) + y;
@@ -224,7 +225,7 @@ static void lines_to_columns(const vic_planes *planes, int plane, int y, const v
     }
 }
 
-static double w_of(const vic_planes *planes, int plane) {
+static double w_of(const vic_w_planes *planes, int plane) {
     const vic_w_axis *axis = &planes->design->w;
     return axis->method == VIC_W_NONE ? 0 : vic_plane_w(axis, planes->first + plane);
 }
@@ -233,7 +234,7 @@ static double *depth_at(scratch own, size_t offset) {
     return own.depth ? own.depth + offset : NULL;
 }
 
-static void columns_to_image(const vic_planes *planes, int y, float *image, scratch own) {
+static void columns_to_image(const vic_w_planes *planes, int y, float *image, scratch own) {
     const vic_grid_design *design = planes->design;
     size_t nx = design->geometry.nx;
     int half = design->geometry.nx / 2, rows = VIC_MIN(COLUMNS, design->geometry.ny - y);
@@ -253,7 +254,7 @@ static void columns_to_image(const vic_planes *planes, int y, float *image, scra
     }
 }
 
-static void image_to_columns(const vic_planes *planes, int y, const float *image,
+static void image_to_columns(const vic_w_planes *planes, int y, const float *image,
                              const bool *row_used, scratch own) {
     const vic_grid_design *design = planes->design;
     size_t nx = design->geometry.nx;
@@ -279,7 +280,7 @@ static void image_to_columns(const vic_planes *planes, int y, const float *image
     }
 }
 
-void vic_batch_to_image(vic_planes *planes, float *image) {
+void vic_batch_to_image(vic_w_planes *planes, float *image) {
     transform_rows(planes, row_to_y);
 #pragma omp parallel
     {
@@ -290,7 +291,7 @@ void vic_batch_to_image(vic_planes *planes, float *image) {
     }
 }
 
-void vic_image_to_batch(vic_planes *planes, const float *image, const bool *row_used) {
+void vic_image_to_batch(vic_w_planes *planes, const float *image, const bool *row_used) {
 #pragma omp parallel
     {
         scratch own = claim_scratch(planes);

@@ -10,9 +10,20 @@ static const vic_geometry GEOMETRY = {24, 16, 1e-4, 2e-4};
 /* It fills the grid to its edges. */
 static const scatter SAMPLES = {150, 3, {5000, 2500, 100}, 0.2, 1};
 
+static vic_status weigh(const vic_visibilities *visibilities, vic_weighting weighting,
+                        float *weight, double *sum, vic_error *failure) {
+    VIC_AUTO_PTR(vic_dataset) data = NULL;
+    VIC_AUTO_PTR(vic_weighter) weighter = NULL;
+    VIC_TRY(vic_dataset_of(visibilities, &data, failure));
+    VIC_TRY(vic_weighter_create(data, GEOMETRY, weighting, &weighter, failure));
+    vic_weight_sums sums = vic_weigh(weighter, visibilities, data->pointings, weight);
+    *sum = sums.tapered;
+    return vic_check_taper(weighter, sums, failure);
+}
+
 static float *weights_of(const vic_visibilities *data, vic_weighting weighting, double *sum) {
     float *weight = random_floats(data->sample_count, 2);
-    assert_ok(vic_imaging_weights(data, GEOMETRY, weighting, weight, sum, &error));
+    assert_ok(weigh(data, weighting, weight, sum, &error));
     return weight;
 }
 
@@ -135,10 +146,8 @@ static void refuses_a_wild_robust_and_a_taper_that_leaves_nothing(void **state) 
     VIC_AUTO float *weight = VIC_NEW(float, data->sample_count);
     vic_weighting wild = {.scheme = VIC_BRIGGS, .robust = 3}, wide = {.taper = {1, 1, 0}};
     double sum = 0;
-    assert_refused(vic_imaging_weights(data, GEOMETRY, wild, weight, &sum, &error),
-                   VIC_BAD_PARAMETER, "robust");
-    assert_refused(vic_imaging_weights(data, GEOMETRY, wide, weight, &sum, &error),
-                   VIC_BAD_PARAMETER, "taper");
+    assert_refused(weigh(data, wild, weight, &sum, &error), VIC_BAD_PARAMETER, "robust");
+    assert_refused(weigh(data, wide, weight, &sum, &error), VIC_BAD_PARAMETER, "taper");
 }
 
 int main(void) {

@@ -1,0 +1,52 @@
+#include "imager/posing.h"
+
+vic_status vic_make_psfs(vic_weighted_data *data, vic_geometry geometry, vic_error *error) {
+    int count = 2 * data->terms - 1;
+    data->psf = VIC_NEW(float, count *vic_pixel_count(vic_doubled(geometry)));
+    if (!data->psf)
+        return VIC_OUT_OF_MEMORY(error);
+    return vic_double_size_psfs(data->measurement, data->kind, count, data->psf, error);
+}
+
+static vic_status exact_residual(void *context, const float *model, float *residual,
+                                 vic_error *error) {
+    vic_weighted_data *data = context;
+    if (vic_has_spectrum(data->spectrum))
+        return vic_spectrum_residual(data->spectrum, model, residual, error);
+    return vic_residual_images(data->measurement, (vic_model){model, data->terms, data->kind},
+                               data->terms, residual, error);
+}
+
+static vic_status exact_response(void *context, float *image, vic_error *error) {
+    vic_weighted_data *data = context;
+    return vic_sky_response(data->measurement, data->kind, data->terms, image, error);
+}
+
+static vic_status chi_squared(void *context, const float *model, double *value, vic_error *error) {
+    vic_weighted_data *data = context;
+    vic_model sky = {model, data->terms, data->kind};
+    if (model && vic_has_spectrum(data->spectrum))
+        sky = vic_spectrum_model(data->spectrum, model);
+    VIC_TRY(vic_residual_power(data->measurement, sky, value, error));
+    *value /= data->noise_power;
+    return VIC_OK;
+}
+
+static vic_status follow_spectrum(void *context, const vic_spectrum_step *step, bool *is_fitted,
+                                  vic_error *error) {
+    vic_weighted_data *data = context;
+    VIC_TRY(vic_fit_spectrum(data->spectrum, step, error));
+    *is_fitted = vic_has_spectrum(data->spectrum);
+    return VIC_OK;
+}
+
+void vic_connect_problem(vic_weighted_data *data, bool psf_is_exact, vic_problem *problem) {
+    problem->term_count = data->terms;
+    problem->psf = data->psf;
+    problem->noise = data->noise;
+    problem->context = data;
+    problem->chi_squared = chi_squared;
+    problem->exact_residual = psf_is_exact ? NULL : exact_residual;
+    problem->exact_response = psf_is_exact ? NULL : exact_response;
+    problem->follow_spectrum = data->spectrum ? follow_spectrum : NULL;
+}

@@ -1,0 +1,23 @@
+/* A measurement under one kind of weights, as the problem that a deconvolver is given. */
+#ifndef VIC_IMAGER_POSING_H
+#define VIC_IMAGER_POSING_H
+
+#include "imager/measurement.h"
+#include "imager/spectrum.h"
+
+typedef struct {
+    vic_measurement *measurement;
+    vic_weight_kind kind;
+    int terms;
+    float *psf;                 /* double size, 2 terms - 1 planes; owned */
+    double noise;               /* Jy/beam */
+    double noise_power;         /* what vic_residual_power gives for noise alone */
+    vic_spectrum_fit *spectrum; /* NULL unless the imager fits the higher terms itself */
+} vic_weighted_data;
+
+vic_status vic_make_psfs(vic_weighted_data *data, vic_geometry geometry, vic_error *error);
+
+/* Fills the PSF, the noise and the callbacks, which keep `data`. */
+void vic_connect_problem(vic_weighted_data *data, bool psf_is_exact, vic_problem *problem);
+
+#endif
