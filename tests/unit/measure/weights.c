@@ -105,14 +105,15 @@ static void natural_weights_are_the_stored_ones(void **state) {
 static void the_taper_is_the_transform_of_its_gaussian_on_the_sky(void **state) {
     (void)state;
     vic_geometry sky = {48, 48, 3e-5, 3e-5};
-    vic_weighting tapered = {VIC_BRIGGS, 0.5, {2.4e-4, 1.2e-4, 30 * VIC_DEGREE}};
+    vic_weighting tapered = {VIC_BRIGGS, 0.5, .taper = {2.4e-4, 1.2e-4, 30 * VIC_DEGREE}};
     VIC_AUTO float *blob = VIC_NEW_ZEROED(float, vic_pixel_count(sky));
     blob[24 * 48 + 24] = (float)(1 / vic_beam_area(tapered.taper, sky));
     assert_ok(vic_convolve_with_beam(tapered.taper, sky, blob, blob, &error));
 
     VIC_AUTO_PTR(vic_visibilities) data = scattered_visibilities(SAMPLES);
     double sum = 0;
-    VIC_AUTO float *plain = weights_of(data, (vic_weighting){VIC_BRIGGS, 0.5, {0, 0, 0}}, &sum);
+    VIC_AUTO float *plain =
+        weights_of(data, (vic_weighting){VIC_BRIGGS, 0.5, .taper = {0, 0, 0}}, &sum);
     VIC_AUTO float *weight = weights_of(data, tapered, &sum);
     for (const vic_row *row = data->rows; row < data->rows + 40; row++) {
         double transform = 0;
@@ -128,7 +129,7 @@ static void weights_do_not_depend_on_the_thread_count(void **state) {
     (void)state;
     VIC_AUTO_PTR(vic_visibilities)
     data = scattered_visibilities((scatter){5000, 5, {3000, 900, 0}, 0.1, 4});
-    vic_weighting weighting = {VIC_BRIGGS, 0, {1e-4, 1e-4, 0}};
+    vic_weighting weighting = {VIC_BRIGGS, 0, .taper = {1e-4, 1e-4, 0}};
     double sums[2];
     int threads = omp_get_max_threads();
     omp_set_num_threads(1);
