@@ -1,4 +1,4 @@
-/* UVFITS with one IF and one source, which needs no table but that of the antennas. */
+/* UVFITS with one source. Each band is an IF. */
 #include "fits_io/uvfits.h"
 
 #include <ctype.h>
@@ -23,7 +23,6 @@ typedef struct {
     fitsfile *file;
     int status; /* CFITSIO's: once it is set, its calls do nothing */
     const vic_observation *observation;
-    double channel_step;
     int stokes_start, stokes_step;
     int stokes_slot[VIC_MAX_CORRELATIONS]; /* of each of the band's correlations */
     double first_day;                      /* MJD */
@@ -46,14 +45,21 @@ static bool arrange_correlations(writer *w, const vic_band *band) {
     return w->stokes_start != 0 && taken == (1 << band->correlation_count) - 1;
 }
 
-static bool arrange_channels(writer *w, const vic_band *band) {
+static double channel_step(const vic_band *band) {
     size_t last = band->channel_count - 1;
-    w->channel_step = last ? (band->frequency[last] - band->frequency[0]) / last : band->width[0];
-    for (size_t i = 0; i < last; i++)
-        if (fabs(band->frequency[0] + i * w->channel_step - band->frequency[i]) >
-            1e-4 * fabs(w->channel_step))
+    double step = last ? (band->frequency[last] - band->frequency[0]) / last : band->width[0];
+    return isnormal(step) ? step : 1;
+}
+
+static bool fits_beside(const vic_band *band, const vic_band *first) {
+    double step = channel_step(band);
+    for (size_t i = 0; i < band->channel_count; i++)
+        if (fabs(band->frequency[0] + i * step - band->frequency[i]) > 1e-4 * fabs(step))
             return false;
-    return true;
+    return band->channel_count == first->channel_count &&
+           band->correlation_count == first->correlation_count &&
+           memcmp(band->correlations, first->correlations,
+                  band->correlation_count * sizeof *band->correlations) == 0;
 }
 
 /* FITS text is printable ASCII. */
@@ -92,13 +98,13 @@ static void write_header(writer *w) {
     } axes[] = {{"", 0, 1},
                 {"COMPLEX", 1, 1},
                 {"STOKES", w->stokes_start, w->stokes_step},
-                {"FREQ", band->frequency[0], w->channel_step},
+                {"FREQ", band->frequency[0], channel_step(band)},
                 {"IF", 1, 1},
                 {"RA", field->ra / VIC_DEGREE, 1},
                 {"DEC", field->dec / VIC_DEGREE, 1}};
-    long lengths[] = {0, 3, band->correlation_count, (long)band->channel_count, 1, 1, 1};
+    long lengths[] = {0, 3, band->correlation_count, (long)band->channel_count, (long)w->observation->band_count, 1, 1};
     fits_write_grphdr(w->file, true, FLOAT_IMG, VIC_COUNT(lengths), lengths, PARAMETER_COUNT,
-                      (LONGLONG)w->observation->row_count, true, &w->status);
+                      (LONGLONG)(w->observation->row_count / w->observation->band_count), true, &w->status);
     char key[FLEN_KEYWORD] = "";
     for (int i = 0; i < (int)VIC_COUNT(axes); i++) {
         put_text(w, numbered(w, "CTYPE", i + 1, key), axes[i].type);
@@ -157,6 +163,7 @@ static void encode_group(const writer *w, const vic_chunk *chunk, size_t r, uint
 
     const vic_band *band = w->observation->bands;
     size_t hands = band->correlation_count, k = r * band->channel_count * hands;
+    group += 3 * chunk->band * band->channel_count * hands;
     for (size_t channel = 0; channel < band->channel_count; channel++, group += 3 * hands)
         for (size_t hand = 0; hand < hands; hand++, k++) {
             uint32_t *sample = group + 3 * w->stokes_slot[hand];
@@ -169,22 +176,54 @@ static void encode_group(const writer *w, const vic_chunk *chunk, size_t r, uint
 /* `chunk` holds the first rows. */
 static vic_status write_groups(writer *w, vic_source *source, vic_chunk *chunk, vic_error *error) {
     const vic_band *band = w->observation->bands;
-    size_t size = PARAMETER_COUNT + 3 * band->channel_count * band->correlation_count, written = 0;
+    size_t bands = w->observation->band_count, written = 0;
+    size_t size = PARAMETER_COUNT + 3 * bands * band->channel_count * band->correlation_count;
     VIC_AUTO uint32_t *groups = VIC_NEW(uint32_t, size * vic_chunk_room(chunk, band));
     if (!groups)
         return VIC_OUT_OF_MEMORY(error);
     while (chunk->row_count && !w->status) {
-        for (size_t r = 0; r < chunk->row_count; r++)
-            encode_group(w, chunk, r, groups + r * size);
-        fits_write_ext(w->file, written * size * sizeof *groups,
-                       chunk->row_count * size * sizeof *groups, groups, &w->status);
-        written += chunk->row_count;
-        VIC_TRY(vic_read_for_export(source, chunk, error));
+        size_t rows = chunk->row_count;
+        for (size_t b = 0; b < bands; b++) {
+            if (chunk->band != b || chunk->row_count != rows)
+                return VIC_FAIL(error, VIC_BAD_INPUT,
+                                "the bands of %s do not share their rows, as the IFs of UVFITS do",
+                                source->name);
+            for (size_t r = 0; r < rows; r++)
+                encode_group(w, chunk, r, groups + r * size);
+            VIC_TRY(vic_read_for_export(source, chunk, error));
+        }
+        fits_write_ext(w->file, written * size * sizeof *groups, rows * size * sizeof *groups,
+                       groups, &w->status);
+        written += rows;
     }
-    if (!w->status && written != w->observation->row_count)
+    if (!w->status && written * bands != w->observation->row_count)
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s gave %zu rows of the %zu that it declares",
-                        source->name, written, w->observation->row_count);
+                        source->name, written * bands, w->observation->row_count);
     return VIC_OK;
+}
+
+static void write_frequency_table(writer *w) {
+    const vic_observation *observation = w->observation;
+    long count = (long)observation->band_count;
+    char doubles[FLEN_VALUE], floats[FLEN_VALUE], integers[FLEN_VALUE];
+    snprintf(doubles, sizeof doubles, "%ldD", count);
+    snprintf(floats, sizeof floats, "%ldE", count);
+    snprintf(integers, sizeof integers, "%ldJ", count);
+    char *names[] = {"FRQSEL", "IF FREQ", "CH WIDTH", "TOTAL BANDWIDTH", "SIDEBAND"};
+    char *forms[] = {"1J", doubles, floats, floats, integers}, *units[] = {"", "HZ", "HZ", "HZ", ""};
+    fits_create_tbl(w->file, BINARY_TBL, 0, VIC_COUNT(names), names, forms, units, "AIPS FQ",
+                    &w->status);
+    put_integer(w, "EXTVER", 1);
+    put_integer(w, "NO_IF", count);
+    fits_write_col_dbl(w->file, 1, 1, 1, 1, &(double){1}, &w->status);
+    for (long i = 0; i < count; i++) {
+        const vic_band *band = &observation->bands[i];
+        double step = channel_step(band);
+        double cells[] = {band->frequency[0] - observation->bands->frequency[0], step,
+                          fabs(step) * band->channel_count, step < 0 ? -1 : 1};
+        for (int column = 0; column < (int)VIC_COUNT(cells); column++)
+            fits_write_col_dbl(w->file, column + 2, 1, i + 1, 1, &cells[column], &w->status);
+    }
 }
 
 static void write_array_keywords(writer *w) {
@@ -210,7 +249,7 @@ static void write_array_keywords(writer *w) {
     put_text(w, "POLTYPE", "APPROX");
     put_integer(w, "NUMORB", 0);
     put_integer(w, "NOPCAL", 0);
-    put_integer(w, "NO_IF", 1);
+    put_integer(w, "NO_IF", (long)w->observation->band_count);
     put_integer(w, "FREQID", 1);
 }
 
@@ -256,12 +295,13 @@ static void write_antenna_table(writer *w) {
 
 static vic_status arrange(writer *w, const char *name, vic_error *error) {
     const vic_observation *observation = w->observation;
-    if (observation->field_count != 1 || observation->band_count != 1 ||
-        *observation->fields->other_frame || !arrange_channels(w, observation->bands) ||
-        !arrange_correlations(w, observation->bands))
+    bool is_regular = observation->field_count == 1 && !*observation->fields->other_frame;
+    for (size_t band = 0; band < observation->band_count; band++)
+        is_regular &= fits_beside(&observation->bands[band], observation->bands);
+    if (!is_regular || !arrange_correlations(w, observation->bands))
         return VIC_FAIL(error, VIC_BAD_INPUT,
-                        "%s is not one field with one band of evenly spaced channels, which is all "
-                        "that is written as UVFITS",
+                        "%s is not one field with bands of one shape and evenly spaced channels, "
+                        "which is all that is written as UVFITS",
                         name);
     if (observation->station_count >= VIC_UVFITS_LARGE_ARRAY)
         return VIC_FAIL(error, VIC_TOO_LARGE, "UVFITS holds at most %d stations, and %s has %zu",
@@ -294,5 +334,6 @@ vic_status vic_uvfits_write(const char *path, vic_source *source, vic_error *err
     write_header(&w);
     VIC_TRY(write_groups(&w, source, chunk, error));
     write_antenna_table(&w);
+    write_frequency_table(&w);
     return vic_fits_finish(vic_steal(&file), w.status, path, error);
 }

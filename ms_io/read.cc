@@ -145,7 +145,7 @@ void Reader::index_rows(const Table &main) {
     Scalars<int> field_ids(main, "FIELD_ID"), description_ids(main, "DATA_DESC_ID");
     vic_error error;
     for (size_t first = 0; first < main.nrow(); first += index_block) {
-        vic_run block = {first, std::min<size_t>(index_block, main.nrow() - first), 0, 0};
+        vic_run block = {first, std::min<size_t>(index_block, main.nrow() - first), 0, 0, 0};
         const int *fields = field_ids.read(block), *descriptions = description_ids.read(block);
         for (size_t i = 0; i < block.count; i++)
             if (vic_runs_add(&runs, 1, fields[i], descriptions[i], &error) != VIC_OK)

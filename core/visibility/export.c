@@ -37,10 +37,10 @@ vic_status vic_read_for_export(vic_source *source, vic_chunk *chunk, vic_error *
         if ((size_t)row->antenna1 >= stations || (size_t)row->antenna2 >= stations)
             return VIC_FAIL(error, VIC_BAD_INPUT, "%s has no stations for baseline %d-%d",
                             source->name, row->antenna1, row->antenna2);
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < 3 && !source->keeps_signs; i++)
             row->uvw[i] = -row->uvw[i];
     }
-    if (chunk->row_count)
+    if (chunk->row_count && !source->keeps_signs)
         reverse_values(&source->observation.bands[chunk->band], chunk);
     return VIC_OK;
 }

@@ -206,7 +206,7 @@ static vic_status measure(gathering *g, const vic_intake *intakes, size_t count,
         vic_source *source = intake->source;
         size_t *band_rows = intake->kept_rows;
         if (source->restart)
-            source->restart(source, (vic_row_filter){intake->fields, intake->bands}, band_rows);
+            source->restart(source, (vic_row_filter){.fields = intake->fields, .bands = intake->bands}, band_rows);
         for (size_t band = 0; band < source->observation.band_count; band++) {
             double most = source->restart ? band_rows[band] : source->observation.row_count;
             rows += intake->bands[band] ? most : 0;

@@ -15,7 +15,7 @@ typedef struct {
     size_t row_count;
     const double *uvw;                  /* [row][3], metres */
     const double *time;                 /* may be NULL */
-    const int32_t *antenna1, *antenna2; /* from 0; if NULL, no two rows share a baseline */
+    const int32_t *antenna1, *antenna2; /* from 0; if NULL, they are made up */
     const vic_complex *value;           /* [row][channel][correlation] */
     const float *weight;                /* the same shape; NULL for ones */
 } vic_visibility_arrays;

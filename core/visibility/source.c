@@ -50,6 +50,7 @@ void vic_observation_release(vic_observation *observation) {
     free(observation->bands);
     free(observation->fields);
     free(observation->stations);
+    free(observation->scans);
     *observation = (vic_observation){0};
 }
 

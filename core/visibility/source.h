@@ -50,6 +50,7 @@ typedef struct {
     char name[VIC_NAME_SIZE];
     double position[3]; /* ITRF, metres */
     double diameter;    /* metres; 0 if unknown */
+    char pad[24];       /* where it stands; may be empty */
 } vic_station;
 
 /* One spectral window with one set of correlations. */
@@ -60,7 +61,14 @@ typedef struct {
     char spectral_frame[9];    /* as FITS SPECSYS */
     int correlation_count;
     vic_correlation correlations[VIC_MAX_CORRELATIONS];
+    double rest_frequency; /* Hz; 0 if unknown */
 } vic_band;
+
+/* The rows that share a scan number, an observation and a state. */
+typedef struct {
+    int number, observation, state;
+    char intents[256]; /* with commas between them; may be empty */
+} vic_scan;
 
 typedef struct {
     char telescope[VIC_NAME_SIZE], observer[VIC_NAME_SIZE];
@@ -71,6 +79,8 @@ typedef struct {
     vic_band *bands;
     vic_station *stations; /* may be empty */
     size_t row_count;      /* rows that reading gives, over all bands */
+    size_t scan_count;     /* 0 until the source lists them */
+    vic_scan *scans;
 } vic_observation;
 
 typedef struct {
@@ -89,6 +99,7 @@ typedef struct {
     float *weight;      /* the same shape: 1 / variance of each part; not above 0 where flagged */
     size_t row_count;   /* 0 once the source is drained */
     size_t band;
+    size_t first_row, scan; /* its place in a file, and index into the scans once they are listed */
 } vic_chunk;
 
 /* A chunk that is small enough to stay in the cache, with room for a row of any band. */
@@ -100,9 +111,12 @@ VIC_DEFINE_AUTO(vic_chunk)
 /* How many rows of `band` the chunk holds. */
 size_t vic_chunk_room(const vic_chunk *chunk, const vic_band *band);
 
-/* A flag for each of an observation's fields and bands; NULL stands for all. */
+/* A flag for each of an observation's fields, bands and listed scans; NULL stands for all. */
 typedef struct {
-    const bool *fields, *bands;
+    const bool *fields, *bands, *scans;
+    /* If set, only the stretch between these fractions of the rows that the flags select. */
+    bool is_share;
+    double from, to;
 } vic_row_filter;
 
 /* The first member of each reader's own structure. */
@@ -116,9 +130,12 @@ struct vic_source {
        `band_rows` may be NULL; the filter's arrays must outlive the reading. A source that leaves
        this NULL is read once, and whole. */
     void (*restart)(vic_source *source, vic_row_filter filter, size_t *band_rows);
+    /* Fills the observation's scans, which takes a pass over the rows. NULL if there are none. */
+    vic_status (*list_scans)(vic_source *source, vic_error *error);
+    bool keeps_signs; /* writers leave its uvw and values as they are; see export.h */
 };
 
-/* For readers: frees the fields, the stations, and the bands with their arrays. */
+/* For readers: frees the fields, the stations, the scans, and the bands with their arrays. */
 void vic_observation_release(vic_observation *observation);
 
 /* "J2000", "ICRS", "B1950", or the field's other frame. */

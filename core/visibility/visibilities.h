@@ -35,6 +35,7 @@ typedef struct {
     double bandwidth;       /* from the lowest channel edge to the highest, Hz; above 0 */
     double start_time;      /* seconds since MJD 0, UTC */
     double dish_diameter;   /* the smallest, metres; 0 if unknown */
+    double integration;     /* seconds; 0 if unknown */
 } vic_provenance;
 
 /* Rows are in the order read, and `first` rises with them. An unusable sample has weight 0 and

@@ -8,6 +8,7 @@
 #include "fits_io/uvfits.h"
 #include "ms_io/ms.h"
 #include "plugin/commands/paths.h"
+#include "plugin/memory/held.h"
 #include "plugin/products/staging.h"
 #include "visibility/load.h"
 
@@ -16,6 +17,15 @@ static bool is_repeated(char *const *paths, size_t index) {
         if (vic_same_file(paths[i], paths[index]))
             return true;
     return false;
+}
+
+vic_status vic_open_file(const char *path, const char *datacolumn, vic_source **source,
+                         vic_error *error) {
+    struct stat file;
+    if (stat(path, &file))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    return S_ISDIR(file.st_mode) ? vic_ms_open(path, datacolumn, source, error)
+                                 : vic_uvfits_open(path, source, error);
 }
 
 vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *progress,
@@ -27,21 +37,18 @@ vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *p
     if (!opened)
         return VIC_OUT_OF_MEMORY(error);
 
-    bool any_ms = false;
+    bool any_column = false;
     for (size_t i = 0; i < vis->count; i++) {
         const char *path = vis->paths[i];
-        struct stat file;
-        if (stat(path, &file))
-            return VIC_FAIL(error, VIC_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-        if (is_repeated(vis->paths, i))
-            vic_note(progress, "%s is named twice, so its data count twice", path);
-        bool is_ms = S_ISDIR(file.st_mode);
-        VIC_TRY(is_ms ? vic_ms_open(path, column, &opened->sources[i], error)
-                      : vic_uvfits_open(path, &opened->sources[i], error));
+        const vic_visibility_arrays *arrays = vic_find_held(arguments->held, path);
+        VIC_TRY(arrays ? vic_source_of_arrays(arrays, &opened->sources[i], error)
+                       : vic_open_file(path, column, &opened->sources[i], error));
         opened->count++;
-        any_ms |= is_ms;
+        any_column |= *opened->sources[i]->observation.column != 0;
+        if (!arrays && is_repeated(vis->paths, i))
+            vic_note(progress, "%s is named twice, so its data count twice", path);
     }
-    if (!any_ms && column && strcmp(column, "data") != 0)
+    if (!any_column && column && strcmp(column, "data") != 0)
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "a UVFITS file has no %s column: leave out --datacolumn", column);
     *inputs = vic_steal(&opened);

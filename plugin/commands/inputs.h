@@ -10,6 +10,10 @@ typedef struct {
     vic_source *sources[];
 } vic_inputs;
 
+/* A Measurement Set if `path` is a folder, else UVFITS. `datacolumn` may be NULL. */
+vic_status vic_open_file(const char *path, const char *datacolumn, vic_source **source,
+                         vic_error *error);
+
 vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *progress,
                            vic_inputs **inputs, vic_error *error);
 void vic_inputs_free(vic_inputs *inputs);
