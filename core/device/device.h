@@ -17,6 +17,14 @@ typedef struct vic_device_convolver vic_device_convolver;
 typedef struct vic_device_binner vic_device_binner;
 typedef struct vic_device_wavelets vic_device_wavelets;
 
+/* Conjugate gradients on (S H S + I) y = r, as the formula solve_scale leaves them. */
+typedef struct {
+    int iterations;
+    vic_view transfers, s, r, direction, y, hy;
+    vic_buffer *registers;
+    int squares; /* the register that holds those of r */
+} vic_solve_operands;
+
 /* The make_ functions give NULL when out of memory. What they make lives until the device is freed,
    and they keep no pointer into the host's memory. */
 struct vic_device {
@@ -34,6 +42,10 @@ struct vic_device {
        and whatever else varies between calls must be on the device. */
     void (*repeat)(vic_device *device, void (*work)(const void *context), const void *context,
                    size_t size);
+
+    /* Optional: see vic_side_by_side. */
+    void (*side_by_side)(vic_device *device, int count, void (*work)(const void *context, int k),
+                         const void *context);
 
     vic_buffer *(*make_buffer)(vic_device *device, size_t bytes); /* not initialised */
     void (*upload)(vic_device *device, vic_buffer *to, size_t offset, const void *from,
@@ -58,6 +70,11 @@ struct vic_device {
     /* Without `transfers` it convolves by the convolver's own kernel. `out` may be `in`. */
     void (*convolve)(vic_device *device, int batch, vic_device_convolver *convolver,
                      vic_view transfers, vic_view in, vic_view out);
+
+    /* Optional: the iterations of solve_formulas.h, fused with their convolutions. It returns
+       false, and does nothing, for a convolver that it has no such way for. */
+    bool (*solve)(vic_device *device, int batch, vic_device_convolver *convolver,
+                  const vic_solve_operands *operands);
 
     /* A transfer is a kernel in the form that this backend's `convolve` takes, so that each item
        can have its own. It is `transfer_floats` plain floats, which may be copied about. The kernel
@@ -130,6 +147,17 @@ vic_device *vic_cpu_device_create(void);
 static inline vic_view vic_make_view(vic_device *device, int batch, size_t count) {
     return (vic_view){device->make_buffer(device, batch * count * sizeof(float)), 0,
                       batch > 1 ? count : 0};
+}
+
+/* Calls work(context, k) for each k below `count`. As for `repeat`, it calls nothing but
+   operations. No call touches what another writes, so a device may overlap them. */
+static inline void vic_side_by_side(vic_device *device, int count,
+                                    void (*work)(const void *context, int k), const void *context) {
+    if (device->side_by_side)
+        device->side_by_side(device, count, work, context);
+    else
+        for (int k = 0; k < count; k++)
+            work(context, k);
 }
 
 /* These copy the first `count` floats, over as many items as they span. */
