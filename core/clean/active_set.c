@@ -33,13 +33,28 @@ static void fill_cell(vic_active_set *set, vic_cell *cell, const vic_scale *scal
     }
 }
 
+/* Lanes that may take no component are NaN, as they are in the strips. */
+static void whiten_strips(vic_active_set *set, const vic_scale *scale) {
+    float *out = set->whitened;
+    for (const vic_strip *strip = set->strips; strip < set->strips + set->strip_count; strip++)
+        for (int k = 0; k < set->term_count; k++)
+            for (int lane = 0; lane < VIC_STRIP; lane++) {
+                float sum = 0 * strip->values[lane];
+                for (int j = 0; j <= k && !isnan(sum); j++)
+                    sum += scale->basis.rows[k][j] *
+                           *vic_plane_at(&scale->terms[j], strip->x + lane, strip->y);
+                *out++ = sum;
+            }
+}
+
 vic_status vic_active_set_select(vic_active_set *set, const vic_scale *scale, float entry,
                                  float least, const vic_clean_loops *loops, vic_error *error) {
     int nx = scale->view.nx, ny = scale->view.ny;
     size_t cells = (size_t)VIC_CEIL_DIV(nx, CELL_SIDE) * VIC_CEIL_DIV(ny, CELL_SIDE);
     /* Of the room for the worst case, only the pages that are used cost anything. */
     *set = (vic_active_set){VIC_NEW(vic_strip, cells * CELL_STRIPS),
-                                    VIC_NEW(vic_cell, cells), .loops = loops};
+                                    VIC_NEW(vic_cell, cells), .term_count = scale->basis.count,
+                                            .loops = loops};
     if (!set->strips || !set->cells)
         return VIC_OUT_OF_MEMORY(error);
     for (int top = 0; top < ny && vic_scale_peak(scale) > least; top += CELL_SIDE)
@@ -54,13 +69,23 @@ vic_status vic_active_set_select(vic_active_set *set, const vic_scale *scale, fl
                 set->cells[set->cell_count++] = cell;
             set->strip_count += cell.count;
         }
-    set->fluxes = VIC_NEW_ZEROED(float, (size_t)set->strip_count * VIC_STRIP);
-    return set->fluxes ? VIC_OK : VIC_OUT_OF_MEMORY(error);
+    size_t slots = (size_t)set->strip_count * VIC_STRIP * set->term_count;
+    set->fluxes = VIC_NEW_ZEROED(float, slots);
+    if (!set->fluxes)
+        return VIC_OUT_OF_MEMORY(error);
+    if (set->term_count == 1)
+        return VIC_OK;
+    set->whitened = VIC_NEW(float, slots);
+    if (!set->whitened)
+        return VIC_OUT_OF_MEMORY(error);
+    whiten_strips(set, scale);
+    return VIC_OK;
 }
 
 void vic_active_set_release(vic_active_set *set) {
     free(set->strips);
     free(set->cells);
+    free(set->whitened);
     free(set->fluxes);
 }
 
@@ -81,6 +106,15 @@ int vic_active_set_find_peak(const vic_active_set *set) {
     return first * VIC_STRIP + lane;
 }
 
+static float subtract_from_cell(vic_active_set *set, const vic_cell *cell,
+                                const vic_overlay *overlay) {
+    vic_strip *strips = set->strips + cell->first;
+    if (!set->whitened)
+        return set->loops->subtract(strips, cell->count, overlay);
+    float *terms = set->whitened + vic_active_set_slot(set, cell->first * VIC_STRIP);
+    return set->loops->subtract_terms(strips, terms, set->term_count, cell->count, overlay);
+}
+
 void vic_active_set_subtract(vic_active_set *set, const vic_overlay *overlay) {
     float peak = 0;
     for (int i = 0; i < set->cell_count; i++) {
@@ -89,7 +123,7 @@ void vic_active_set_subtract(vic_active_set *set, const vic_overlay *overlay) {
                 (unsigned)overlay->width + CELL_SIDE &&
             (unsigned)(cell->top + CELL_SIDE - overlay->top) <
                 (unsigned)overlay->height + CELL_SIDE)
-            cell->peak = set->loops->subtract(set->strips + cell->first, cell->count, overlay);
+            cell->peak = subtract_from_cell(set, cell, overlay);
         if (cell->peak > peak) {
             peak = cell->peak;
             set->peak_cell = i;

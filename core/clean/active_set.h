@@ -15,8 +15,11 @@ typedef struct {
     vic_strip *strips;
     vic_cell *cells;
     int strip_count, cell_count;
-    float *fluxes; /* VIC_STRIP to a strip: what has been taken there */
-    float peak;    /* the largest magnitude */
+    int term_count;
+    /* Each of these has VIC_STRIP values for each term of each strip. */
+    float *whitened; /* NULL with one term, which is the strips' own values */
+    float *fluxes;   /* what has been taken there */
+    float peak;      /* the largest magnitude */
     int peak_cell;
     const vic_clean_loops *loops;
 } vic_active_set;
@@ -26,8 +29,13 @@ vic_status vic_active_set_select(vic_active_set *set, const vic_scale *scale, fl
                                  float least, const vic_clean_loops *loops, vic_error *error);
 void vic_active_set_release(vic_active_set *set);
 
-/* Where the peak is, as an index of `fluxes`. The set is not empty. */
+/* Where the peak is: its strip times VIC_STRIP, plus its lane. The set is not empty. */
 int vic_active_set_find_peak(const vic_active_set *set);
+
+/* Where that position's first term is in `whitened` and `fluxes`. */
+static inline size_t vic_active_set_slot(const vic_active_set *set, int position) {
+    return (size_t)(position - position % VIC_STRIP) * set->term_count + position % VIC_STRIP;
+}
 
 void vic_active_set_subtract(vic_active_set *set, const vic_overlay *overlay);
 

@@ -38,11 +38,19 @@ static void take_component(const vic_scales *scales, const vic_couplings *coupli
     vic_active_set *set = &sets->of[source];
     int index = vic_active_set_find_peak(set), lane = index % VIC_STRIP;
     const vic_strip *strip = &set->strips[index / VIC_STRIP];
-    float flux = gain * strip->values[lane] / scales->scales[source].response;
-    set->fluxes[index] += flux;
+    const vic_scale *scale = &scales->scales[source];
+    size_t slot = vic_active_set_slot(set, index);
+    float fluxes[VIC_MAX_TERMS];
+    vic_fit_terms(&scale->basis, set->whitened ? set->whitened + slot : strip->values + lane,
+                  VIC_STRIP, gain / scale->response, fluxes);
+    for (int k = 0; k < set->term_count; k++)
+        set->fluxes[slot + k * VIC_STRIP] += fluxes[k];
     for (int target = 0; target < scales->count; target++) {
-        vic_overlay overlay =
-            vic_couple(couplings, source, strip->x + lane, strip->y, flux, target);
+        if (!sets->of[target].cell_count)
+            continue;
+        vic_overlay overlay;
+        vic_couple(couplings, source, strip->x + lane, strip->y, target, &overlay);
+        vic_mix_terms(&scales->scales[target].basis, fluxes, overlay.amounts);
         vic_active_set_subtract(&sets->of[target], &overlay);
     }
 }
@@ -56,12 +64,14 @@ static void draw_component(const vic_plane *shape, int x, int y, float flux, con
                         &(vic_tap){0, flux}, 1, width);
 }
 
-static void draw_components(vic_scale *scale, const vic_active_set *set, const vic_plane *image) {
+static void draw_components(vic_scale *scale, const vic_active_set *set, int term,
+                            const vic_plane *image) {
     for (int i = 0; i < set->strip_count * VIC_STRIP; i++) {
-        if (set->fluxes[i] == 0)
+        float flux = set->fluxes[vic_active_set_slot(set, i) + term * VIC_STRIP];
+        if (flux == 0)
             continue;
         int x = set->strips[i / VIC_STRIP].x + i % VIC_STRIP, y = set->strips[i / VIC_STRIP].y;
-        draw_component(&scale->shape, x << scale->level, y << scale->level, set->fluxes[i], image,
+        draw_component(&scale->shape, x << scale->level, y << scale->level, flux, image,
                        set->loops);
         vic_scale_mark(scale, x, y);
     }
@@ -85,10 +95,12 @@ vic_status vic_clark_cycle(const vic_problem *problem, vic_scales *scales,
             VIC_TRY(vic_cycle_report(problem, cycle, error));
     }
 
-    vic_plane step = {cycle->step, 0, 0, problem->geometry.nx, problem->geometry.ny};
-    for (int s = 0; s < scales->count; s++)
-        draw_components(&scales->scales[s], &sets.of[s], &step);
-    for (size_t i = 0; problem->mask && i < vic_plane_size(&step); i++)
-        step.values[i] = problem->mask[i] ? step.values[i] : 0;
+    for (int term = 0; term < scales->term_count; term++) {
+        vic_plane step = vic_image_plane(problem->geometry, cycle->step, term);
+        for (int s = 0; s < scales->count; s++)
+            draw_components(&scales->scales[s], &sets.of[s], term, &step);
+        for (size_t i = 0; problem->mask && i < vic_plane_size(&step); i++)
+            step.values[i] = problem->mask[i] ? step.values[i] : 0;
+    }
     return VIC_OK;
 }

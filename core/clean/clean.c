@@ -9,7 +9,9 @@
 #include "clean/hogbom.h"
 #include "clean/ledger.h"
 #include "clean/pace.h"
+#include "clean/rounds.h"
 #include "clean/sidelobes.h"
+#include "mask/morphology.h"
 
 /* A cycle has diverged if it leaves the peak this far above the lowest so far, */
 #define MOST_GROWTH 1.3
@@ -17,10 +19,13 @@
 #define MOST_MISJUDGEMENT 2
 /* Cleaning below the goal by the residual's error, up to this part, often saves a major cycle. */
 #define MOST_MARGIN 0.05
+#define ROUND_TOLERANCE 1.01
 
 typedef struct {
-    const vic_problem *problem;
+    vic_problem *problem; /* a copy, whose mask may be the automatic one */
     const vic_clean_settings *settings;
+    vic_outcome *outcome;
+    vic_automask *automask; /* may be NULL */
     vic_scales *scales;
     vic_ledger *ledger;
     vic_hogbom *hogbom;       /* either this */
@@ -31,12 +36,14 @@ typedef struct {
     double progress;
     struct standing {
         vic_goal goal;
+        vic_rounds rounds;
         long iterations;
         double lowest_peak;
     } now, exact; /* the second is from when the residual was last exact */
 } cleaner;
 
 static void release_cleaner(cleaner *c) {
+    vic_automask_free(c->automask);
     vic_scales_free(c->scales);
     vic_ledger_free(c->ledger);
     vic_hogbom_free(c->hogbom);
@@ -51,6 +58,8 @@ static vic_status check_settings(const vic_clean_settings *s, vic_error *error) 
         return VIC_FAIL(error, VIC_BAD_PARAMETER, "threshold and nsigma must not be negative");
     if (!(s->cyclefactor > 0))
         return VIC_FAIL(error, VIC_BAD_PARAMETER, "cyclefactor must be above 0");
+    if (!(fabs(s->smallscalebias) <= 1))
+        return VIC_FAIL(error, VIC_BAD_PARAMETER, "smallscalebias must be from -1 to 1");
     if (s->scale_count < 0 || s->scale_count > VIC_MAX_SCALES)
         return VIC_FAIL(error, VIC_BAD_PARAMETER, "there may be at most %d scales", VIC_MAX_SCALES);
     for (int i = 0; i < s->scale_count; i++)
@@ -59,19 +68,29 @@ static vic_status check_settings(const vic_clean_settings *s, vic_error *error) 
     return VIC_OK;
 }
 
-static vic_status prepare(cleaner *c, vic_error *error) {
+static vic_status start_automask(cleaner *c, uint8_t *mask, vic_error *error) {
+    VIC_TRY(vic_automask_create(c->problem, c->settings->automask, c->outcome->sidelobe, mask,
+                                &c->automask, error));
+    c->problem->mask = mask;
+    return vic_automask_update(c->automask, false, &(bool){false}, error);
+}
+
+static vic_status prepare(cleaner *c, uint8_t *mask, vic_error *error) {
     const vic_problem *problem = c->problem;
-    size_t pixels = vic_pixel_count(problem->geometry);
-    if (isnan(vic_peak(problem->residual, pixels) + vic_peak(problem->psf, 4 * pixels)))
+    size_t pixels = vic_pixel_count(problem->geometry), terms = vic_terms_of(problem);
+    if (isnan(vic_peak(problem->residual, pixels * terms) +
+              vic_peak(problem->psf, 4 * pixels * (2 * terms - 1))))
         return VIC_FAIL(error, VIC_BAD_INPUT, "the residual or the PSF is not finite everywhere");
-    double sidelobe = vic_sidelobe_level(problem);
+    double sidelobe = c->outcome->sidelobe = vic_sidelobe_level(problem);
+    if (c->settings->automask)
+        VIC_TRY(start_automask(c, mask, error));
     VIC_TRY(vic_scales_create(problem, c->settings, &c->scales, error));
     VIC_TRY(vic_ledger_create(problem, sidelobe, &c->ledger, error));
     c->pace = vic_pace_start(problem, c->settings, sidelobe, vic_ledger_error_rate(c->ledger));
-    c->step = VIC_NEW(float, pixels);
+    c->step = VIC_NEW(float, pixels * terms);
     if (!c->step)
         return VIC_OUT_OF_MEMORY(error);
-    if (c->settings->algorithm == VIC_HOGBOM)
+    if (c->settings->algorithm == VIC_HOGBOM && terms == 1)
         return vic_hogbom_create(problem, c->ledger->convolver, &c->hogbom, error);
     return vic_couplings_create(problem, c->scales, &c->couplings, error);
 }
@@ -120,9 +139,16 @@ static vic_status major_cycle(cleaner *c, vic_error *error) {
     return VIC_OK;
 }
 
+/* Whether more than the record depends on where a round ends. */
+static bool keeps_to_rounds(const cleaner *c) {
+    return c->automask || c->settings->major_cycles > 0;
+}
+
 /* The level that the next minor cycle aims for, unless the goal is higher. */
 static double next_level(const cleaner *c) {
-    return vic_pace_fraction(&c->pace, vic_ledger_error_rate(c->ledger)) * c->now.goal.level;
+    const struct standing *now = &c->now;
+    double level = vic_pace_fraction(&c->pace, vic_ledger_error_rate(c->ledger)) * now->goal.level;
+    return keeps_to_rounds(c) && now->rounds.is_open ? fmax(level, now->rounds.level) : level;
 }
 
 static vic_cycle plan_cycle(const cleaner *c) {
@@ -130,9 +156,8 @@ static vic_cycle plan_cycle(const cleaner *c) {
     vic_cycle cycle = vic_pace_cycle(&c->pace);
     cycle.progress = c->progress;
     cycle.step = c->step;
-    if (c->settings->niter >= 0)
-        cycle.most_iterations =
-            VIC_MIN(cycle.most_iterations, c->settings->niter - c->now.iterations);
+    long allowed = vic_rounds_allowance(&c->now.rounds, c->settings, c->now.iterations);
+    cycle.most_iterations = VIC_MIN(cycle.most_iterations, allowed);
     double margin = fmin(vic_ledger_error(c->ledger) / goal->final_level, MOST_MARGIN);
     for (int s = 0; s < c->scales->count; s++) {
         float weight = c->scales->scales[s].weight;
@@ -151,7 +176,7 @@ static double misjudgement(const cleaner *c, const vic_cycle *cycle) {
 }
 
 /* Puts the cycle's components into the model if they leave a better residual. */
-static vic_status judge_cycle(cleaner *c, const vic_cycle *cycle, vic_error *error) {
+static vic_status judge_cycle(cleaner *c, const vic_cycle *cycle, bool *is_kept, vic_error *error) {
     bool improves = vic_ledger_try(c->ledger, c->step);
     vic_status status = vic_scales_look(c->scales, error);
     double misjudged = misjudgement(c, cycle);
@@ -170,25 +195,64 @@ static vic_status judge_cycle(cleaner *c, const vic_cycle *cycle, vic_error *err
         VIC_TRY(vic_scales_look(c->scales, error));
     }
     vic_pace_after_minor(&c->pace, cycle, misjudged, kept, c->now.goal.level);
+    *is_kept = kept;
     return VIC_OK;
 }
 
+/* A mask that grows takes in peaks that are higher than any so far. */
+static vic_status update_mask(cleaner *c, vic_error *error) {
+    bool has_grown;
+    VIC_TRY(vic_automask_update(c->automask, c->now.goal.level == 0, &has_grown, error));
+    if (!has_grown)
+        return VIC_OK;
+    VIC_TRY(vic_scales_allow(c->scales, c->problem, error));
+    VIC_TRY(vic_scales_look(c->scales, error));
+    vic_goal_reconsider(&c->now.goal);
+    vic_pace_restart(&c->pace);
+    c->now.lowest_peak = INFINITY;
+    take_stock(c);
+    c->exact.lowest_peak = fmax(c->exact.lowest_peak, c->now.lowest_peak);
+    return VIC_OK;
+}
+
+static vic_status end_round(cleaner *c, vic_error *error) {
+    struct standing *now = &c->now;
+    vic_rounds_close(&now->rounds, c->problem, now->iterations, c->outcome);
+    if (c->ledger->is_exact)
+        c->exact = *now;
+    return c->automask ? update_mask(c, error) : VIC_OK;
+}
+
 static vic_status minor_cycle(cleaner *c, vic_error *error) {
+    struct standing *now = &c->now;
+    vic_rounds_open(&now->rounds, c->problem, c->settings, &now->goal, now->iterations, c->outcome);
+    bool aims_at_end = next_level(c) <= now->rounds.level, kept;
     vic_cycle cycle = plan_cycle(c);
     VIC_TRY(vic_cycle_report(c->problem, &cycle, error));
-    memset(c->step, 0, vic_pixel_count(c->problem->geometry) * sizeof *c->step);
+    memset(c->step, 0, c->ledger->values * sizeof *c->step);
     VIC_TRY(c->hogbom ? vic_hogbom_cycle(c->hogbom, &c->scales->scales[0], &cycle, error)
                       : vic_clark_cycle(c->problem, c->scales, c->couplings, &cycle, error));
     c->cycles++;
-    return judge_cycle(c, &cycle, error);
+    VIC_TRY(judge_cycle(c, &cycle, &kept, error));
+    bool has_arrived = now->goal.level <= ROUND_TOLERANCE * now->rounds.level ||
+                       (aims_at_end && cycle.iterations < cycle.most_iterations);
+    if (kept && (has_arrived || !vic_rounds_allowance(&now->rounds, c->settings, now->iterations)))
+        return end_round(c, error);
+    return VIC_OK;
+}
+
+static bool is_mask_empty(const vic_problem *problem) {
+    return !vic_mask_size(problem->mask, vic_pixel_count(problem->geometry));
 }
 
 static bool is_finished(const cleaner *c, vic_stop_reason *reason) {
     const vic_goal *goal = &c->now.goal;
     if (goal->level == 0)
-        *reason = goal->reason;
+        *reason = is_mask_empty(c->problem) ? VIC_STOP_EMPTY_MASK : goal->reason;
     else if (c->now.iterations == c->settings->niter)
         *reason = VIC_STOP_NITER;
+    else if (c->now.rounds.count + 1 == c->settings->major_cycles)
+        *reason = VIC_STOP_NMAJOR;
     else if (vic_pace_has_stalled(&c->pace))
         *reason = goal->is_deep ? VIC_STOP_NOISE : VIC_STOP_STALLED;
     else
@@ -211,29 +275,20 @@ static vic_status run_cycles(cleaner *c, vic_stop_reason *reason, vic_error *err
     }
 }
 
-vic_status vic_clean(const vic_problem *problem, const vic_clean_settings *settings,
-                     vic_outcome *outcome, vic_error *error) {
+vic_status vic_clean_and_mask(const vic_problem *problem, const vic_clean_settings *settings,
+                              uint8_t *mask, vic_outcome *outcome, vic_error *error) {
     VIC_TRY(check_settings(settings, error));
+    vic_problem own = *problem;
+    *outcome = (vic_outcome){.stop_reason = VIC_STOP_STALLED};
     __attribute__((cleanup(release_cleaner)))
-    cleaner c = {problem, settings, .now.lowest_peak = INFINITY};
-    VIC_TRY(prepare(&c, error));
-    vic_stop_reason reason = VIC_STOP_STALLED;
-    vic_status status = run_cycles(&c, &reason, error);
+    cleaner c = {&own, settings, outcome, .now.lowest_peak = INFINITY};
+    VIC_TRY(prepare(&c, mask, error));
+    vic_status status = run_cycles(&c, &outcome->stop_reason, error);
     vic_ledger_revert(c.ledger);
-    *outcome = (vic_outcome){.stop_reason = reason,
-                             .iterations = c.exact.iterations,
-                             .cycles = c.cycles,
-                             .rollbacks = c.pace.rollbacks,
-                             .noise = c.exact.goal.noise};
+    vic_rounds_finish(&c.exact.rounds, &own, c.exact.iterations, outcome);
+    outcome->iterations = c.exact.iterations;
+    outcome->cycles = c.cycles;
+    outcome->rollbacks = c.pace.rollbacks;
+    outcome->noise = c.exact.goal.noise;
     return status;
-}
-
-static vic_status run_clean(const void *settings, const vic_problem *problem, vic_outcome *outcome,
-                            vic_findings *findings, vic_error *error) {
-    (void)findings;
-    return vic_clean(problem, settings, outcome, error);
-}
-
-vic_deconvolver vic_clean_deconvolver(const vic_clean_settings *settings) {
-    return (vic_deconvolver){run_clean, settings, .work = "component", .pixel_bytes = 50};
 }

@@ -29,7 +29,8 @@ enum {
 typedef struct {
     float *values;
     int level, reach;
-    int width; /* of a row or an interleave, with its margins */
+    int width;      /* of a row or an interleave, with its margins */
+    ptrdiff_t size; /* of one PSF's values; the next PSF's follow */
 } patch;
 
 struct vic_couplings {
@@ -38,13 +39,13 @@ struct vic_couplings {
 };
 
 static vic_status tabulate_overlap(const vic_scales *scales, const vic_scale *smaller,
-                                   const vic_scale *larger, int level, int reach, vic_plane *out,
-                                   vic_error *error) {
+                                   const vic_scale *larger, int psf, int level, int reach,
+                                   vic_plane *out, vic_error *error) {
     int steps = larger->level - level, radii[MOST_REFINEMENT + 1] = {reach};
     for (int i = 1; i <= steps; i++)
         radii[i] = radii[i - 1] / 2 + INTERPOLATION_MARGIN;
     VIC_TRY(vic_plane_allocate(out, vic_square(radii[steps]), error));
-    VIC_TRY(vic_scales_overlap(scales, smaller, larger, out, error));
+    VIC_TRY(vic_scales_overlap(scales, smaller, larger, psf, out, error));
     while (steps-- > 0) {
         VIC_AUTO_PLANE coarser = *out;
         VIC_TRY(vic_plane_allocate(out, vic_square(radii[steps]), error));
@@ -68,39 +69,48 @@ static void interleave_row(const float *row, int count, int ratio, float *out, i
             out[j++] = row[i];
 }
 
-static vic_status store_patch(const vic_plane *overlap, int level, int target_level, patch *p,
-                              vic_error *error) {
-    int reach = overlap->nx / 2;
+static vic_status allocate_patch(int level, int reach, int target_level, int psf_count, patch *p,
+                                 vic_error *error) {
     int finer = VIC_MAX(level - target_level, 0), coarser = VIC_MAX(target_level - level, 0);
-    *p = (patch){NULL, level, reach, (2 * reach << finer >> coarser) + 1 + 2 * MARGIN};
-    size_t stride = (size_t)p->width << coarser;
-    p->values = VIC_NEW_ZEROED(float, overlap->ny * stride);
-    if (!p->values)
-        return VIC_OUT_OF_MEMORY(error);
+    int width = (2 * reach << finer >> coarser) + 1 + 2 * MARGIN;
+    *p = (patch){NULL, level, reach, width, (2 * reach + 1) * ((ptrdiff_t)width << coarser)};
+    p->values = VIC_NEW_ZEROED(float, p->size * psf_count);
+    return p->values ? VIC_OK : VIC_OUT_OF_MEMORY(error);
+}
+
+static void store_patch(const vic_plane *overlap, int target_level, int psf, const patch *p) {
+    int finer = VIC_MAX(p->level - target_level, 0), coarser = VIC_MAX(target_level - p->level, 0);
+    ptrdiff_t stride = (ptrdiff_t)p->width << coarser;
     for (int j = 0; j < overlap->ny; j++) {
-        const float *row = vic_plane_at(overlap, -reach, j - reach);
-        float *out = p->values + j * stride + MARGIN;
+        const float *row = vic_plane_at(overlap, -p->reach, j - p->reach);
+        float *out = p->values + psf * p->size + j * stride + MARGIN;
         if (finer)
             stretch_row(row, overlap->nx, 1 << finer, out);
         else
             interleave_row(row, overlap->nx, 1 << coarser, out, p->width);
     }
-    return VIC_OK;
 }
 
 static vic_status couple_pair(const vic_scales *scales, int small, int large, int least_reach,
                               vic_couplings *couplings, vic_error *error) {
     const vic_scale *smaller = &scales->scales[small], *larger = &scales->scales[large];
-    const vic_plane *image = &scales->residual.levels[0];
+    const vic_plane *image = &scales->residuals[0].levels[0];
     int level = VIC_MAX(smaller->level, larger->level - MOST_REFINEMENT);
     int pixels = VIC_MAX(least_reach, (int)(REACH_IN_SIZES * larger->size));
     int reach = (VIC_MIN(pixels, VIC_MAX(image->nx, image->ny)) >> level) + 1;
-    VIC_AUTO_PLANE overlap = {0};
-    VIC_TRY(tabulate_overlap(scales, smaller, larger, level, reach, &overlap, error));
-    VIC_TRY(store_patch(&overlap, level, smaller->level, &couplings->patches[large][small], error));
-    if (small == large)
-        return VIC_OK;
-    return store_patch(&overlap, level, larger->level, &couplings->patches[small][large], error);
+    int psf_count = 2 * scales->term_count - 1;
+    patch *down = &couplings->patches[large][small], *up = &couplings->patches[small][large];
+    VIC_TRY(allocate_patch(level, reach, smaller->level, psf_count, down, error));
+    if (up != down)
+        VIC_TRY(allocate_patch(level, reach, larger->level, psf_count, up, error));
+    for (int psf = 0; psf < psf_count; psf++) {
+        VIC_AUTO_PLANE overlap = {0};
+        VIC_TRY(tabulate_overlap(scales, smaller, larger, psf, level, reach, &overlap, error));
+        store_patch(&overlap, smaller->level, psf, down);
+        if (up != down)
+            store_patch(&overlap, larger->level, psf, up);
+    }
+    return VIC_OK;
 }
 
 /* In pixels, for the small scales. */
@@ -143,27 +153,29 @@ static int move_to_lattice(int coordinate, int from, int to) {
     return (coordinate + (1 << (shift - 1)) - 1 + (coordinate >> shift & 1)) >> shift;
 }
 
-vic_overlay vic_couple(const vic_couplings *couplings, int source, int x, int y, float flux,
-                       int target) {
+void vic_couple(const vic_couplings *couplings, int source, int x, int y, int target,
+                vic_overlay *overlay) {
     const patch *p = &couplings->patches[source][target];
     int left = move_to_lattice(x, couplings->levels[source], p->level) - p->reach;
     int top = move_to_lattice(y, couplings->levels[source], p->level) - p->reach;
     int shift = couplings->levels[target] - p->level, ratio = 1 << abs(shift);
-    vic_overlay overlay = {p->values, .width = p->width - MARGIN, .amount = flux};
+    overlay->width = p->width - MARGIN;
+    overlay->term_stride = p->size;
     if (shift <= 0) {
-        overlay.stride = p->width;
-        overlay.row_shift = -shift;
-        overlay.left = left * ratio - MARGIN;
-        overlay.top = top * ratio - ratio / 2;
-        overlay.height = (2 * p->reach + 1) * ratio;
-        return overlay;
+        overlay->values = p->values;
+        overlay->stride = p->width;
+        overlay->row_shift = -shift;
+        overlay->left = left * ratio - MARGIN;
+        overlay->top = top * ratio - ratio / 2;
+        overlay->height = (2 * p->reach + 1) * ratio;
+        return;
     }
     /* The patch's first row and column that meet the target's lattice. */
     int row = -top & (ratio - 1), column = -left & (ratio - 1);
-    overlay.values += (ptrdiff_t)(row * ratio + column) * p->width;
-    overlay.stride = (ptrdiff_t)ratio * ratio * p->width;
-    overlay.left = (left + column) / ratio - MARGIN;
-    overlay.top = (top + row) / ratio;
-    overlay.height = (2 * p->reach - row) / ratio + 1;
-    return overlay;
+    overlay->values = p->values + (ptrdiff_t)(row * ratio + column) * p->width;
+    overlay->stride = (ptrdiff_t)ratio * ratio * p->width;
+    overlay->row_shift = 0;
+    overlay->left = (left + column) / ratio - MARGIN;
+    overlay->top = (top + row) / ratio;
+    overlay->height = (2 * p->reach - row) / ratio + 1;
 }

@@ -12,8 +12,9 @@ vic_status vic_couplings_create(const vic_problem *problem, const vic_scales *sc
 void vic_couplings_free(vic_couplings *couplings);
 VIC_DEFINE_AUTO(vic_couplings)
 
-/* The effect on scale `target` of `flux` at (x, y) on the lattice of scale `source`. */
-vic_overlay vic_couple(const vic_couplings *couplings, int source, int x, int y, float flux,
-                       int target);
+/* Where a component at (x, y) on the lattice of scale `source` meets scale `target`. Sets all of
+   the overlay but its amounts. */
+void vic_couple(const vic_couplings *couplings, int source, int x, int y, int target,
+                vic_overlay *overlay);
 
 #endif

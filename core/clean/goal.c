@@ -2,6 +2,7 @@
 
 #include "base/statistics.h"
 #include "clean/ledger.h"
+#include "mask/background.h"
 
 /* How far above its floor a peak may be left. A threshold is met within 1%, as in tclean. */
 #define THRESHOLD_TOLERANCE 1.01
@@ -18,6 +19,8 @@
    at large scales, emission that is still to be cleaned would move it much further. */
 #define LEAST_NOISE_RATIO 0.4
 #define MOST_NOISE_RATIO 1.3
+/* The noise must fall to this part for a deep clean to start afresh in a grown mask. */
+#define NOISE_FALL 0.8
 /* Each probe lowers the assumed noise to this part. */
 #define PROBE_STEP 0.7
 
@@ -30,7 +33,8 @@ static double noise_gain(const vic_scale *scale, double noise) {
     if (scale->size == 0)
         return 1;
     double natural = sqrtf(scale->response);
-    double found = vic_robust_sigma(scale->view.values, vic_plane_size(&scale->view)) / noise;
+    size_t count = vic_plane_size(&scale->view);
+    double found = vic_robust_sigma_within(scale->terms[0].values, scale->observed, count) / noise;
     return fmin(fmax(found, LEAST_NOISE_RATIO * natural), MOST_NOISE_RATIO * natural);
 }
 
@@ -50,8 +54,12 @@ static void find_level(vic_goal *goal, const vic_scales *scales) {
 
 /* Every scale goes down to the significance that the threshold has for a point. */
 static void aim_at_threshold(vic_goal *goal, const vic_problem *problem,
-                             const vic_clean_settings *settings, const vic_scales *scales) {
-    double threshold = fmax(settings->threshold, settings->nsigma * resolvable(goal, goal->noise));
+                             const vic_clean_settings *settings, const vic_scales *scales,
+                             double median) {
+    double above_noise = settings->nsigma * resolvable(goal, goal->noise);
+    if (settings->automask && settings->nsigma > 0)
+        above_noise = fmax(above_noise + median, above_noise / 2);
+    double threshold = fmax(settings->threshold, above_noise);
     goal->reason = settings->threshold > 0 && threshold == settings->threshold ? VIC_STOP_THRESHOLD
                                                                                : VIC_STOP_NSIGMA;
     goal->final_level = threshold;
@@ -66,11 +74,13 @@ static void aim_at_threshold(vic_goal *goal, const vic_problem *problem,
         goal->reason = VIC_STOP_STALLED;
 }
 
-/* In standard deviations, what noise alone seldom exceeds anywhere in the image. */
+/* In standard deviations, what noise alone seldom exceeds anywhere in the image. Each further
+   term lets a strength reach higher. */
 static double significance(const vic_problem *problem, double size) {
     double width = hypot(vic_beam_pixels(problem), size);
     double patches = (double)vic_pixel_count(problem->geometry) / (width * width);
-    return fmax(sqrt(2 * log(patches + 1)) + 0.3, 4);
+    double sigmas = fmax(sqrt(2 * log(patches + 1)) + 0.3, 4);
+    return sqrt(sigmas * sigmas + (vic_terms_of(problem) - 1) * 2 * log(sigmas));
 }
 
 /* Aims at what would stand out from noise of `bar` Jy/beam. */
@@ -93,7 +103,7 @@ static void begin_deep_clean(vic_goal *goal, const vic_problem *problem, const v
         const vic_scale *scale = &scales->scales[s];
         double sigma = noise * noise_gain(scale, goal->noise);
         goal->entry[s] = fmax(goal->floor[s], significance(problem, scale->size) * sigma);
-        goal->floor[s] = fmin(DEEP_SIGMAS * sigma, goal->entry[s]);
+        goal->floor[s] = fmin(DEEP_SIGMAS * sqrt(scales->term_count) * sigma, goal->entry[s]);
     }
     find_level(goal, scales);
 }
@@ -115,14 +125,21 @@ static void aim_at_noise(vic_goal *goal, const vic_problem *problem, const vic_s
         begin_deep_clean(goal, problem, scales);
 }
 
+void vic_goal_reconsider(vic_goal *goal) {
+    if (!goal->is_deep || DEEP_SIGMAS * goal->noise < NOISE_FALL * goal->final_level)
+        *goal = (vic_goal){.first_peak = goal->first_peak, .has_found_sky = goal->has_found_sky};
+}
+
 void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean_settings *settings,
                      const vic_scales *scales, long iterations) {
     size_t pixels = vic_pixel_count(problem->geometry);
     if (goal->first_peak == 0)
         goal->first_peak = vic_peak(problem->residual, pixels);
-    goal->noise = vic_robust_sigma(problem->residual, pixels);
+    vic_background background =
+        vic_measure_background(problem->residual, problem->observed, pixels);
+    goal->noise = background.sigma;
     if (settings->threshold > 0 || settings->nsigma > 0) {
-        aim_at_threshold(goal, problem, settings, scales);
+        aim_at_threshold(goal, problem, settings, scales, background.median);
     } else if (!goal->is_deep) {
         goal->reason = VIC_STOP_NOISE;
         goal->deep_limit =

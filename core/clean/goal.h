@@ -21,6 +21,9 @@ typedef struct {
     double deep_limit; /* and ends at this many components */
 } vic_goal;
 
+/* After the mask has grown: a depth that was chosen by a higher noise is chosen again. */
+void vic_goal_reconsider(vic_goal *goal);
+
 /* Sets the goal for the present views. `goal` starts as zeros. */
 void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean_settings *settings,
                      const vic_scales *scales, long iterations);

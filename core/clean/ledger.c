@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/statistics.h"
+#include "clean/terms.h"
 
 /* The PSF's own error, from gridding, beside its peak. */
 #define GRIDDING_ERROR 1e-5
@@ -23,7 +24,7 @@ static double error_rate_at(const vic_ledger *ledger, double distance) {
 }
 
 static void save(vic_ledger *ledger) {
-    size_t bytes = vic_pixel_count(ledger->problem->geometry) * sizeof(float);
+    size_t bytes = ledger->values * sizeof(float);
     memcpy(ledger->exact_model, ledger->problem->model, bytes);
     memcpy(ledger->exact_residual, ledger->problem->residual, bytes);
 }
@@ -31,11 +32,34 @@ static void save(vic_ledger *ledger) {
 void vic_ledger_revert(vic_ledger *ledger) {
     if (ledger->is_exact)
         return;
-    size_t bytes = vic_pixel_count(ledger->problem->geometry) * sizeof(float);
+    size_t bytes = ledger->values * sizeof(float);
     memcpy(ledger->problem->model, ledger->exact_model, bytes);
     memcpy(ledger->problem->residual, ledger->exact_residual, bytes);
     ledger->is_exact = true;
     ledger->forecast = 0;
+}
+
+/* NULL for the first PSF's, which is the convolver's own. */
+static float *transfer_of(const vic_ledger *ledger, int psf) {
+    return psf ? ledger->transfers + (psf - 1) * vic_transfer_floats(ledger->convolver) : NULL;
+}
+
+static vic_status transform_psfs(vic_ledger *ledger, vic_error *error) {
+    vic_geometry g = ledger->problem->geometry;
+    vic_kernel kernel = {ledger->problem->psf, 2 * g.nx, 2 * g.ny};
+    VIC_TRY(vic_convolver_create(g.nx, g.ny, kernel, &ledger->convolver, error));
+    int others = 2 * (vic_terms_of(ledger->problem) - 1);
+    if (!others)
+        return VIC_OK;
+    ledger->transfers = VIC_NEW(float, others * vic_transfer_floats(ledger->convolver));
+    ledger->one_change = VIC_NEW(float, vic_pixel_count(g));
+    if (!ledger->transfers || !ledger->one_change)
+        return VIC_OUT_OF_MEMORY(error);
+    for (int psf = 1; psf <= others; psf++) {
+        kernel.values += 4 * vic_pixel_count(g);
+        vic_transform_kernel(ledger->convolver, kernel, transfer_of(ledger, psf));
+    }
+    return VIC_OK;
 }
 
 vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_ledger **result,
@@ -43,21 +67,21 @@ vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_le
     VIC_AUTO_PTR(vic_ledger) ledger = VIC_NEW(vic_ledger, 1);
     if (!ledger)
         return VIC_OUT_OF_MEMORY(error);
-    vic_geometry g = problem->geometry;
-    *ledger = (vic_ledger){problem, .scratch = VIC_NEW(float, vic_pixel_count(g)), .is_exact = true,
-                                                       .sidelobe = sidelobe, .correction = 1};
+    size_t values = vic_pixel_count(problem->geometry) * vic_terms_of(problem);
+    *ledger = (vic_ledger){problem, .values = values, .is_exact = true, .sidelobe = sidelobe,
+                           .correction = 1};
     if (problem->exact_residual) {
-        ledger->exact_model = VIC_NEW(float, vic_pixel_count(g));
-        ledger->exact_residual = VIC_NEW(float, vic_pixel_count(g));
+        ledger->exact_model = VIC_NEW(float, values);
+        ledger->exact_residual = VIC_NEW(float, values);
         if (!ledger->exact_model || !ledger->exact_residual)
             return VIC_OUT_OF_MEMORY(error);
         save(ledger);
         ledger->error_rate = error_rate_at(ledger, 1.0 / 3); /* flux spread evenly */
     }
+    ledger->scratch = VIC_NEW(float, values);
     if (!ledger->scratch)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_convolver_create(g.nx, g.ny, (vic_kernel){problem->psf, 2 * g.nx, 2 * g.ny},
-                                 &ledger->convolver, error));
+    VIC_TRY(transform_psfs(ledger, error));
     *result = vic_steal(&ledger);
     return VIC_OK;
 }
@@ -66,7 +90,9 @@ void vic_ledger_free(vic_ledger *ledger) {
     if (!ledger)
         return;
     vic_convolver_free(ledger->convolver);
+    free(ledger->transfers);
     free(ledger->scratch);
+    free(ledger->one_change);
     free(ledger->exact_model);
     free(ledger->exact_residual);
     free(ledger);
@@ -138,30 +164,44 @@ static double error_rate(const vic_ledger *ledger, effect e) {
     return error_rate_at(ledger, e.spread / (e.flux * corner * corner));
 }
 
+static effect subtract_from_term(vic_ledger *ledger, const float *step, int term) {
+    const vic_problem *problem = ledger->problem;
+    size_t pixels = vic_pixel_count(problem->geometry), start = term * pixels;
+    float *change = ledger->scratch + start;
+    vic_convolve_by(ledger->convolver, transfer_of(ledger, term), step, change);
+    for (int k = 1; k < vic_terms_of(problem); k++) {
+        vic_convolve_by(ledger->convolver, transfer_of(ledger, term + k), step + k * pixels,
+                        ledger->one_change);
+        add(change, ledger->one_change, 1, pixels);
+    }
+    return subtract(problem->geometry, step + start, change, problem->residual + start);
+}
+
 bool vic_ledger_try(vic_ledger *ledger, const float *step) {
     const vic_problem *problem = ledger->problem;
-    vic_convolve(ledger->convolver, step, ledger->scratch);
-    effect e = subtract(problem->geometry, step, ledger->scratch, problem->residual);
+    effect e = subtract_from_term(ledger, step, 0);
+    for (int term = 1; term < vic_terms_of(problem); term++)
+        e.improvement += subtract_from_term(ledger, step, term).improvement;
     ledger->change = e.change;
     ledger->error_rate = problem->exact_residual ? error_rate(ledger, e) : 0;
     return e.improvement > 0;
 }
 
 void vic_ledger_keep(vic_ledger *ledger, const float *step) {
-    add(ledger->problem->model, step, 1, vic_pixel_count(ledger->problem->geometry));
+    add(ledger->problem->model, step, 1, ledger->values);
     ledger->is_exact = !ledger->problem->exact_residual;
     ledger->forecast += ledger->error_rate * ledger->change;
 }
 
 void vic_ledger_undo(vic_ledger *ledger) {
-    add(ledger->problem->residual, ledger->scratch, 1, vic_pixel_count(ledger->problem->geometry));
+    add(ledger->problem->residual, ledger->scratch, 1, ledger->values);
 }
 
 /* Chi-squared is quadratic in the model, so its slopes at the two ends of a step give its fall. A
    slope that has steepened is no chi-squared's. */
 static bool improves_on_last(const vic_ledger *ledger, const float *exact) {
     double first_slope = 0, last_slope = 0;
-    for (size_t i = 0; i < vic_pixel_count(ledger->problem->geometry); i++) {
+    for (size_t i = 0; i < ledger->values; i++) {
         double step = ledger->problem->model[i] - ledger->exact_model[i];
         first_slope += step * ledger->exact_residual[i];
         last_slope += step * exact[i];
@@ -171,7 +211,7 @@ static bool improves_on_last(const vic_ledger *ledger, const float *exact) {
 
 vic_status vic_ledger_verify(vic_ledger *ledger, double ceiling, bool *kept, vic_error *error) {
     const vic_problem *problem = ledger->problem;
-    size_t count = vic_pixel_count(problem->geometry);
+    size_t count = ledger->values;
     float *exact = ledger->scratch;
     VIC_TRY(problem->exact_residual(problem->context, problem->model, exact, error));
     bool has_improved = improves_on_last(ledger, exact);

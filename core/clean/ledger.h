@@ -9,7 +9,10 @@
 typedef struct {
     const vic_problem *problem;
     vic_convolver *convolver;
-    float *scratch;
+    float *transfers;                    /* of the PSFs after the first */
+    size_t values;                       /* in all the terms of an image */
+    float *scratch;                      /* that many */
+    float *one_change;                   /* one image; NULL with one term */
     float *exact_model, *exact_residual; /* the last such pair; NULL if the PSF is exact */
     bool is_exact;                       /* whether the problem's residual is */
     double sidelobe;

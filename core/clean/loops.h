@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/simd.h"
+#include "clean/terms.h"
 
 enum {
     VIC_STRIP = 8
@@ -29,7 +30,9 @@ typedef struct {
     ptrdiff_t stride;
     int row_shift;
     int left, top, width, height; /* the starts that it reaches */
-    float amount;
+    ptrdiff_t term_stride;        /* from one PSF's pattern to the next */
+    /* For each of a position's whitened terms, the amount of each pattern. */
+    float amounts[VIC_MAX_TERMS][VIC_MAX_PSF_TERMS];
 } vic_overlay;
 
 /* The state of a position. Those that have a component make up the automatic mask. */
@@ -53,6 +56,13 @@ typedef struct {
     float (*peak)(const float *values, ptrdiff_t stride, int width, int height);
     /* Subtracts the overlay, and returns the largest magnitude that is left. */
     float (*subtract)(vic_strip *strips, int count, const vic_overlay *overlay);
+    /* The same for strips that hold strengths. `terms` has their whitened values, VIC_STRIP for
+       each of `term_count` terms, strip after strip. */
+    float (*subtract_terms)(vic_strip *strips, float *terms, int term_count, int count,
+                            const vic_overlay *overlay);
+    /* The strengths of `count` positions, from the residual's terms. */
+    void (*strengths)(const vic_term_basis *basis, const float *const *terms, float *out,
+                      int count);
     vic_extremes (*extremes)(const float *values, const uint8_t *states, int count);
     /* Copies the values, with NaN where forbidden, or without a component and below `entry`. */
     void (*gate)(const float *values, const uint8_t *states, float entry, float *out, int count);

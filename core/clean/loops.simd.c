@@ -78,23 +78,84 @@ static float peak(const float *values, ptrdiff_t stride, int width, int height) 
     return VIC_MAX(largest_lane(peaks), ragged);
 }
 
-static float subtract(vic_strip *strips, int count, const vic_overlay *overlay) {
-    const vic_overlay o = *overlay;
+/* Subtracts from the whitened terms of some lanes, and returns their strength. */
+VIC_INLINE strip_floats subtract_patterns(float *terms, int term_count, const float *pattern,
+                                          const vic_overlay *o) {
+    strip_floats power = {0};
+#pragma GCC unroll 3
+    for (int k = 0; k < term_count; k++) {
+        strip_floats *at = (strip_floats *)(terms + k * VIC_STRIP), value = *at;
+#pragma GCC unroll 5
+        for (int m = 0; m < k + term_count; m++)
+            value -= o->amounts[k][m] * *(const strip_floats *)(pattern + m * o->term_stride);
+        *at = value;
+        power += value * value;
+    }
+#if VIC_LANES >= 8
+    return _mm256_sqrt_ps(power);
+#else
+    for (int lane = 0; lane < STRIP_LANES; lane++)
+        power[lane] = sqrtf(power[lane]);
+    return power;
+#endif
+}
+
+VIC_INLINE float subtract_overlay(vic_strip *restrict strips, float *restrict terms, int term_count,
+                                  int count, const vic_overlay *restrict o) {
     strip_floats peaks = {0};
-    for (vic_strip *strip = strips; strip < strips + count; strip++) {
-        unsigned x = strip->x - o.left, y = strip->y - o.top;
-        bool reached = x < (unsigned)o.width && y < (unsigned)o.height;
+    for (ptrdiff_t s = 0; s < count; s++) {
+        unsigned x = strips[s].x - o->left, y = strips[s].y - o->top;
+        bool reached = x < (unsigned)o->width && y < (unsigned)o->height;
         VIC_UNROLL
         for (int i = 0; i < VIC_STRIP; i += STRIP_LANES) {
-            strip_floats *at = (strip_floats *)(strip->values + i), value = *at;
-            if (reached)
-                *at = value -=
-                    o.amount *
-                    *(const strip_floats *)(o.values + (y >> o.row_shift) * o.stride + x + i);
+            strip_floats *at = (strip_floats *)(strips[s].values + i), value = *at;
+            if (reached) {
+                const float *pattern = o->values + (y >> o->row_shift) * o->stride + x + i;
+                *at = value = term_count == 1
+                                  ? value - o->amounts[0][0] * *(const strip_floats *)pattern
+                                  : subtract_patterns(terms + s * term_count * VIC_STRIP + i,
+                                                      term_count, pattern, o);
+            }
             peaks = raise_peak(peaks, value);
         }
     }
     return largest_lane(peaks);
+}
+
+static float subtract(vic_strip *strips, int count, const vic_overlay *overlay) {
+    return subtract_overlay(strips, NULL, 1, count, overlay);
+}
+
+static float subtract_terms(vic_strip *strips, float *terms, int term_count, int count,
+                            const vic_overlay *overlay) {
+    switch (term_count) {
+    case 2:
+        return subtract_overlay(strips, terms, 2, count, overlay);
+    case 3:
+        return subtract_overlay(strips, terms, 3, count, overlay);
+    default:
+        return subtract_overlay(strips, terms, term_count, count, overlay);
+    }
+}
+
+static void strengths(const vic_term_basis *basis, const float *const *terms, float *out,
+                      int count) {
+    enum {
+        BLOCK = 256
+    };
+    for (int first = 0; first < count; first += BLOCK) {
+        int length = VIC_MIN(BLOCK, count - first);
+        float power[BLOCK] = {0};
+        for (int k = 0; k < basis->measured; k++) {
+            float whitened[BLOCK] = {0};
+            for (int j = 0; j <= k; j++)
+                add_taps(whitened, terms[j] + first, &(vic_tap){0, basis->rows[k][j]}, 1, length);
+            for (int i = 0; i < BLOCK; i++)
+                power[i] += whitened[i] * whitened[i];
+        }
+        for (int i = 0; i < length; i++)
+            out[first + i] = sqrtf(power[i]);
+    }
 }
 
 static vic_extremes extremes(const float *values, const uint8_t *states, int count) {
@@ -122,4 +183,5 @@ static void gate(const float *values, const uint8_t *states, float entry, float 
     }
 }
 
-const vic_clean_loops VIC_SIMD_NAME(vic_clean_loops) = {add_taps, peak, subtract, extremes, gate};
+const vic_clean_loops VIC_SIMD_NAME(vic_clean_loops) = {
+    add_taps, peak, subtract, subtract_terms, strengths, extremes, gate};

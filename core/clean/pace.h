@@ -7,10 +7,11 @@
 /* Counts the cycles since the level last fell by a tenth. */
 typedef struct {
     double milestone;
-    int idle_cycles;
+    double idle_cycles; /* one that the user's limits cut short counts in part */
 } vic_patience;
 
 typedef struct {
+    const vic_clean_settings *settings;
     double gain, fraction; /* without caution */
     double beams;          /* in the image */
     double futile_level;   /* below it, slow progress is not worth waiting for */
@@ -20,6 +21,9 @@ typedef struct {
     int successes, rollbacks;
     vic_patience minor, major;
 } vic_pace;
+
+/* The part of the peak that a cycle leaves, brought within the settings' bounds. */
+double vic_bound_fraction(const vic_clean_settings *settings, double fraction);
 
 /* Here and below, `error_rate` is the PSF's error over the change that it makes to the residual. */
 vic_pace vic_pace_start(const vic_problem *problem, const vic_clean_settings *settings,
@@ -36,6 +40,9 @@ vic_cycle vic_pace_cycle(const vic_pace *pace);
 void vic_pace_after_minor(vic_pace *pace, const vic_cycle *cycle, double misjudgement, bool kept,
                           double level);
 void vic_pace_after_major(vic_pace *pace, bool kept, double level);
+
+/* Forgets the levels so far, as when the mask has grown. */
+void vic_pace_restart(vic_pace *pace);
 
 bool vic_pace_has_stalled(const vic_pace *pace);
 

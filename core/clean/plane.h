@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "measure/geometry.h"
 
 /* It counts as 0 outside the rectangle. */
 typedef struct {
@@ -20,6 +21,11 @@ static inline float *vic_plane_at(const vic_plane *plane, int x, int y) {
 
 static inline size_t vic_plane_size(const vic_plane *plane) {
     return (size_t)plane->nx * (size_t)plane->ny;
+}
+
+/* One of the images that follow each other in `images`. */
+static inline vic_plane vic_image_plane(vic_geometry geometry, float *images, int index) {
+    return (vic_plane){images + index * vic_pixel_count(geometry), 0, 0, geometry.nx, geometry.ny};
 }
 
 /* The rectangle from -radius to radius, without values. */

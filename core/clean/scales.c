@@ -14,6 +14,8 @@
 #define REQUESTED_SENSITIVITY 1e-3
 /* 0.5 would lower chi-squared fastest. A little less spares the bowls that large scales dig. */
 #define WEIGHT_EXPONENT 0.47F
+/* A small-scale bias of 1 leaves the largest scale this much weight. */
+#define LEAST_BIAS_FACTOR 1e-3
 /* The part of a component's flux that must lie within the mask and the image. */
 #define LEAST_COVER 0.98
 
@@ -25,7 +27,6 @@ vic_status vic_pyramid_build(vic_pyramid *pyramid, vic_plane base, int count, vi
             VIC_TRY(vic_plane_allocate(&levels[i], vic_coarser(&levels[i - 1]), error));
         VIC_TRY(vic_plane_decimate(&levels[i - 1], &levels[i], error));
     }
-    pyramid->count = count;
     return VIC_OK;
 }
 
@@ -90,30 +91,39 @@ static vic_status coarsen_kernel(const vic_scale *scale, int level, vic_plane *k
 }
 
 vic_status vic_scales_overlap(const vic_scales *scales, const vic_scale *smaller,
-                              const vic_scale *larger, const vic_plane *out, vic_error *error) {
+                              const vic_scale *larger, int psf, const vic_plane *out,
+                              vic_error *error) {
     VIC_AUTO_PLANE kernel = {0};
     VIC_TRY(coarsen_kernel(smaller, larger->level, &kernel, error));
     VIC_AUTO_PLANE once = {0};
     VIC_TRY(vic_plane_allocate(&once, vic_square(out->nx / 2 + kernel.nx / 2), error));
-    VIC_TRY(vic_plane_filter(&scales->psf.levels[larger->level], &larger->kernel, &once, error));
+    VIC_TRY(
+        vic_plane_filter(&scales->psfs[psf].levels[larger->level], &larger->kernel, &once, error));
     return vic_plane_filter(&once, &kernel, out, error);
 }
 
 static void release_scale(vic_scale *scale) {
     vic_plane_release(&scale->shape);
     vic_plane_release(&scale->kernel);
-    if (scale->size > 0)
+    for (int k = 0; scale->size > 0 && k < scale->basis.count; k++)
+        vic_plane_release(&scale->terms[k]);
+    if (scale->basis.count > 1)
         vic_plane_release(&scale->view);
     free(scale->states);
+    free(scale->observed);
 }
 
-/* Sets the kernel and the response. `sensitivity` is the mean transfer of the PSF at the spatial
-   frequencies of the scale. */
+/* Sets the kernel, the response and the basis. `sensitivity` is the mean transfer of the PSF at the
+   spatial frequencies of the scale. */
 static vic_status measure_scale(const vic_scales *scales, vic_scale *scale, double *sensitivity,
                                 vic_error *error) {
     VIC_TRY(vic_make_shape(ldexp(scale->size, -scale->level), &scale->kernel, error));
-    VIC_TRY(vic_scales_overlap(scales, scale, scale, &(vic_plane){&scale->response, 0, 0, 1, 1},
-                               error));
+    float responses[VIC_MAX_PSF_TERMS] = {0};
+    for (int m = 0; m < 2 * scales->term_count - 1; m++)
+        VIC_TRY(vic_scales_overlap(scales, scale, scale, m, &(vic_plane){&responses[m], 0, 0, 1, 1},
+                                   error));
+    scale->response = responses[0];
+    scale->basis = vic_make_term_basis(responses, scales->term_count);
     double power = 0;
     for (size_t i = 0; i < vic_plane_size(&scale->kernel); i++)
         power += scale->kernel.values[i] * scale->kernel.values[i];
@@ -141,42 +151,90 @@ static vic_status add_measured_scales(vic_scales *scales, const double *sizes, i
     return VIC_OK;
 }
 
-static vic_status prepare_scale(vic_scale *scale, const vic_pyramid *mask, float *residual,
-                                vic_error *error) {
-    const vic_plane *lattice = &mask->levels[scale->level];
-    scale->weight = powf(scale->response, -WEIGHT_EXPONENT);
+static vic_status prepare_scale(vic_scale *scale, const vic_problem *problem, vic_error *error) {
+    vic_plane lattice = vic_image_plane(problem->geometry, NULL, 0);
+    for (int level = 0; level < scale->level; level++)
+        lattice = vic_coarser(&lattice);
     VIC_TRY(vic_make_shape(scale->size, &scale->shape, error));
-    if (scale->size > 0) {
-        VIC_TRY(vic_plane_allocate(&scale->view, *lattice, error));
-        VIC_TRY(vic_plane_filter(lattice, &scale->kernel, &scale->view, error));
-    } else {
-        scale->view = *lattice;
-        scale->view.values = residual;
-    }
-    const float *cover = scale->size > 0 ? scale->view.values : lattice->values;
-    size_t count = vic_plane_size(lattice);
-    uint8_t *states = scale->states = VIC_NEW(uint8_t, count);
-    if (!states)
+    for (int k = 0; k < scale->basis.count; k++)
+        if (scale->size > 0)
+            VIC_TRY(vic_plane_allocate(&scale->terms[k], lattice, error));
+        else
+            scale->terms[k] = vic_image_plane(problem->geometry, problem->residual, k);
+    if (scale->basis.count > 1)
+        VIC_TRY(vic_plane_allocate(&scale->view, lattice, error));
+    else
+        scale->view = scale->terms[0];
+    scale->states = VIC_NEW_ZEROED(uint8_t, vic_plane_size(&lattice));
+    return scale->states ? VIC_OK : VIC_OUT_OF_MEMORY(error);
+}
+
+static vic_status sample_observed(vic_scale *scale, const uint8_t *observed, vic_geometry g,
+                                  vic_error *error) {
+    uint8_t *out = scale->observed = VIC_NEW(uint8_t, vic_plane_size(&scale->view));
+    if (!out)
         return VIC_OUT_OF_MEMORY(error);
-    float least = LEAST_COVER;
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        states[i] = cover[i] >= least ? VIC_ALLOWED : VIC_FORBIDDEN;
+    for (int y = 0; y < scale->view.ny << scale->level; y += 1 << scale->level)
+        for (int x = 0; x < scale->view.nx << scale->level; x += 1 << scale->level)
+            *out++ = x < g.nx && y < g.ny && observed[(size_t)y * g.nx + x];
     return VIC_OK;
 }
 
-static vic_status prepare_scales(vic_scales *scales, const vic_problem *problem, vic_error *error) {
-    vic_plane image = {problem->residual, 0, 0, problem->geometry.nx, problem->geometry.ny};
+static void weigh_scales(vic_scales *scales, double bias) {
+    double largest = VIC_MAX(scales->scales[scales->count - 1].size, 1);
+    for (vic_scale *scale = scales->scales; scale < scales->scales + scales->count; scale++)
+        scale->weight = powf(scale->response, -WEIGHT_EXPONENT) *
+                        (float)fmax(1 - bias * scale->size / largest, LEAST_BIAS_FACTOR);
+}
+
+static vic_status allow_scale(vic_scale *scale, const vic_pyramid *mask, vic_error *error) {
+    const vic_plane *cover = &mask->levels[scale->level];
+    if (scale->size > 0) {
+        VIC_TRY(vic_plane_filter(cover, &scale->kernel, &scale->view, error));
+        cover = &scale->view;
+    }
+    const float *values = cover->values, least = LEAST_COVER;
+    uint8_t *states = scale->states;
+    size_t count = vic_plane_size(cover);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        uint8_t state = values[i] >= least ? VIC_ALLOWED : VIC_FORBIDDEN;
+        states[i] = VIC_MAX(states[i], state);
+    }
+    return VIC_OK;
+}
+
+static int level_count(const vic_scales *scales) {
+    return scales->scales[scales->count - 1].level + 1;
+}
+
+vic_status vic_scales_allow(vic_scales *scales, const vic_problem *problem, vic_error *error) {
     VIC_AUTO_PLANE mask = {0};
-    VIC_TRY(vic_plane_allocate(&mask, image, error));
+    VIC_TRY(vic_plane_allocate(&mask, vic_image_plane(problem->geometry, NULL, 0), error));
     for (size_t i = 0; i < vic_plane_size(&mask); i++)
         mask.values[i] = !problem->mask || problem->mask[i];
-    /* The residual's pyramid is not yet in use. */
-    int levels = scales->count ? scales->scales[scales->count - 1].level + 1 : 1;
-    VIC_TRY(vic_pyramid_build(&scales->residual, mask, levels, error));
+    __attribute__((cleanup(vic_pyramid_release))) vic_pyramid pyramid = {0};
+    VIC_TRY(vic_pyramid_build(&pyramid, mask, level_count(scales), error));
     for (int i = 0; i < scales->count; i++)
-        VIC_TRY(prepare_scale(&scales->scales[i], &scales->residual, problem->residual, error));
-    scales->residual.levels[0] = image;
+        VIC_TRY(allow_scale(&scales->scales[i], &pyramid, error));
+    return VIC_OK;
+}
+
+static vic_status build_psfs(vic_scales *scales, const vic_problem *problem, int levels,
+                             vic_error *error) {
+    float centres[VIC_MAX_PSF_TERMS] = {0};
+    for (int m = 0; m < 2 * scales->term_count - 1; m++) {
+        vic_plane psf = vic_image_plane(vic_doubled(problem->geometry), (float *)problem->psf, m);
+        psf.left = -problem->geometry.nx;
+        psf.top = -problem->geometry.ny;
+        centres[m] = *vic_plane_at(&psf, 0, 0);
+        VIC_TRY(vic_pyramid_build(&scales->psfs[m], psf, levels, error));
+    }
+    int measured = vic_make_term_basis(centres, scales->term_count).measured;
+    if (measured < scales->term_count)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                        "the data's frequencies cannot tell %d Taylor terms apart: use --nterms %d",
+                        scales->term_count, measured);
     return VIC_OK;
 }
 
@@ -186,21 +244,26 @@ vic_status vic_scales_create(const vic_problem *problem, const vic_clean_setting
     if (!scales)
         return VIC_OUT_OF_MEMORY(error);
     scales->loops = VIC_SIMD_PICK(vic_clean_loops);
+    scales->term_count = vic_terms_of(problem);
     bool multiscale = settings->algorithm == VIC_MULTISCALE;
     bool requested = multiscale && settings->scale_count > 0;
     double sizes[VIC_MAX_SCALES] = {0};
     int count = requested    ? requested_sizes(problem, settings, sizes)
                 : multiscale ? automatic_sizes(problem, sizes)
                              : 1;
-    int nx = problem->geometry.nx, ny = problem->geometry.ny;
-    vic_plane psf = {(float *)problem->psf, -nx, -ny, 2 * nx, 2 * ny};
-    VIC_TRY(
-        vic_pyramid_build(&scales->psf, psf, level_of(sizes[VIC_MAX(count - 1, 0)]) + 1, error));
+    VIC_TRY(build_psfs(scales, problem, level_of(sizes[VIC_MAX(count - 1, 0)]) + 1, error));
     VIC_TRY(add_measured_scales(scales, sizes, count, requested, problem->progress, error));
     if (!scales->count)
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "every one of the scales is too large for the image or the data");
-    VIC_TRY(prepare_scales(scales, problem, error));
+    weigh_scales(scales, settings->smallscalebias);
+    for (int k = 0; k < scales->term_count; k++)
+        scales->residuals[k].levels[0] = vic_image_plane(problem->geometry, problem->residual, k);
+    for (int i = 0; i < scales->count; i++)
+        VIC_TRY(prepare_scale(&scales->scales[i], problem, error));
+    for (int i = 0; problem->observed && i < scales->count; i++)
+        VIC_TRY(sample_observed(&scales->scales[i], problem->observed, problem->geometry, error));
+    VIC_TRY(vic_scales_allow(scales, problem, error));
     *result = vic_steal(&scales);
     return VIC_OK;
 }
@@ -210,18 +273,32 @@ void vic_scales_free(vic_scales *scales) {
         return;
     for (int i = 0; i < scales->count; i++)
         release_scale(&scales->scales[i]);
-    vic_pyramid_release(&scales->psf);
-    vic_pyramid_release(&scales->residual);
+    for (int m = 0; m < VIC_MAX_PSF_TERMS; m++)
+        vic_pyramid_release(&scales->psfs[m]);
+    for (int k = 0; k < VIC_MAX_TERMS; k++)
+        vic_pyramid_release(&scales->residuals[k]);
     free(scales);
 }
 
+static void find_strengths(const vic_scale *scale, const vic_clean_loops *loops) {
+#pragma omp parallel for if (scale->level == 0)
+    for (int y = 0; y < scale->view.ny; y++) {
+        const float *rows[VIC_MAX_TERMS];
+        for (int k = 0; k < scale->basis.count; k++)
+            rows[k] = vic_plane_at(&scale->terms[k], 0, y);
+        loops->strengths(&scale->basis, rows, vic_plane_at(&scale->view, 0, y), scale->view.nx);
+    }
+}
+
 vic_status vic_scales_look(vic_scales *scales, vic_error *error) {
-    vic_pyramid *residual = &scales->residual;
-    VIC_TRY(vic_pyramid_build(residual, residual->levels[0], residual->count, error));
+    for (vic_pyramid *p = scales->residuals; p < scales->residuals + scales->term_count; p++)
+        VIC_TRY(vic_pyramid_build(p, p->levels[0], level_count(scales), error));
     for (vic_scale *scale = scales->scales; scale < scales->scales + scales->count; scale++) {
-        if (scale->size > 0)
-            VIC_TRY(vic_plane_filter(&residual->levels[scale->level], &scale->kernel, &scale->view,
-                                     error));
+        for (int k = 0; scale->size > 0 && k < scales->term_count; k++)
+            VIC_TRY(vic_plane_filter(&scales->residuals[k].levels[scale->level], &scale->kernel,
+                                     &scale->terms[k], error));
+        if (scales->term_count > 1)
+            find_strengths(scale, scales->loops);
         scale->extremes = scales->loops->extremes(scale->view.values, scale->states,
                                                   (int)vic_plane_size(&scale->view));
     }

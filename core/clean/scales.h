@@ -16,7 +16,6 @@ enum {
 /* Copies of one plane on ever coarser lattices. The first is borrowed. */
 typedef struct {
     vic_plane levels[VIC_MAX_LEVELS];
-    int count;
 } vic_pyramid;
 
 /* Makes the first `count` levels from `base`, reusing those that it has. */
@@ -31,15 +30,19 @@ typedef struct {
     /* What 1 Jy of this scale adds to the view at its centre. Taking a component lowers chi-squared
        by view^2 / response, so `view * weight` compares scales, in Jy/beam of a point source. */
     float response, weight;
-    vic_plane view;  /* the residual convolved by the shape; the point's is the residual itself */
-    uint8_t *states; /* VIC_FORBIDDEN and so on, for each point of the view */
+    vic_term_basis basis;
+    /* The residual's terms convolved by the shape; the point's are the residual's own. */
+    vic_plane terms[VIC_MAX_TERMS];
+    vic_plane view;        /* the only term, or the strength of several */
+    uint8_t *states;       /* VIC_FORBIDDEN and so on, for each point of the view */
+    uint8_t *observed;     /* likewise, nonzero where the data reach; NULL for everywhere */
     vic_extremes extremes; /* of the view */
 } vic_scale;
 
 typedef struct {
     vic_scale scales[VIC_MAX_SCALES]; /* by rising size */
-    int count;
-    vic_pyramid psf, residual;
+    int count, term_count;
+    vic_pyramid psfs[VIC_MAX_PSF_TERMS], residuals[VIC_MAX_TERMS];
     const vic_clean_loops *loops;
 } vic_scales;
 
@@ -48,6 +51,9 @@ vic_status vic_scales_create(const vic_problem *problem, const vic_clean_setting
                              vic_scales **result, vic_error *error);
 void vic_scales_free(vic_scales *scales);
 VIC_DEFINE_AUTO(vic_scales)
+
+/* Opens the positions that the problem's mask now allows. vic_scales_look must follow. */
+vic_status vic_scales_allow(vic_scales *scales, const vic_problem *problem, vic_error *error);
 
 /* Brings the views and their extremes up to date with the problem's residual. */
 vic_status vic_scales_look(vic_scales *scales, vic_error *error);
@@ -61,9 +67,10 @@ static inline void vic_scale_mark(vic_scale *scale, int x, int y) {
 /* Moves every position in state `from` to state `to`. */
 void vic_scales_settle(vic_scales *scales, uint8_t from, uint8_t to);
 
-/* The PSF convolved by two shapes, on the coarser of their lattices, over all of `out`. */
+/* One of the PSFs convolved by two shapes, on the coarser of their lattices, over all of `out`. */
 vic_status vic_scales_overlap(const vic_scales *scales, const vic_scale *smaller,
-                              const vic_scale *larger, const vic_plane *out, vic_error *error);
+                              const vic_scale *larger, int psf, const vic_plane *out,
+                              vic_error *error);
 
 static inline float vic_scale_peak(const vic_scale *scale) {
     return fmaxf(scale->extremes.highest, -scale->extremes.lowest);

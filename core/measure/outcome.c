@@ -11,8 +11,7 @@ const vic_stop_words *vic_words_for_stop(vic_stop_reason reason) {
                               "no change in peak residual across two major cycles"},
         [VIC_STOP_STEPS] = {"steps", "", 1, "iteration limit"},
         [VIC_STOP_CONVERGED] = {"converged", "", 2, "threshold"},
-        [VIC_STOP_NMAJOR] = {"nmajor", ", in the cycles that --nmajor allows", 9,
-                             "reached nmajor"},
+        [VIC_STOP_NMAJOR] = {"nmajor", ", in the cycles that --nmajor allows", 9, "reached nmajor"},
         [VIC_STOP_EMPTY_MASK] = {"empty mask", ", as the mask is empty", 7, "zero mask"},
     };
     return &words[reason];

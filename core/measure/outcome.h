@@ -30,12 +30,18 @@ enum {
     VIC_MAX_ROUNDS = 128
 };
 
+typedef struct {
+    float peak_residual; /* Jy/beam, within the mask */
+    float unmasked_peak; /* the same anywhere */
+    float model_flux;    /* Jy */
+    int mask_pixels;
+} vic_round_end;
+
 /* What tclean counts as one minor cycle and the major cycle after it. */
 typedef struct {
-    long iterations;     /* in this round alone */
-    float peak_residual; /* Jy/beam, within the mask, at its end */
-    float model_flux;    /* Jy, at its end */
-    float threshold;     /* Jy/beam: what it aimed for */
+    long iterations; /* in this round alone */
+    vic_round_end start, end;
+    float threshold; /* Jy/beam: what it aimed for */
 } vic_round;
 
 /* Holds no pointers. */
@@ -47,6 +53,7 @@ typedef struct {
     double noise;     /* Jy/beam: the noise level that the deconvolver ended with */
     bool unconverged; /* the products are written, but must not be trusted */
     /* CLEAN's alone. If there are more than fit, the last entry stands for all the rest. */
+    double sidelobe; /* the PSF's largest, as tclean has it */
     int round_count;
     vic_round rounds[VIC_MAX_ROUNDS];
 } vic_outcome;

@@ -3,7 +3,12 @@
 
 #include <stdlib.h>
 
-#include "plugin/methods/methods.h"
+#include "plugin/masks/usemask.h"
+
+typedef struct {
+    vic_clean_settings clean;
+    vic_automask_settings automask;
+} clean_state;
 
 vic_status vic_set_up_clean(const vic_arguments *arguments, vic_method *method, vic_error *error) {
     static const vic_clean_algorithm algorithms[] = {[VIC_METHOD_HOGBOM] = VIC_HOGBOM,
@@ -11,10 +16,12 @@ vic_status vic_set_up_clean(const vic_arguments *arguments, vic_method *method, 
                                                      [VIC_METHOD_MULTISCALE] = VIC_MULTISCALE,
                                                      [VIC_METHOD_MTMFS] = VIC_MULTISCALE};
     const vic_setting *scales = &arguments->values[VIC_P_SCALES];
-    vic_clean_settings *settings = method->state = VIC_NEW(vic_clean_settings, 1);
+    clean_state *state = method->state = VIC_NEW(clean_state, 1);
     method->free_state = free;
-    if (!settings)
+    if (!state)
         return VIC_OUT_OF_MEMORY(error);
+    state->automask = vic_automask_settings_from(arguments);
+    vic_clean_settings *settings = &state->clean;
     *settings = (vic_clean_settings){
         .algorithm = algorithms[method->id],
         .niter = (long)vic_number(arguments, VIC_P_NITER, -1),
@@ -23,9 +30,16 @@ vic_status vic_set_up_clean(const vic_arguments *arguments, vic_method *method, 
         .nsigma = vic_number(arguments, VIC_P_NSIGMA, 0),
         .cyclefactor = vic_number(arguments, VIC_P_CYCLEFACTOR, 0),
         .scale_count = (int)scales->count,
+        .smallscalebias = vic_number(arguments, VIC_P_SMALLSCALEBIAS, 0),
+        .minpsffraction = vic_number(arguments, VIC_P_MINPSFFRACTION, 0),
+        .maxpsffraction = vic_number(arguments, VIC_P_MAXPSFFRACTION, 0),
+        .cycleniter = (long)vic_number(arguments, VIC_P_CYCLENITER, 0),
+        .major_cycles = (int)vic_number(arguments, VIC_P_NMAJOR, -1) + 1,
+        .automask = vic_uses_automask(arguments) ? &state->automask : NULL,
     };
     for (size_t i = 0; i < scales->count; i++)
         settings->scales[i] = scales->numbers[i].value;
     method->deconvolver = vic_clean_deconvolver(settings);
+    method->deconvolver.fits_terms = method->id == VIC_METHOD_MTMFS;
     return VIC_OK;
 }

@@ -103,7 +103,8 @@ static void draw(const vic_plane *shape, int x, int y, const vic_plane *image) {
 static void a_source_of_one_scale_takes_one_component(void **state) {
     (void)state;
     VIC_AUTO_PTR(observation) o = observation_create(96, 80, 4000, 3);
-    vic_clean_settings settings = {VIC_MULTISCALE, 1, 1, 1e-9, 0, 1, 5, {16, 0, 4, 8.5, 4}};
+    vic_clean_settings settings = {
+        VIC_MULTISCALE, 1, 1, 1e-9, 0, 1, 5, .scales = {16, 0, 4, 8.5, 4}};
     for (int s = 0; s < 4; s++) {
         VIC_AUTO_PLANE shape = {0};
         assert_ok(vic_make_shape(settings.scales[s], &shape, &error));
@@ -119,7 +120,8 @@ static void a_source_of_one_scale_takes_one_component(void **state) {
 static double coupling_error(const vic_scales *scales, const vic_couplings *couplings, int source,
                              int x, int y, int target) {
     const vic_scale *scale = &scales->scales[target];
-    vic_overlay overlay = vic_couple(couplings, source, x, y, 1, target);
+    vic_overlay overlay = {.amounts = {{1}}};
+    vic_couple(couplings, source, x, y, target, &overlay);
     double worst = 0;
     for (int row = 0; row < scale->view.ny; row++)
         for (int left = 0; left + VIC_STRIP <= scale->view.nx; left += VIC_STRIP) {

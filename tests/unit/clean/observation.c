@@ -5,10 +5,7 @@
 
 #include "base/random.h"
 
-#define UV_SIGMA 0.75 /* radians a pixel */
-
-/* Adds Re[amplitude exp(i (u x + v y))], with the origin at the centre. */
-static void add_fringe(float *image, int nx, int ny, vic_complex uv, vic_complex amplitude) {
+void add_fringe(float *image, int nx, int ny, vic_complex uv, vic_complex amplitude) {
     VIC_AUTO float *cosines = VIC_NEW(float, nx);
     VIC_AUTO float *sines = VIC_NEW(float, nx);
     for (int x = 0; x < nx; x++)

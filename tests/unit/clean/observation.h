@@ -6,6 +6,8 @@
 #include "convolve/convolver.h"
 #include "tests/support/testing.h"
 
+#define UV_SIGMA 0.75 /* radians a pixel */
+
 typedef struct {
     vic_problem problem;
     size_t pixels;
@@ -13,6 +15,9 @@ typedef struct {
     float *noise; /* of standard deviation 1 */
     vic_convolver *convolver;
 } observation;
+
+/* Adds Re[amplitude exp(i (u x + v y))], with the origin at the centre. */
+void add_fringe(float *image, int nx, int ny, vic_complex uv, vic_complex amplitude);
 
 /* An empty sky, seen with a beam of about 3 pixels. */
 observation *observation_create(int nx, int ny, int baselines, uint64_t seed);

@@ -30,7 +30,8 @@ static int free_standard(void **state) {
 
 static observation *observe_empty_sky(void) {
     vic_problem *p = &standard->problem;
-    *p = (vic_problem){p->geometry, p->psf, p->beam, .model = p->model, .residual = p->residual};
+    *p = (vic_problem){p->geometry, .psf = p->psf, .beam = p->beam, .model = p->model,
+                       .residual = p->residual};
     memset(standard->sky, 0, standard->pixels * sizeof(float));
     observe(standard, NOISE);
     return standard;
@@ -110,6 +111,65 @@ static void a_larger_cyclefactor_makes_more_cycles(void **state) {
     assert_above(run_clean(observe_standard_sky(), settings).cycles, 2 * cycles);
 }
 
+static void rounds_are_tcleans_cycles(void **state) {
+    (void)state;
+    for (vic_clean_algorithm algorithm = 0; algorithm <= VIC_MULTISCALE; algorithm++) {
+        vic_clean_settings settings = default_settings(algorithm);
+        settings.threshold = 1e-3;
+        settings.minpsffraction = 0.4;
+        settings.major_cycles = 3;
+        observation *o = observe_standard_sky();
+        vic_outcome outcome = run_clean(o, settings);
+        assert_int_equal(outcome.stop_reason, VIC_STOP_NMAJOR);
+        assert_int_equal(outcome.round_count, 2);
+        const vic_round *first = outcome.rounds, *last = first + 1;
+        assert_int_equal(first->iterations + last->iterations, outcome.iterations);
+        assert_near(first->start.peak_residual, vic_peak(o->dirty, o->pixels), 0);
+        assert_near(last->start.model_flux, first->end.model_flux, 0);
+        assert_near(last->end.model_flux, vic_sum(o->problem.model, o->pixels), 1e-6);
+        assert_near(last->end.peak_residual, vic_peak(o->problem.residual, o->pixels), 0);
+        assert_near(first->threshold / first->start.peak_residual, 0.4, 1e-6);
+        assert_between(first->end.peak_residual / first->threshold, 0.85, 1.02);
+
+        settings.cycleniter = 3;
+        assert_int_equal(run_clean(observe_standard_sky(), settings).iterations, 6);
+        settings.major_cycles = 0;
+        settings.niter = 3 * VIC_MAX_ROUNDS + 30;
+        outcome = run_clean(observe_standard_sky(), settings);
+        assert_int_equal(outcome.stop_reason, VIC_STOP_NITER);
+        assert_above(outcome.round_count, VIC_MAX_ROUNDS + 10);
+        assert_above(outcome.rounds[VIC_MAX_ROUNDS - 1].iterations, 33);
+    }
+}
+
+static void a_bias_favours_small_scales(void **state) {
+    (void)state;
+    vic_clean_settings settings = {VIC_MULTISCALE, 1, 0.1, 1e-9, 0, 1, 2, .scales = {0, 12}};
+    observation *o = observe_empty_sky();
+    add_gaussian(o, 90, 70, 4, 2);
+    for (int biased = 0; biased <= 1; biased++) {
+        observe(o, NOISE);
+        settings.smallscalebias = 0.9 * biased;
+        run_clean(o, settings);
+        assert_true((o->problem.model[70 * NX + 94] == 0) == biased);
+    }
+}
+
+/* A mosaic's residual is 0 beyond its primary beam. */
+static void blank_pixels_do_not_lower_the_noise(void **state) {
+    (void)state;
+    uint8_t mask[NX * NY];
+    observation *o = observe_empty_sky();
+    for (size_t i = 0; i < o->pixels; i++) {
+        mask[i] = i % NX < NX / 3;
+        o->problem.residual[i] *= mask[i];
+    }
+    o->problem.mask = o->problem.observed = mask;
+    vic_outcome outcome = clean_to(o, VIC_MULTISCALE, 0);
+    assert_int_equal(outcome.iterations, 0);
+    assert_near(outcome.noise, NOISE, 0.1 * NOISE);
+}
+
 static void it_runs_to_the_noise_whatever_it_is_told_that_is(void **state) {
     (void)state;
     for (vic_clean_algorithm algorithm = 0; algorithm <= VIC_MULTISCALE; algorithm++)
@@ -183,7 +243,7 @@ static void the_model_is_zero_outside_the_mask(void **state) {
         assert_residual_is_exact(o, 1);
 
         o->problem.mask = (uint8_t[NX * NY]){0};
-        assert_int_equal(clean_to(o, algorithm, 0).iterations, 0);
+        assert_int_equal(clean_to(o, algorithm, 0).stop_reason, VIC_STOP_EMPTY_MASK);
     }
 }
 
@@ -316,7 +376,7 @@ static void requested_scales_are_the_only_ones(void **state) {
     watcher w = {0};
     observation *o = observe_standard_sky();
     o->problem.progress = &(vic_progress){NULL, count_note, &w};
-    vic_clean_settings settings = {VIC_MULTISCALE, -1, 0.1, 0.01, 0, 1, 2, {12, 500}};
+    vic_clean_settings settings = {VIC_MULTISCALE, -1, 0.1, 0.01, 0, 1, 2, .scales = {12, 500}};
     /* The points are out of their reach. */
     assert_int_equal(run_clean(o, settings).stop_reason, VIC_STOP_STALLED);
     assert_int_equal(w.notes, 1);
@@ -392,6 +452,9 @@ int main(void) {
         cmocka_unit_test(a_threshold_is_met),
         cmocka_unit_test(the_higher_of_threshold_and_nsigma_holds),
         cmocka_unit_test(a_larger_cyclefactor_makes_more_cycles),
+        cmocka_unit_test(rounds_are_tcleans_cycles),
+        cmocka_unit_test(a_bias_favours_small_scales),
+        cmocka_unit_test(blank_pixels_do_not_lower_the_noise),
         cmocka_unit_test(it_runs_to_the_noise_whatever_it_is_told_that_is),
         cmocka_unit_test(pure_noise_and_nothing_are_left_alone),
         cmocka_unit_test(a_sky_hidden_by_its_sidelobes_is_found),
