@@ -1,8 +1,14 @@
 #include "base/memory.h"
 
+#include "base/numbers.h"
+
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -29,8 +35,48 @@ void *vic_alloc_zeroed(size_t count, size_t size) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
+/* The least limit of a control group and those above it. `group` is used up. */
+static size_t group_limit(const char *root, char *group, const char *name) {
+    size_t least = SIZE_MAX;
+    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[PATH_MAX + 64], text[32];
+        snprintf(path, sizeof path, "%s%s/%s", root, group, name);
+        FILE *file = fopen(path, "re");
+        size_t limit = file && fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+        least = limit ? VIC_MIN(least, limit) : least;
+        if (file)
+            fclose(file);
+    }
+    return least;
+}
+
+static size_t control_group_limit(void) {
+    size_t least = SIZE_MAX;
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    char line[PATH_MAX];
+    while (groups && fgets(line, sizeof line, groups)) {
+        line[strcspn(line, "\n")] = '\0';
+        char *first_version = strstr(line, ":memory:");
+        size_t limit = SIZE_MAX;
+        if (first_version)
+            limit =
+                group_limit("/sys/fs/cgroup/memory", first_version + 8, "memory.limit_in_bytes");
+        else if (strncmp(line, "0::", 3) == 0)
+            limit = group_limit("/sys/fs/cgroup", line + 3, "memory.max");
+        least = VIC_MIN(least, limit);
+    }
+    if (groups)
+        fclose(groups);
+    return least;
+}
+
 size_t vic_physical_memory(void) {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t group = control_group_limit();
+    struct rlimit space = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    return VIC_MIN(VIC_MIN(bytes, group), space.rlim_cur);
 }
 
 void *vic_steal(void *pointer_to_pointer) {

@@ -8,7 +8,8 @@
 void *vic_alloc(size_t count, size_t size);
 void *vic_alloc_zeroed(size_t count, size_t size);
 
-/* The machine's memory, in bytes. */
+/* The memory that this process may have, in bytes: the machine's, or less under a batch system's or
+ a container's limit, or ulimit's. */
 size_t vic_physical_memory(void);
 
 #define VIC_NEW(type, count) ((type *)vic_alloc(count, sizeof(type)))
