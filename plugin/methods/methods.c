@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "plugin/masks/usemask.h"
+
 static vic_status set_up(const vic_arguments *arguments, vic_method *method, vic_error *error) {
     switch (method->id) {
     case VIC_METHOD_HOGBOM:
@@ -27,6 +29,7 @@ vic_status vic_method_create(const vic_arguments *arguments, vic_method_id id,
         return VIC_OUT_OF_MEMORY(error);
     *made = (vic_method){.id = id, .name = vic_method_names[id], .product_name = product_name};
     VIC_TRY(set_up(arguments, made, error));
+    VIC_TRY(vic_add_automask(arguments, made, error));
     *method = vic_steal(&made);
     return VIC_OK;
 }
