@@ -4,7 +4,6 @@
 #include <string.h>
 #include <time.h>
 #include <wcshdr.h>
-#include <zlib.h>
 
 #include "base/quantity.h"
 #include "config.h"
@@ -16,10 +15,15 @@ enum {
     FIXED_VALUE_LENGTH = 20,
     ESCAPE_LENGTH = 4,
     MAX_AXES = 5,
+    PIECE_PIXELS = 32 * 720, /* whole FITS blocks */
 };
 
 const char *vic_frame_system(vic_frame frame) {
     return frame == VIC_FRAME_ICRS ? "ICRS" : frame == VIC_FRAME_B1950 ? "FK4" : "FK5";
+}
+
+int vic_fits_stokes_code(vic_correlation stokes) {
+    return stokes < VIC_RR ? 1 + (int)stokes : (int)VIC_RR - 1 - (int)stokes;
 }
 
 /* Returns what did not fit. */
@@ -113,13 +117,16 @@ static void write_parameter(fitsfile *file, vic_named_text parameter, int *statu
     }
 }
 
-static void describe_other_axes(const vic_image_header *header, struct wcsprm *wcs) {
-    const vic_provenance *provenance = header->provenance;
+static void describe_other_axes(const vic_image_description *header, struct wcsprm *wcs) {
+    const vic_image_axes *axes = header->axes;
+    const vic_provenance *provenance = &axes->provenance;
+    int first = vic_fits_stokes_code(axes->stokes[0]);
+    int step = axes->stokes_count > 1 ? vic_fits_stokes_code(axes->stokes[1]) - first : 1;
     vic_set_wcs_axis(wcs, 2, "FREQ", "Hz", 1, provenance->frequency, provenance->bandwidth);
-    vic_set_wcs_axis(wcs, 3, "STOKES", "", 1, 1, 1);
+    vic_set_wcs_axis(wcs, 3, "STOKES", "", 1, first, step);
     if (header->sample_count)
         vic_set_wcs_axis(wcs, 4, "SAMPLE", "", 1, 1, 1);
-    wcs->restfrq = provenance->frequency;
+    wcs->restfrq = vic_rest_frequency(axes);
     snprintf(wcs->specsys, sizeof wcs->specsys, "%s",
              *provenance->spectral_frame ? provenance->spectral_frame : "TOPOCENT");
     if (vic_observation_date(provenance, wcs->dateobs)) {
@@ -128,9 +135,10 @@ static void describe_other_axes(const vic_image_header *header, struct wcsprm *w
     }
 }
 
-static void write_wcs(fitsfile *file, const vic_image_header *header, int axis_count, int *status) {
+static void write_wcs(fitsfile *file, const vic_image_description *header, int axis_count,
+                      int *status) {
     VIC_AUTO_PTR(vic_wcs)
-    wcs = vic_make_wcs(header->geometry, &header->provenance->field, axis_count);
+    wcs = vic_make_wcs(header->axes->geometry, &header->axes->provenance.field, axis_count);
     if (!wcs) {
         *status = MEMORY_ALLOCATION;
         return;
@@ -148,14 +156,28 @@ static void write_wcs(fitsfile *file, const vic_image_header *header, int axis_c
     }
 }
 
-static void write_keywords(fitsfile *file, const vic_image_header *header, int *status) {
-    const vic_provenance *provenance = header->provenance;
+static void write_card(fitsfile *file, const vic_card *card, int *status) {
+    if (card->text) {
+        write_text(file, card->key, card->text, status);
+        if (card->comment)
+            fits_modify_comment(file, card->key, card->comment, status);
+    } else if (card->number == round(card->number) && fabs(card->number) < 1e15) {
+        fits_write_key_lng(file, card->key, (LONGLONG)card->number, card->comment, status);
+    } else {
+        write_number(file, card->key, card->number, card->comment, status);
+    }
+}
+
+static void write_keywords(fitsfile *file, const vic_image_description *header, int *status) {
+    const vic_provenance *provenance = &header->axes->provenance;
     write_text(file, "BUNIT", header->unit, status);
     write_text(file, "BTYPE", "Intensity", status);
-    if (header->beam) {
-        write_degrees(file, "BMAJ", header->beam->major, "[deg] Beam's major FWHM", status);
-        write_degrees(file, "BMIN", header->beam->minor, "[deg] Beam's minor FWHM", status);
-        write_degrees(file, "BPA", header->beam->angle, "[deg] From north through east", status);
+    if (vic_beams_differ(header)) {
+        fits_write_key_log(file, "CASAMBM", 1, "Each plane's beam is in the table BEAMS", status);
+    } else if (header->beams) {
+        write_degrees(file, "BMAJ", header->beams->major, "[deg] Beam's major FWHM", status);
+        write_degrees(file, "BMIN", header->beams->minor, "[deg] Beam's minor FWHM", status);
+        write_degrees(file, "BPA", header->beams->angle, "[deg] From north through east", status);
     }
     write_text(file, "OBJECT", provenance->field.name, status);
     write_text(file, "TELESCOP", provenance->telescope, status);
@@ -165,40 +187,87 @@ static void write_keywords(fitsfile *file, const vic_image_header *header, int *
     write_text(file, "ORIGIN", PACKAGE_STRING, status);
     fits_write_key_str(file, "VICPROD", header->product, "Which product of viclean", status);
     fits_write_key_lng(file, "VICFMT", VIC_PRODUCT_FORMAT, "Version of its format", status);
+    for (size_t i = 0; i < header->card_count; i++)
+        write_card(file, &header->cards[i], status);
     for (size_t i = 0; i < header->parameter_count; i++)
         write_parameter(file, header->parameters[i], status);
 }
 
-/* Not DATASUM, which an editor of the file would bring up to date. */
-static unsigned long seal_of(const float *pixels, size_t count) {
-    return crc32_z(0, (const Bytef *)pixels, count * sizeof *pixels);
+static void write_beam_table(fitsfile *file, const vic_image_description *header, int *status) {
+    char *names[] = {"BMAJ", "BMIN", "BPA", "CHAN", "POL"};
+    char *forms[] = {"1E", "1E", "1E", "1J", "1J"}, *units[] = {"arcsec", "arcsec", "deg", "", ""};
+    int count = vic_plane_count(header->axes), channels = header->axes->channel_count;
+    fits_create_tbl(file, BINARY_TBL, count, VIC_COUNT(names), names, forms, units, "BEAMS",
+                    status);
+    fits_write_key_lng(file, "EXTVER", 1, NULL, status);
+    fits_write_key_lng(file, "NCHAN", channels, NULL, status);
+    fits_write_key_lng(file, "NPOL", header->axes->stokes_count, NULL, status);
+    for (int plane = 0; plane < count; plane++) {
+        vic_beam beam = header->beams[plane];
+        int stokes = plane / channels;
+        double row[] = {beam.major / VIC_ARCSEC, beam.minor / VIC_ARCSEC, beam.angle / VIC_DEGREE,
+                        plane % channels, stokes};
+        for (int column = 0; column < (int)VIC_COUNT(row); column++)
+            fits_write_col_dbl(file, column + 1, plane + 1, 1, 1, &row[column], status);
+    }
+}
+
+/* CFITSIO swaps the bytes of what it is given in place, so that is a copy. */
+static void write_plane(fitsfile *file, vic_plane_view view, size_t count, int plane, int *status) {
+    float piece[PIECE_PIXELS];
+    for (size_t done = 0; done < count; done += PIECE_PIXELS) {
+        size_t length = VIC_MIN(count - done, (size_t)PIECE_PIXELS);
+        memcpy(piece, view.pixels + done, length * sizeof *piece);
+        for (size_t i = 0; view.is_valid && i < length; i++)
+            piece[i] = view.is_valid[done + i] ? piece[i] : NAN;
+        fits_write_img_flt(file, 1, (LONGLONG)(1 + plane * count + done), (LONGLONG)length, piece,
+                           status);
+    }
+}
+
+vic_status vic_write_fits_planes(const char *path, const vic_image_description *header,
+                                 vic_plane_source source, vic_error *error) {
+    VIC_AUTO_PTR(fitsfile) file = NULL;
+    VIC_TRY(vic_fits_create(path, &file, error));
+    const vic_image_axes *axes = header->axes;
+    int depth = VIC_MAX(header->sample_count, 1);
+    long shape[MAX_AXES] = {axes->geometry.nx, axes->geometry.ny, axes->channel_count,
+                            axes->stokes_count, depth};
+    int axis_count = header->sample_count ? MAX_AXES : MAX_AXES - 1, status = 0;
+    fits_create_img(file, FLOAT_IMG, axis_count, shape, &status);
+    write_wcs(file, header, axis_count, &status);
+    write_keywords(file, header, &status);
+    for (int plane = 0; plane < depth * vic_plane_count(axes) && !status; plane++) {
+        vic_plane_view view = {0};
+        VIC_TRY(source.get(source.context, plane, &view, error));
+        write_plane(file, view, vic_pixel_count(axes->geometry), plane, &status);
+    }
+    if (vic_beams_differ(header))
+        write_beam_table(file, header, &status);
+    return vic_fits_finish(vic_steal(&file), status, path, error);
+}
+
+static vic_status only_plane(void *pixels, int plane, vic_plane_view *view, vic_error *error) {
+    (void)plane, (void)error;
+    view->pixels = pixels;
+    return VIC_OK;
 }
 
 vic_status vic_write_fits_image(const char *path, const vic_image_header *header,
                                 const float *pixels, vic_error *error) {
-    fitsfile *file;
-    VIC_TRY(vic_fits_create(path, &file, error));
-    long planes = VIC_MAX(header->sample_count, 1);
-    long shape[MAX_AXES] = {header->geometry.nx, header->geometry.ny, 1, 1, planes};
-    int axis_count = header->sample_count ? MAX_AXES : MAX_AXES - 1, status = 0;
-    fits_create_img(file, FLOAT_IMG, axis_count, shape, &status);
-    write_wcs(file, header, axis_count, &status);
-    if (header->is_sealed)
-        fits_write_key_ulng(file, "VICSEAL", seal_of(pixels, vic_pixel_count(header->geometry)),
-                            "CRC-32 of the pixels as viclean wrote them", &status);
-    write_keywords(file, header, &status);
-    fits_write_img_flt(file, 1, 1, planes * (LONGLONG)vic_pixel_count(header->geometry),
-                       (float *)pixels, &status);
-    return vic_fits_finish(file, status, path, error);
+    vic_image_axes axes = vic_continuum_axes(header->geometry, header->provenance);
+    vic_image_description description = {.axes = &axes,
+                                         .product = header->product,
+                                         .unit = header->unit,
+                                         .parameters = header->parameters,
+                                         .parameter_count = header->parameter_count};
+    return vic_write_fits_planes(path, &description, (vic_plane_source){only_plane, (void *)pixels},
+                                 error);
 }
 
 bool vic_is_fits_product(const char *path, const char *product) {
     VIC_AUTO_PTR(vic_image_reader) reader = NULL;
     vic_error ignored;
-    if (vic_open_image(path, &reader, &ignored) != VIC_OK ||
-        strcmp(vic_header_text(reader, "VICPROD", (char[FLEN_VALUE]){0}), product) != 0)
-        return false;
-    double seal = vic_header_number(reader, "VICSEAL");
-    return isnan(seal) || (vic_read_plane(reader, 0, &ignored) == VIC_OK &&
-                           seal == seal_of(reader->plane, (size_t)reader->nx * reader->ny));
+    return vic_open_image(path, &reader, &ignored) == VIC_OK &&
+           strcmp(vic_header_text(reader, "VICPROD", (char[FLEN_VALUE]){0}), product) == 0;
 }

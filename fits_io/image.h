@@ -2,38 +2,31 @@
 #ifndef VIC_FITS_IO_IMAGE_H
 #define VIC_FITS_IO_IMAGE_H
 
-#include "measure/beam.h"
-#include "visibility/visibilities.h"
+#include "fits_io/image_header.h"
 
-/* Rises when a change to the products could break a program that reads them. */
-enum {
-    VIC_PRODUCT_FORMAT = 1
-};
+/* Makes a new file, whose bytes depend on the arguments alone. Beams that differ go in a table, as
+   CASA writes them. */
+vic_status vic_write_fits_planes(const char *path, const vic_image_description *header,
+                                 vic_plane_source source, vic_error *error);
 
-/* A parameter of the run, as the user would type it. Any bytes may appear in either. */
-typedef struct {
-    const char *name, *value;
-} vic_named_text;
-
+/* The header of one channel of Stokes I, with no beam. */
 typedef struct {
     vic_geometry geometry;
     const vic_provenance *provenance;
-    const vic_beam *beam; /* NULL for none */
-    const char *product;  /* such as "model" */
-    const char *unit;     /* BUNIT */
+    const char *product; /* such as "model" */
+    const char *unit;    /* BUNIT */
     const vic_named_text *parameters;
     size_t parameter_count;
-    int sample_count; /* images along a fifth axis; 0 for one image and no such axis */
-    bool is_sealed;   /* record a checksum, by which vic_is_fits_product sees later edits */
 } vic_image_header;
 
-/* Makes a new file, whose bytes depend on the arguments alone. */
 vic_status vic_write_fits_image(const char *path, const vic_image_header *header,
                                 const float *pixels, vic_error *error);
 
-/* Whether `path` is a file that vic_write_fits_image wrote as `product`; if it is sealed, also that
-   its pixels are unchanged. */
+/* Whether `path` is a file that viclean wrote as `product`. */
 bool vic_is_fits_product(const char *path, const char *product);
+
+/* FITS's number for a Stokes parameter or a correlation. */
+int vic_fits_stokes_code(vic_correlation stokes);
 
 /* Copies `text` as printable ASCII, with \xNN for any other byte, cut short to fit. Returns `out`.
  */

@@ -16,7 +16,7 @@ typedef struct {
     /* The field is at pixel (nx / 2, ny / 2). `frequency` is that of the first channel, and
        `bandwidth` the step to the next, which may be negative. */
     vic_provenance provenance;
-    double rest_frequency; /* Hz; 0 for that of the middle channel */
+    double rest_frequency; /* Hz; 0 for the middle of the axis */
     int channel_count, stokes_count;
     vic_correlation stokes[VIC_MAX_CORRELATIONS]; /* evenly spaced in FITS's numbering */
 } vic_image_axes;
@@ -36,9 +36,18 @@ static inline double vic_channel_frequency(const vic_image_axes *axes, int chann
     return axes->provenance.frequency + channel * axes->provenance.bandwidth;
 }
 
+static inline double vic_middle_frequency(const vic_image_axes *axes) {
+    return axes->provenance.frequency +
+           0.5 * (axes->channel_count - 1) * axes->provenance.bandwidth;
+}
+
 static inline double vic_rest_frequency(const vic_image_axes *axes) {
-    return axes->rest_frequency > 0 ? axes->rest_frequency
-                                    : vic_channel_frequency(axes, axes->channel_count / 2);
+    return axes->rest_frequency > 0 ? axes->rest_frequency : vic_middle_frequency(axes);
+}
+
+static inline bool vic_is_signed_stokes(vic_correlation stokes) {
+    return stokes != VIC_STOKES_I && stokes != VIC_RR && stokes != VIC_LL && stokes != VIC_XX &&
+           stokes != VIC_YY;
 }
 
 /* A parameter of the run, as the user would type it. Any bytes may appear in either. */
@@ -63,13 +72,12 @@ typedef struct {
     const vic_card *cards;
     size_t card_count;
     int sample_count; /* images along a fifth axis; 0 for no such axis */
-    bool is_sealed;   /* record a checksum of the pixels, by which later edits are seen */
     /* A CASA image of the same shape whose coordinates a CASA image takes in place of `axes`, to
        the last bit, as CASA demands of the images of one run. May be NULL. */
     const char *coordinates_from;
-} vic_image_header;
+} vic_image_description;
 
-static inline bool vic_beams_differ(const vic_image_header *header) {
+static inline bool vic_beams_differ(const vic_image_description *header) {
     const vic_beam *beams = header->beams;
     for (int i = 1; beams && i < vic_plane_count(header->axes); i++)
         if (beams[i].major != beams->major || beams[i].minor != beams->minor ||
@@ -88,5 +96,24 @@ typedef struct {
     vic_status (*get)(void *context, int plane, vic_plane_view *view, vic_error *error);
     void *context;
 } vic_plane_source;
+
+enum {
+    VIC_MAX_IMAGE_AXES = 9
+};
+
+/* What a reader finds in either format, but for where the pixels lie on the sky. */
+typedef struct {
+    vic_image_axes axes;
+    vic_beam *beams; /* one for each channel and Stokes parameter, or NULL; the caller frees it */
+    char unit[VIC_NAME_SIZE];
+    long long shape[VIC_MAX_IMAGE_AXES]; /* 1 past the last axis */
+    int channel_axis, stokes_axis;       /* from 0; 0 if there is none */
+} vic_image_contents;
+
+typedef enum {
+    VIC_REGRID_FLUX, /* each pixel is shared among those that it covers, which keeps the sum */
+    VIC_REGRID_BRIGHTNESS, /* interpolated, which keeps the values */
+    VIC_REGRID_MASK,       /* 1 where the nearest pixel, or any finer one within, is not 0 */
+} vic_regridding;
 
 #endif

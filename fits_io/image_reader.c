@@ -1,18 +1,14 @@
 #include "fits_io/image_reader.h"
 
-enum {
-    MAX_AXES = 9
-};
-
 /* Leaves `shape` alone where the HDU has fewer axes. */
-static bool holds_image(fitsfile *file, LONGLONG shape[MAX_AXES], int *status) {
+static bool holds_image(fitsfile *file, LONGLONG shape[VIC_MAX_IMAGE_AXES], int *status) {
     int type = 0, axis_count = 0;
     fits_get_hdu_type(file, &type, status);
     if (*status || type != IMAGE_HDU)
         return false;
-    fits_get_img_paramll(file, MAX_AXES, NULL, &axis_count, shape, status);
-    bool filled = *status == 0 && axis_count >= 2 && axis_count <= MAX_AXES;
-    for (int axis = 0; axis < MAX_AXES; axis++) {
+    fits_get_img_paramll(file, VIC_MAX_IMAGE_AXES, NULL, &axis_count, shape, status);
+    bool filled = *status == 0 && axis_count >= 2 && axis_count <= VIC_MAX_IMAGE_AXES;
+    for (int axis = 0; axis < VIC_MAX_IMAGE_AXES; axis++) {
         shape[axis] = axis < axis_count ? shape[axis] : 1;
         filled &= shape[axis] > 0;
     }
@@ -20,7 +16,7 @@ static bool holds_image(fitsfile *file, LONGLONG shape[MAX_AXES], int *status) {
 }
 
 static vic_status find_image(vic_image_reader *reader, vic_error *error) {
-    LONGLONG shape[MAX_AXES] = {0};
+    LONGLONG *shape = reader->shape;
     int status = 0;
     while (!holds_image(reader->file, shape, &status)) {
         VIC_TRY(vic_fits_read_status(status, reader->path, error));
@@ -33,7 +29,7 @@ static vic_status find_image(vic_image_reader *reader, vic_error *error) {
     reader->nx = (int)shape[0];
     reader->ny = (int)shape[1];
     reader->plane_count = 1;
-    for (int axis = 2; axis < MAX_AXES; axis++)
+    for (int axis = 2; axis < VIC_MAX_IMAGE_AXES; axis++)
         if (__builtin_mul_overflow(reader->plane_count, shape[axis], &reader->plane_count))
             return vic_fits_read_status(BAD_NAXES, reader->path, error);
     return vic_fits_check_length(reader->file, reader->path, error);
@@ -63,7 +59,7 @@ vic_status vic_read_plane(vic_image_reader *reader, long long plane, vic_error *
     reader->blank_count = 0;
     for (LONGLONG i = 0; i < count; i++)
         if (!isfinite(reader->plane[i])) {
-            reader->plane[i] = 0;
+            reader->plane[i] = reader->blank;
             reader->blank_count++;
         }
     return VIC_OK;

@@ -3,8 +3,8 @@
 #include <erfa.h>
 #include <string.h>
 
-#include "base/quantity.h"
 #include "fits_io/image_reader.h"
+#include "fits_io/image_regrid.h"
 
 /* Pixel (x, y) of the sky lies at centre + matrix * (x - nx / 2, y - ny / 2) in the file. */
 typedef struct {
@@ -52,17 +52,6 @@ static placement place_sky(const vic_image_reader *reader, vic_geometry *geometr
     return place;
 }
 
-static double interpolate(const vic_image_reader *reader, double x, double y) {
-    double sum = 0;
-    for (int corner = 0; corner < 4; corner++) {
-        double column = floor(x) + (corner & 1), row = floor(y) + (corner >> 1);
-        if (column >= 0 && column < reader->nx && row >= 0 && row < reader->ny)
-            sum += (1 - fabs(x - column)) * (1 - fabs(y - row)) *
-                   reader->plane[(size_t)row * reader->nx + (size_t)column];
-    }
-    return sum;
-}
-
 static void resample(const vic_image_reader *reader, const placement *place, double scale,
                      vic_fits_sky *sky) {
     const double(*m)[2] = place->matrix;
@@ -70,57 +59,24 @@ static void resample(const vic_image_reader *reader, const placement *place, dou
     float *pixel = sky->pixels;
     for (int y = -sky->geometry.ny / 2; y < sky->geometry.ny / 2; y++)
         for (int x = -sky->geometry.nx / 2; x < sky->geometry.nx / 2; x++) {
-            float value = scale * interpolate(reader, place->centre[0] + m[0][0] * x + m[0][1] * y,
-                                              place->centre[1] + m[1][0] * x + m[1][1] * y);
+            float value = scale * vic_interpolate(reader->plane, reader->nx, reader->ny,
+                                                  place->centre[0] + m[0][0] * x + m[0][1] * y,
+                                                  place->centre[1] + m[1][0] * x + m[1][1] * y);
             *pixel++ = isfinite(value) ? value : 0;
         }
 }
 
-/* AIPS gives its beam only in HISTORY cards, of which the last counts. */
-static double beam_axis(const vic_image_reader *reader, const char *key) {
-    double degrees = vic_header_number(reader, key);
-    char card[FLEN_CARD], number[FLEN_CARD];
-    if (degrees > 0)
-        return degrees * VIC_DEGREE;
-    for (int i = 1; fits_read_record(reader->file, i, card, &(int){0}) == 0; i++) {
-        const char *found = strncmp(card, "HISTORY AIPS", 12) == 0 ? strstr(card, key) : NULL;
-        vic_quantity parsed;
-        if (found && sscanf(found + strlen(key), " = %80s", number) == 1 &&
-            vic_parse_quantity(number, &parsed))
-            degrees = parsed.value;
-    }
-    return degrees * VIC_DEGREE;
+/* The position along `axis` of a plane that is counted in the file's order. */
+static int place_along(const vic_image_contents *contents, int axis, long long plane) {
+    for (int faster = 2; faster < axis; faster++)
+        plane /= contents->shape[faster];
+    return axis ? (int)(plane % contents->shape[axis]) : 0;
 }
 
-/* Janskys in a pixel for a value of 1, or else not above 0. */
-static double unit_size(const vic_image_reader *reader, const char *unit, const vic_fits_sky *sky) {
-    const double boltzmann_in_janskys = 1380.649;
-    double pixel = sky->geometry.cell_x * sky->geometry.cell_y;
-    if (strcasecmp(unit, "K") == 0)
-        return 2 * boltzmann_in_janskys * pow(sky->frequency / VIC_LIGHT_SPEED, 2) * pixel;
-
-    /* Both "Jy/beam" and "Jy beam-1" are in use. */
-    char one[FLEN_VALUE + 2];
-    size_t length = strcspn(unit, "/ .");
-    const char *per = unit + length + strspn(unit + length, "/ .");
-    snprintf(one, sizeof one, "1 %.*s", (int)length, unit);
-    vic_quantity flux;
-    if (!vic_parse_quantity(one, &flux) || flux.dimension != VIC_FLUX)
-        return 0;
-    if (!*per || strncasecmp(per, "pix", 3) == 0)
-        return flux.value;
-    if (strncasecmp(per, "beam", 4) == 0)
-        return flux.value * pixel /
-               (M_PI / (4 * M_LN2) * beam_axis(reader, "BMAJ") * beam_axis(reader, "BMIN"));
-    if (strncasecmp(per, "arcsec", 6) == 0)
-        return flux.value * pixel / (VIC_ARCSEC * VIC_ARCSEC);
-    return strncasecmp(per, "sr", 2) == 0 ? flux.value * pixel : 0;
-}
-
-static double flux_scale(const vic_image_reader *reader, const vic_fits_sky *sky,
+static double flux_scale(const char *unit, const vic_beam *beam, const vic_fits_sky *sky,
                          const vic_progress *progress) {
-    char unit[FLEN_VALUE];
-    double scale = unit_size(reader, vic_header_text(reader, "BUNIT", unit), sky);
+    double scale =
+        vic_unit_janskys(unit, sky->geometry.cell_x * sky->geometry.cell_y, beam, sky->frequency);
     if (!(scale > 0 && isfinite(scale))) {
         vic_note(progress, "the sky's unit (BUNIT '%s') cannot be converted: taken as Jy/pixel",
                  unit);
@@ -129,32 +85,6 @@ static double flux_scale(const vic_image_reader *reader, const vic_fits_sky *sky
     if (scale != 1)
         vic_note(progress, "the sky was converted from %s to Jy/pixel", unit);
     return scale;
-}
-
-static double axis_number(const vic_image_reader *reader, const char *stem, int axis) {
-    char key[FLEN_KEYWORD];
-    snprintf(key, sizeof key, "%s%d", stem, axis);
-    return vic_header_number(reader, key);
-}
-
-static double frequency_of(const vic_image_reader *reader, long plane) {
-    for (int axis = 3; axis <= 4; axis++) {
-        char key[FLEN_KEYWORD], text[FLEN_VALUE], one[FLEN_VALUE + 2];
-        long length = (long)fmax(axis_number(reader, "NAXIS", axis), 1), index = plane % length;
-        plane /= length;
-        snprintf(key, sizeof key, "CTYPE%d", axis);
-        if (strncmp(vic_header_text(reader, key, text), "FREQ", 4) != 0)
-            continue;
-        snprintf(key, sizeof key, "CUNIT%d", axis);
-        snprintf(one, sizeof one, "1 %s", vic_header_text(reader, key, text));
-        vic_quantity unit = {.value = 1};
-        vic_parse_quantity(one, &unit);
-        double offset =
-            (index + 1 - axis_number(reader, "CRPIX", axis)) * axis_number(reader, "CDELT", axis);
-        return fmax(
-            unit.value * (axis_number(reader, "CRVAL", axis) + (isnan(offset) ? 0 : offset)), 0);
-    }
-    return fmax(vic_header_number(reader, "FREQ"), 0); /* ehtim's */
 }
 
 static void find_centre(const vic_image_reader *reader, const placement *place, vic_fits_sky *sky) {
@@ -192,13 +122,19 @@ vic_status vic_read_fits_sky(const char *path, long plane, const vic_progress *p
     if (place.rotated)
         vic_note(progress, "the sky was interpolated so that north is up");
     vic_header_text(reader, "OBJECT", sky->field.name);
-    sky->frequency = frequency_of(reader, plane);
+    vic_image_contents contents;
+    VIC_TRY(vic_describe_image(reader, &contents, error));
+    VIC_AUTO vic_beam *beams = contents.beams;
+    int channel = place_along(&contents, contents.channel_axis, plane);
+    int stokes = place_along(&contents, contents.stokes_axis, plane);
+    const vic_beam *beam = beams ? &beams[stokes * contents.axes.channel_count + channel] : NULL;
+    sky->frequency = fmax(vic_channel_frequency(&contents.axes, channel), 0);
     find_centre(reader, &place, sky);
 
     sky->pixels = VIC_NEW(float, vic_pixel_count(sky->geometry));
     if (!sky->pixels)
         return VIC_OUT_OF_MEMORY(error);
-    resample(reader, &place, flux_scale(reader, sky, progress), sky);
+    resample(reader, &place, flux_scale(contents.unit, beam, sky, progress), sky);
     *result = vic_steal(&sky);
     return VIC_OK;
 }

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "imager/imager.h"
 #include "plugin/parameters/arguments.h"
+#include "plugin/products/results.h"
 
 typedef struct {
     const vic_arguments *arguments;
@@ -14,8 +14,11 @@ typedef struct {
     size_t note_count;
     FILE *report; /* what the user is shown at the end */
 
+    bool writes_nothing; /* the image command leaves its results in memory alone */
+
     /* Results, which become the job's */
-    vic_images *images;
+    vic_images *images;   /* of a lone plane */
+    vic_results *results; /* of any number; it borrows from `images` */
     char *summary;
 } vic_run;
 

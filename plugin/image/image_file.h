@@ -13,9 +13,12 @@ typedef struct {
     vic_image_axes axes;
     int plane_count; /* vic_plane_count(&axes) times the length of any further axes */
     bool has_sky;    /* it has sky coordinates, and so cells and a field */
-    bool is_upright; /* and its pixels lie about that field as geometry.h says, with no regridding */
-    vic_beam *beams; /* one for each channel and Stokes parameter; NULL if it has none */
+    bool
+        is_upright; /* and its pixels lie about that field as geometry.h says, with no regridding */
+    vic_field reference; /* with sky coordinates: where its reference pixel is */
+    vic_beam *beams;     /* one for each channel and Stokes parameter; NULL if it has none */
     char unit[VIC_NAME_SIZE];
+    float blank; /* what vic_image_file_read gives for a pixel without a value: 0 unless set */
     struct vic_image_storage *storage;
 } vic_image_file;
 
@@ -24,7 +27,7 @@ vic_status vic_image_file_open(const char *path, vic_image_file **result, vic_er
 void vic_image_file_free(vic_image_file *file);
 VIC_DEFINE_AUTO(vic_image_file)
 
-/* Fills nx * ny pixels. Those that are blank, masked or not finite are 0. */
+/* Fills nx * ny pixels. Those that are blank, masked or not finite are `blank`. */
 vic_status vic_image_file_read(vic_image_file *file, int plane, float *pixels, vic_error *error);
 
 /* A FITS keyword, or the entry of that name in a CASA image's miscellaneous information: NAN, or
@@ -35,12 +38,6 @@ char *vic_image_file_text(const vic_image_file *file, const char *key, char valu
 /* The plane whose channel holds `frequency`, in Hz, or -1. A single channel holds every frequency;
    the Stokes parameter must match. */
 int vic_image_file_find_plane(const vic_image_file *file, double frequency, vic_correlation stokes);
-
-typedef enum {
-    VIC_REGRID_FLUX,       /* each pixel is shared among the nearest four, which keeps the sum */
-    VIC_REGRID_BRIGHTNESS, /* interpolated, which keeps the values */
-    VIC_REGRID_MASK,       /* 1 where the nearest pixel, or any finer one within, is not 0 */
-} vic_regridding;
 
 /* Puts a plane on `geometry` about `field`, with 0 where the file does not reach. A file without
    sky coordinates is taken pixel for pixel, and must have that shape. */

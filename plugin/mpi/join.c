@@ -28,7 +28,7 @@ vic_status vic_join_mpi(vic_mpi *mpi, vic_error *error) {
         return VIC_OK;
     char path[PATH_MAX];
     if (!vic_find_module(MODULE_FILE, path))
-        return REFUSE("training on %ld ranks needs " MODULE_FILE
+        return REFUSE("working on %ld ranks needs " MODULE_FILE
                       ", which is built where configure finds MPI",
                       launched);
     /* MPI's own plug-ins look for its symbols. */
@@ -37,7 +37,7 @@ vic_status vic_join_mpi(vic_mpi *mpi, vic_error *error) {
     if (!module)
         return REFUSE("the MPI module cannot be loaded: %s", dlerror());
     if (!module->join(mpi))
-        return REFUSE("MPI has been finalised: to train twice in a process, call MPI_Init first");
+        return REFUSE("MPI has been finalised, or an earlier job failed on this rank");
     if (mpi->ranks.count != launched)
         return REFUSE(
             "%ld processes were launched, and MPI sees %d: use the mpirun of the MPI that "

@@ -1,4 +1,5 @@
-/* NAME.png: the restored image and, if there is a posterior, its mean and its uncertainty. */
+/* NAME.png: the restored image and, if there is a posterior, its mean and its uncertainty; or each
+   Stokes plane; or a cube's peak and spectrum. */
 #ifndef VIC_PRODUCTS_PICTURE_H
 #define VIC_PRODUCTS_PICTURE_H
 

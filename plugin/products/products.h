@@ -1,35 +1,43 @@
-/* Everything that an imaging run writes: FITS images, a summary and a picture. */
+/* Everything that a run writes: images in FITS or CASA's format, a summary and a picture. */
 #ifndef VIC_PRODUCTS_PRODUCTS_H
 #define VIC_PRODUCTS_PRODUCTS_H
 
-#include "fits_io/image.h"
-#include "imager/imager.h"
+#include "plugin/products/results.h"
+
+/* In the order of --format's choices. */
+typedef enum {
+    VIC_PRODUCTS_FITS,
+    VIC_PRODUCTS_CASA,
+    VIC_PRODUCTS_BOTH,
+    VIC_PRODUCTS_NONE, /* no file at all */
+} vic_product_format;
 
 typedef struct {
-    const char *name; /* the products are NAME.image.fits and so on */
-    const vic_images *images;
-    const vic_visibilities *visibilities;
-    const char *method;        /* the deconvolver as the user names it; unused if none ran */
-    const uint8_t *mask;       /* as the imager had it; NULL if none */
-    const char *mask_path;     /* the file that it came from, which is left alone; NULL if none */
-    const char *const *inputs; /* the other files that the run read, likewise left alone */
+    const char *name; /* the products are NAME.image.fits, or NAME.image, and so on */
+    vic_product_format format;
+    const vic_results *results;
+    const char *method;       /* the deconvolver as the user names it; unused if none ran */
+    const char *const *masks; /* the masks read: one that is NAME.mask.fits is left alone */
+    size_t mask_count;
+    const char *const *inputs; /* the other files that the run read, which may not be replaced */
     size_t input_count;
     const vic_named_text *parameters;
     size_t parameter_count;
     const char *const *notes;
     size_t note_count;
+    bool names_terms; /* as mtmfs does: even a lone Taylor term is .tt0 */
+    bool shows_model; /* in the picture, even without a posterior */
+    double pblimit;   /* above 0, images are masked where the primary beam is below it */
+    /* The run adds to the images of an earlier one: nothing is removed, and there is no .sumwt. */
+    bool continues;
+    const char *coordinates_from; /* as in vic_image_description */
     double reading_seconds;
     double start; /* vic_seconds() when the run began */
 } vic_run_record;
 
-static inline bool vic_run_deconvolved(const vic_run_record *run) {
-    return run->images->outcome.stop_reason != VIC_STOP_DIRTY;
-}
-
-/* A quick test, for before the work starts, that products can be written under `name` without
-   replacing one of the `inputs`. `mask_path` may be NULL. */
-vic_status vic_check_product_name(const char *name, const char *const *inputs, size_t input_count,
-                                  const char *mask_path, vic_error *error);
+/* A quick test, for before the work starts, that products can be written under the record's name
+   without replacing one of its inputs. It needs no results. */
+vic_status vic_check_products(const vic_run_record *run, vic_error *error);
 
 /* Writes all the products or none, and removes those of an earlier run that this one does not make.
    If `summary` is not NULL it gets the text of NAME.summary.json, which the caller frees. */

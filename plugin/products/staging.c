@@ -99,8 +99,11 @@ vic_status vic_staging_add(vic_staging *staging, const char *suffix, bool is_fol
 }
 
 vic_status vic_staging_retire(vic_staging *staging, const char *suffix, vic_error *error) {
-    const char *unused;
-    VIC_TRY(vic_staging_add(staging, suffix, false, &unused, error));
+    char target[PATH_MAX];
+    struct stat about;
+    bool is_folder = join(target, staging->parent, "", staging->base, suffix) &&
+                     stat(target, &about) == 0 && S_ISDIR(about.st_mode);
+    VIC_TRY(vic_staging_add(staging, suffix, is_folder, &(const char *){0}, error));
     staging->entries->is_retired = true;
     return VIC_OK;
 }

@@ -20,7 +20,7 @@ vic_status vic_staging_begin(const char *name, vic_staging **result, vic_error *
 vic_status vic_staging_add(vic_staging *staging, const char *suffix, bool is_folder,
                            const char **path, vic_error *error);
 
-/* Has the file `name` plus `suffix` removed as part of the commit. */
+/* Has `name` plus `suffix`, a file or a whole folder, removed as part of the commit. */
 vic_status vic_staging_retire(vic_staging *staging, const char *suffix, vic_error *error);
 
 /* `written` is how the writing went. If it went well, everything takes its name; if that fails, the

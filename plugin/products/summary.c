@@ -6,13 +6,7 @@
 
 #include "base/clock.h"
 #include "config.h"
-
-static const char *const stop_reasons[] = {
-    [VIC_STOP_DIRTY] = "dirty",         [VIC_STOP_NITER] = "niter",
-    [VIC_STOP_THRESHOLD] = "threshold", [VIC_STOP_NSIGMA] = "nsigma",
-    [VIC_STOP_NOISE] = "noise",         [VIC_STOP_STALLED] = "stalled",
-    [VIC_STOP_STEPS] = "steps",         [VIC_STOP_CONVERGED] = "converged",
-};
+#include "fits_io/image.h"
 
 /* JSON has no NaN or infinity. */
 static json_t *number(double value) {
@@ -40,41 +34,118 @@ static void put(json_t *object, const char *key, json_t *value) {
     json_object_set_new(object, key, value);
 }
 
-static size_t brightest(const float *pixels, size_t count) {
-    size_t best = 0;
-    float peak = pixels[0];
-    for (size_t i = 1; i < count; i++)
-        if (pixels[i] > peak)
-            peak = pixels[best = i];
-    return best;
+char *vic_describe_findings(const vic_findings *findings) {
+    json_auto_t *object = json_object();
+    for (int i = 0; i < findings->figure_count; i++) {
+        vic_found_figure figure = findings->figures[i];
+        bool is_whole = figure.value == round(figure.value) && fabs(figure.value) < 1e15;
+        put(object, figure.name,
+            figure.text ? text(figure.text)
+            : is_whole  ? json_integer((json_int_t)figure.value)
+                        : number(figure.value));
+    }
+    return json_dumps(object, JSON_COMPACT);
 }
 
-static void put_results(json_t *summary, const vic_images *images) {
-    size_t at = brightest(images->image, vic_pixel_count(images->geometry));
-    double peak = images->image[at];
-    put(summary, "stop_reason", text(stop_reasons[images->outcome.stop_reason]));
-    put(summary, "iterations", json_integer(images->outcome.iterations));
-    put(summary, "minor_cycles", json_integer(images->outcome.cycles));
-    put(summary, "major_cycles", json_integer(images->major_cycles));
-    put(summary, "rollbacks", json_integer(images->outcome.rollbacks));
-    put(summary, "samples", json_integer(images->sample_count));
-    put(summary, "chi_squared", number(images->chi_squared));
-    put(summary, "noise", number(images->thermal_noise));
-    put(summary, "deconvolver_noise", number(images->outcome.noise));
-    put(summary, "residual_rms", number(images->residual_rms));
-    put(summary, "flux", number(images->flux));
-    put(summary, "peak", number(peak));
-    put(summary, "peak_pixel",
-        json_pack("[ii]", (int)(at % images->geometry.nx), (int)(at / images->geometry.nx)));
-    put(summary, "dynamic_range", number(peak / images->residual_rms));
-    put(summary, "beam",
-        json_pack("{so so so}", "major_arcsec", number(images->beam.major / VIC_ARCSEC),
-                  "minor_arcsec", number(images->beam.minor / VIC_ARCSEC), "angle_deg",
-                  number(images->beam.angle / VIC_DEGREE)));
+static void put_findings(json_t *object, const vic_plane_result *plane) {
+    json_auto_t *findings = plane->details ? json_loads(plane->details, 0, NULL) : NULL;
+    json_object_update_missing(object, findings);
 }
 
-static json_t *describe_geometry(const vic_images *images, const vic_field *field) {
-    vic_geometry geometry = images->geometry;
+static void put_figures(json_t *object, const vic_plane_figures *figures, int nx) {
+    const vic_outcome *outcome = &figures->outcome;
+    const vic_stop_words *stop = vic_words_for_stop(outcome->stop_reason);
+    put(object, "stop_reason", text(stop->name));
+    put(object, "stopcode", json_integer(stop->code));
+    put(object, "stop_description", text(stop->description));
+    put(object, "unconverged", json_boolean(outcome->unconverged));
+    put(object, "iterations", json_integer(outcome->iterations));
+    put(object, "minor_cycles", json_integer(outcome->cycles));
+    put(object, "major_cycles", json_integer(figures->major_cycles));
+    put(object, "rollbacks", json_integer(outcome->rollbacks));
+    put(object, "samples", json_integer(figures->sample_count));
+    put(object, "chi_squared", number(figures->chi_squared));
+    put(object, "noise", number(figures->thermal_noise));
+    put(object, "deconvolver_noise", number(outcome->noise));
+    put(object, "residual_rms", number(figures->residual_rms));
+    put(object, "peak_residual", number(figures->peak_residual));
+    put(object, "flux", number(figures->flux));
+    put(object, "peak", number(figures->peak));
+    put(object, "peak_pixel",
+        json_pack("[ii]", (int)(figures->peak_index % nx), (int)(figures->peak_index / nx)));
+    put(object, "dynamic_range", number(figures->peak / figures->residual_rms));
+    put(object, "beam",
+        json_pack("{so so so}", "major_arcsec", number(figures->beam.major / VIC_ARCSEC),
+                  "minor_arcsec", number(figures->beam.minor / VIC_ARCSEC), "angle_deg",
+                  number(figures->beam.angle / VIC_DEGREE)));
+    put(object, "jvm_factor", number(figures->jvm_factor > 0 ? figures->jvm_factor : NAN));
+}
+
+static json_t *describe_state(vic_round_end state) {
+    return json_pack("{so so so so}", "peak_residual", number(state.peak_residual), "unmasked_peak",
+                     number(state.unmasked_peak), "model_flux", number(state.model_flux),
+                     "mask_pixels", json_integer((json_int_t)state.mask_pixels));
+}
+
+static json_t *describe_rounds(const vic_outcome *outcome) {
+    json_t *array = json_array();
+    for (const vic_round *round = outcome->rounds;
+         round < outcome->rounds + vic_recorded_rounds(outcome); round++)
+        json_array_append_new(
+            array, json_pack("{sI so so so}", "iterations", (json_int_t)round->iterations,
+                             "threshold", number(round->threshold), "start",
+                             describe_state(round->start), "end", describe_state(round->end)));
+    return array;
+}
+
+static json_t *lines_of(const char *notes) {
+    VIC_AUTO char *copy = strdup(notes);
+    json_t *array = json_array();
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && *line;)
+        json_array_append_new(array, text(line));
+    return array;
+}
+
+static json_t *describe_plane(const vic_results *results, int index) {
+    const vic_image_axes *axes = &results->axes;
+    const vic_plane_result *plane = &results->planes[index];
+    int channel = index % axes->channel_count;
+    json_t *object = json_object();
+    put(object, "channel", json_integer(channel));
+    put(object, "stokes", text(vic_correlation_name(axes->stokes[index / axes->channel_count])));
+    put(object, "frequency_hz", number(vic_channel_frequency(axes, channel)));
+    put(object, "empty", json_boolean(!plane->figures.is_made));
+    if (!plane->figures.is_made)
+        return object;
+    put(object, "visibilities", json_integer((json_int_t)plane->figures.usable_count));
+    put(object, "weight_sum", number(plane->figures.weight_sums[0]));
+    put_figures(object, &plane->figures, axes->geometry.nx);
+    put(object, "sidelobe", number(plane->figures.outcome.sidelobe));
+    put(object, "round_count", json_integer(plane->figures.outcome.round_count));
+    put(object, "rounds", describe_rounds(&plane->figures.outcome));
+    if (plane->notes)
+        put(object, "notes", lines_of(plane->notes));
+    put_findings(object, plane);
+    return object;
+}
+
+static json_t *describe_spectrum(const vic_image_axes *axes, const vic_plane_figures *overall) {
+    json_t *stokes = json_array(), *object = json_object();
+    for (int i = 0; i < axes->stokes_count; i++)
+        json_array_append_new(stokes, text(vic_correlation_name(axes->stokes[i])));
+    put(object, "stokes", stokes);
+    put(object, "nchan", json_integer(axes->channel_count));
+    put(object, "start_hz", number(axes->provenance.frequency));
+    put(object, "width_hz", number(axes->provenance.bandwidth));
+    put(object, "frame", text(axes->provenance.spectral_frame));
+    put(object, "restfreq_hz", number(vic_rest_frequency(axes)));
+    put(object, "nterms", json_integer(overall->term_count));
+    return object;
+}
+
+static json_t *describe_geometry(const vic_image_axes *axes, const vic_plane_figures *overall) {
+    vic_geometry geometry = axes->geometry;
+    const vic_field *field = &axes->provenance.field;
     json_t *object = json_object();
     put(object, "imsize", json_pack("[ii]", geometry.nx, geometry.ny));
     put(object, "cell_arcsec",
@@ -83,36 +154,37 @@ static json_t *describe_geometry(const vic_images *images, const vic_field *fiel
     put(object, "ra_deg", number(eraAnp(field->ra) / VIC_DEGREE));
     put(object, "dec_deg", number(field->dec / VIC_DEGREE));
     put(object, "frame", text(vic_frame_system(field->frame)));
-    put(object, "w_planes", json_integer(images->w_planes));
+    put(object, "w_planes", json_integer(overall->w_planes));
     return object;
 }
 
-static json_t *describe_data(const vic_run_record *run) {
-    const vic_provenance *provenance = &run->visibilities->provenance;
+static json_t *describe_data(const vic_image_axes *axes, const vic_plane_figures *overall) {
+    const vic_provenance *provenance = &axes->provenance;
     char date[32];
     json_t *object = json_object();
     put(object, "object", text(provenance->field.name));
     put(object, "field", json_integer(provenance->field.id));
     put(object, "telescope", text(provenance->telescope));
     put(object, "date", text(vic_observation_date(provenance, date) ? date : NULL));
-    put(object, "frequency_hz", number(provenance->frequency));
-    put(object, "bandwidth_hz", number(provenance->bandwidth));
-    put(object, "rows", json_integer((json_int_t)run->visibilities->row_count));
-    put(object, "visibilities", json_integer((json_int_t)run->visibilities->usable_count));
-    put(object, "variance_scale", number(run->images->variance_scale));
+    put(object, "frequency_hz", number(vic_middle_frequency(axes)));
+    put(object, "bandwidth_hz", number(axes->channel_count * fabs(provenance->bandwidth)));
+    put(object, "rows", json_integer((json_int_t)overall->row_count));
+    put(object, "visibilities", json_integer((json_int_t)overall->usable_count));
+    put(object, "variance_scale", number(overall->variance_scale));
     return object;
 }
 
-static json_t *describe_timings(const vic_run_record *run, double writing_start) {
+static json_t *describe_timings(const vic_run_record *run, const vic_plane_figures *overall,
+                                double writing_start) {
     double now = vic_seconds();
     const struct {
         const char *stage;
         double seconds;
     } stages[] = {
         {"reading", run->reading_seconds},
-        {"gridding", run->images->seconds.gridding},
-        {"deconvolution", run->images->seconds.deconvolution},
-        {"restoration", run->images->seconds.restoration},
+        {"gridding", overall->gridding_seconds},
+        {"deconvolution", overall->deconvolution_seconds},
+        {"restoration", overall->restoration_seconds},
         {"writing", now - writing_start},
         {"total", now - run->start},
     };
@@ -128,16 +200,25 @@ char *vic_summarise(const vic_run_record *run, const char *const *suffixes, size
     put(summary, "format", json_integer(VIC_PRODUCT_FORMAT));
     put(summary, "program", text(PACKAGE_STRING));
     put(summary, "imagename", text(run->name));
-    put(summary, "deconvolver", text(vic_run_deconvolved(run) ? run->method : NULL));
-    put_results(summary, run->images);
-    put(summary, "geometry", describe_geometry(run->images, &run->visibilities->provenance.field));
-    put(summary, "data", describe_data(run));
-    put(summary, "timings", describe_timings(run, writing_start));
+    const vic_results *results = run->results;
+    vic_plane_figures overall = vic_overall_figures(results, NULL);
+    put(summary, "deconvolver", text(vic_is_deconvolved(&overall) ? run->method : NULL));
+    put_figures(summary, &overall, results->axes.geometry.nx);
+    if (vic_plane_count(&results->axes) == 1)
+        put_findings(summary, results->planes);
+    put(summary, "geometry", describe_geometry(&results->axes, &overall));
+    put(summary, "spectrum", describe_spectrum(&results->axes, &overall));
+    put(summary, "data", describe_data(&results->axes, &overall));
+    put(summary, "timings", describe_timings(run, &overall, writing_start));
     put(summary, "products", texts(suffixes, suffix_count));
     json_t *parameters = json_object();
     for (size_t i = 0; i < run->parameter_count; i++)
         put(parameters, run->parameters[i].name, text(run->parameters[i].value));
     put(summary, "parameters", parameters);
     put(summary, "notes", texts(run->notes, run->note_count));
+    json_t *planes = json_array();
+    for (int plane = 0; plane < vic_plane_count(&results->axes); plane++)
+        json_array_append_new(planes, describe_plane(results, plane));
+    put(summary, "planes", planes);
     return json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 }

@@ -9,4 +9,7 @@
 char *vic_summarise(const vic_run_record *run, const char *const *suffixes, size_t suffix_count,
                     double writing_start);
 
+/* The figures as a JSON object, which the caller frees; NULL without memory. */
+char *vic_describe_findings(const vic_findings *findings);
+
 #endif

@@ -36,6 +36,19 @@ static vic_image_reader *write_and_open(const vic_image_header *header, const fl
     return reader;
 }
 
+static vic_status next_plane(void *pixels, int plane, vic_plane_view *view, vic_error *unused) {
+    (void)unused;
+    view->pixels = (float *)pixels + (size_t)plane * NX * NY;
+    return VIC_OK;
+}
+
+static vic_status write_samples(int count, float *pixels, vic_error *failure) {
+    vic_image_axes axes = vic_continuum_axes((vic_geometry){NX, NY, 1e-6, 1e-6}, &m87);
+    vic_image_description header = {&axes, .product = "samples", .unit = "", .sample_count = count};
+    return vic_write_fits_planes("x.fits", &header, (vic_plane_source){next_plane, pixels},
+                                 failure);
+}
+
 static void assert_text(const vic_image_reader *reader, const char *key, const char *expected) {
     assert_string_equal(vic_header_text(reader, key, (char[FLEN_VALUE]){0}), expected);
 }
@@ -81,17 +94,15 @@ static void bad_files_are_refused(void **state) {
 
 static void a_full_disk_is_reported_wherever_it_strikes(void **state) {
     (void)state;
-    vic_image_header header = header_of(&m87, VIC_ARCSEC);
-    header.sample_count = 100;
     VIC_AUTO float *pixels = random_floats(100 * NX * NY, 1);
-    assert_ok(vic_write_fits_image("x.fits", &header, pixels, &error));
+    assert_ok(write_samples(100, pixels, &error));
     size_t size;
     free(file_contents("x.fits", &size));
     for (long limit = size - 1; limit > 0; limit -= 3001) {
         vic_error failure = {0};
         remove("x.fits");
         limit_file_size(limit);
-        vic_write_fits_image("x.fits", &header, pixels, &failure);
+        write_samples(100, pixels, &failure);
         limit_file_size(0);
         assert_int_equal(failure.status, VIC_CANNOT_WRITE);
         assert_string_equal(failure.message, "cannot write x.fits: File too large");
@@ -125,9 +136,15 @@ static void the_header_describes_the_data(void **state) {
     for (vic_frame frame = VIC_FRAME_J2000; frame <= VIC_FRAME_B1950; frame++) {
         vic_provenance provenance = m87;
         provenance.field.frame = frame;
-        vic_image_header header = header_of(&provenance, VIC_ARCSEC);
-        header.beam = &(vic_beam){3.6 * VIC_ARCSEC, 1.8 * VIC_ARCSEC, -M_PI / 6};
-        VIC_AUTO_PTR(vic_image_reader) reader = write_and_open(&header, blank);
+        vic_image_axes axes = vic_continuum_axes((vic_geometry){NX, NY, 1e-6, 1e-6}, &provenance);
+        vic_image_description header = {&axes,
+                                        &(vic_beam){3.6 * VIC_ARCSEC, 1.8 * VIC_ARCSEC, -M_PI / 6},
+                                        "image", .unit = "Jy/beam"};
+        VIC_AUTO_PTR(vic_image_reader) reader = NULL;
+        remove("x.fits");
+        assert_ok(vic_write_fits_planes("x.fits", &header,
+                                        (vic_plane_source){next_plane, (void *)blank}, &error));
+        assert_ok(vic_open_image("x.fits", &reader, &error));
         assert_text(reader, "RADESYS", systems[frame]);
         assert_near(fmax(vic_header_number(reader, "EQUINOX"), 0), equinoxes[frame], 0);
         assert_text(reader, "SPECSYS", "TOPOCENT");
@@ -142,10 +159,10 @@ static void the_header_describes_the_data(void **state) {
 
 static void samples_keep_their_order(void **state) {
     (void)state;
-    vic_image_header header = header_of(&m87, VIC_ARCSEC);
-    header.sample_count = 3;
     VIC_AUTO float *pixels = random_floats(3 * NX * NY, 2);
-    VIC_AUTO_PTR(vic_image_reader) reader = write_and_open(&header, pixels);
+    VIC_AUTO_PTR(vic_image_reader) reader = NULL;
+    assert_ok(write_samples(3, pixels, &error));
+    assert_ok(vic_open_image("x.fits", &reader, &error));
     assert_int_equal(reader->plane_count, 3);
     assert_ok(vic_read_plane(reader, 2, &error));
     assert_memory_equal(reader->plane, pixels + 2 * NX * NY, sizeof blank);

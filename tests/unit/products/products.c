@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "plugin/products/products.h"
+#include "plugin/products/image_product.h"
 #include "tests/support/empty_folder.h"
 
 enum {
@@ -14,35 +14,46 @@ enum {
 static float pixels[2 * NX * NY];
 static uint8_t mask[NX * NY] = {1};
 static vic_images images;
-static vic_visibilities visibilities;
+static vic_results *results;
 
 static vic_run_record full_run(void) {
     memset(pixels, 0, sizeof pixels);
     pixels[7 * NX + 5] = 2;
-    visibilities = (vic_visibilities){.provenance = {.frequency = 1e9, .bandwidth = 1e6}};
     images = (vic_images){
         .geometry = {NX, NY, VIC_ARCSEC, VIC_ARCSEC},
         .beam = {4 * VIC_ARCSEC, 3 * VIC_ARCSEC, 0.5},
-        .sample_count = 2,
+        .mask = mask,
+        .findings = {.maps = {{"std", "Jy/pixel", 1, pixels}, {"samples", "Jy/pixel", 2, pixels}},
+                     .map_count = 2},
         .outcome.stop_reason = VIC_STOP_STEPS,
         .residual_rms = 0.01,
     };
-    images.dirty = images.psf = images.residual = images.image = pixels;
-    images.model = images.std = images.samples = pixels;
-    return (vic_run_record){"x", &images, &visibilities, "vicddpm", .mask = mask};
+    images.dirty = images.psf = images.residual = images.image = images.model = pixels;
+    return (vic_run_record){"x", .method = "vicddpm"};
 }
 
 static vic_run_record dirty_run(void) {
     vic_run_record run = full_run();
     images.outcome.stop_reason = VIC_STOP_DIRTY;
-    images.std = images.samples = NULL;
-    images.sample_count = 0;
-    run.mask = NULL;
+    images.findings.map_count = 0;
+    images.model = pixels + NX * NY;
+    images.mask = NULL;
+    return run;
+}
+
+/* With the images as they are now. */
+static const vic_run_record *completed(vic_run_record *run) {
+    vic_image_axes axes =
+        vic_continuum_axes(images.geometry, &(vic_provenance){.frequency = 1e9, .bandwidth = 1e6});
+    vic_results_free(results);
+    assert_ok(vic_results_create(&axes, NULL, &results, &error));
+    assert_ok(vic_results_put(results, 0, &images, NULL, &error));
+    run->results = results;
     return run;
 }
 
 static void write_run(vic_run_record run) {
-    assert_ok(vic_write_products(&run, NULL, &error));
+    assert_ok(vic_write_products(completed(&run), NULL, &error));
 }
 
 static void a_run_removes_only_our_own_stale_products(void **state) {
@@ -63,13 +74,14 @@ static void inputs_and_hand_made_masks_are_kept(void **state) {
     struct stat before, after;
     write_run(run);
     assert_int_equal(stat("x.mask.fits", &before), 0);
-    run.mask_path = "./x.mask.fits";
+    run.masks = (const char *[]){"./x.mask.fits"};
+    run.mask_count = 1;
     write_run(run);
     assert_int_equal(stat("x.mask.fits", &after), 0);
     assert_int_equal(before.st_ino, after.st_ino);
 
     /* One pixel edited, with our header left as it was. */
-    assert_true(vic_is_fits_product("x.mask.fits", "mask"));
+    assert_true(vic_is_image_product("x.mask.fits", "mask"));
     FILE *file = fopen("x.mask.fits", "r+");
     assert_int_equal(fseek(file, -4000, SEEK_END), 0);
     fputc(0x3f, file);
@@ -82,18 +94,20 @@ static void inputs_and_hand_made_masks_are_kept(void **state) {
     VIC_AUTO char *contents = file_contents("x.mask.fits", NULL);
     assert_string_equal(contents, "drawn by hand");
 
-    run.mask_path = "./x.model.fits";
-    assert_refused(vic_write_products(&run, NULL, &error), VIC_BAD_PARAMETER, "is an input");
-    assert_refused(vic_check_product_name("x", &run.mask_path, 1, NULL, &error), VIC_BAD_PARAMETER,
-                   "x.model.fits is an input");
+    run.masks = (const char *[]){"./x.model.fits"};
+    assert_refused(vic_write_products(completed(&run), NULL, &error), VIC_BAD_PARAMETER,
+                   "is an input");
+    assert_refused(vic_check_products(&run, &error), VIC_BAD_PARAMETER, "x.model.fits is an input");
 }
 
 static void names_are_checked_without_a_trace(void **state) {
     (void)state;
     assert_int_equal(mkdir("y.psf.fits", 0700), 0);
-    assert_ok(vic_check_product_name("x", NULL, 0, NULL, &error));
-    assert_refused(vic_check_product_name("y", NULL, 0, NULL, &error), VIC_CANNOT_WRITE, "y.psf");
-    assert_refused(vic_check_product_name("z/", NULL, 0, NULL, &error), VIC_BAD_PARAMETER, "name");
+    assert_ok(vic_check_products(&(vic_run_record){.name = "x"}, &error));
+    assert_refused(vic_check_products(&(vic_run_record){.name = "y"}, &error), VIC_CANNOT_WRITE,
+                   "y.psf");
+    assert_refused(vic_check_products(&(vic_run_record){.name = "z/"}, &error), VIC_BAD_PARAMETER,
+                   "name");
     assert_string_equal(folder_listing("."), "y.psf.fits ");
 }
 
@@ -106,7 +120,7 @@ static void a_full_disk_leaves_the_earlier_products(void **state) {
     vic_run_record run = full_run();
     vic_error failure = {0};
     limit_file_size(2000);
-    vic_write_products(&run, NULL, &failure);
+    vic_write_products(completed(&run), NULL, &failure);
     limit_file_size(0);
     assert_string_equal(failure.message, "cannot write x.png: File too large");
     VIC_AUTO char *after = file_contents("x.summary.json", NULL);
@@ -123,7 +137,7 @@ static void the_summary_survives_any_name_and_number(void **state) {
     run.note_count = run.parameter_count = 1;
     images.chi_squared = NAN;
     VIC_AUTO char *text = NULL;
-    assert_ok(vic_write_products(&run, &text, &error));
+    assert_ok(vic_write_products(completed(&run), &text, &error));
 
     json_auto_t *summary = json_load_file("caf\xe9 \"%s\".summary.json", 0, NULL);
     json_auto_t *returned = json_loads(text, 0, NULL);
