@@ -20,6 +20,7 @@ typedef struct {
     /* Hz. A spectral range holds the plane if it reaches into the channel, and always if
        `frequency` is 0. */
     double frequency, width, rest_frequency;
+    const char *spectral_frame; /* as FITS SPECSYS; may be NULL */
 } vic_canvas;
 
 typedef struct vic_regions vic_regions;

@@ -1,0 +1,40 @@
+/* Which planes of a cube a region is on. */
+#include <string.h>
+
+#include "mask/region.h"
+
+static double frequency_at(vic_velocity_kind kind, double speed, double rest) {
+    if (kind == VIC_RADIO)
+        return rest * (1 - speed);
+    return kind == VIC_OPTICAL ? rest / (1 + speed) : rest * sqrt((1 - speed) / (1 + speed));
+}
+
+/* The ends of the range in Hz, in the image's frame. */
+static vic_status find_frequencies(const vic_region_planes *planes, const vic_canvas *canvas,
+                                   double ends[2], vic_error *error) {
+    double rest = planes->rest_frequency > 0 ? planes->rest_frequency : canvas->rest_frequency;
+    for (int i = 0; planes->kind == VIC_VELOCITIES && i < 2; i++)
+        ends[i] = frequency_at(planes->velocity, ends[i], rest);
+    const char *own = canvas->spectral_frame;
+    if (*planes->frame && own && *own && strcmp(planes->frame, own) != 0)
+        return VIC_FAIL(error, VIC_BAD_INPUT,
+                        "a region's range is in the frame %s, and the cube in %s: give it in the "
+                        "cube's frame, or in channels",
+                        planes->frame, own);
+    return VIC_OK;
+}
+
+vic_status vic_region_is_on_plane(const vic_region_planes *planes, const vic_canvas *canvas,
+                                  bool *is_on, vic_error *error) {
+    *is_on = !planes->stokes || planes->stokes >> canvas->stokes & 1;
+    if (!*is_on || planes->kind == VIC_EVERY_CHANNEL || canvas->frequency == 0)
+        return VIC_OK;
+    double ends[2] = {planes->ends[0], planes->ends[1]};
+    bool is_numbered = planes->kind == VIC_CHANNEL_NUMBERS;
+    if (!is_numbered)
+        VIC_TRY(find_frequencies(planes, canvas, ends, error));
+    double centre = is_numbered ? canvas->channel : canvas->frequency;
+    double half = is_numbered ? 0.5 : fabs(canvas->width) / 2;
+    *is_on = fmin(ends[0], ends[1]) < centre + half && fmax(ends[0], ends[1]) >= centre - half;
+    return VIC_OK;
+}
