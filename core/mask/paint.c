@@ -31,29 +31,29 @@ static point to_image_frame(point p, vic_coordinates from, vic_frame frame) {
 }
 
 /* False on the far side of the sky. */
-static bool place(vic_position position, vic_coordinates coordinates, const vic_canvas *canvas,
+static bool place(vic_position position, vic_coordinates coordinates, const vic_region_grid *grid,
                   point *pixel) {
     *pixel = (point){position.x.value, position.y.value};
     if (position.x.is_pixels)
         return true;
-    const vic_field *field = canvas->field;
+    const vic_field *field = grid->field;
     point sky = to_image_frame(*pixel, coordinates, field->frame);
     double distance = eraSeps(field->ra, field->dec, sky.x, sky.y);
     double bearing = eraPas(field->ra, field->dec, sky.x, sky.y);
-    int centre_x = canvas->geometry.nx / 2, centre_y = canvas->geometry.ny / 2;
-    *pixel = (point){centre_x - sin(distance) * sin(bearing) / canvas->geometry.cell_x,
-                     centre_y + sin(distance) * cos(bearing) / canvas->geometry.cell_y};
+    int centre_x = grid->geometry.nx / 2, centre_y = grid->geometry.ny / 2;
+    *pixel = (point){centre_x - sin(distance) * sin(bearing) / grid->geometry.cell_x,
+                     centre_y + sin(distance) * cos(bearing) / grid->geometry.cell_y};
     return distance <= M_PI_2;
 }
 
 /* From the image's north to the region's, anticlockwise. */
-static double turn_of_frame(const vic_region *region, const vic_canvas *canvas) {
+static double turn_of_frame(const vic_region *region, const vic_region_grid *grid) {
     vic_position centre = region->points[0];
     if (centre.x.is_pixels)
         return 0;
     point here = {centre.x.value, centre.y.value}, north = {here.x, here.y + VIC_ARCSEC};
-    here = to_image_frame(here, region->coordinates, canvas->field->frame);
-    north = to_image_frame(north, region->coordinates, canvas->field->frame);
+    here = to_image_frame(here, region->coordinates, grid->field->frame);
+    north = to_image_frame(north, region->coordinates, grid->field->frame);
     return eraPas(here.x, here.y, north.x, north.y);
 }
 
@@ -91,21 +91,21 @@ static void paint_polygon_row(const point *corners, size_t count, int y, double 
         paint_span(row, nx, crossings[i], crossings[i + 1], value);
 }
 
-static vic_status paint_polygon(const vic_region *region, const vic_canvas *canvas, uint8_t value,
-                                uint8_t *pixels, vic_error *error) {
+static vic_status paint_polygon(const vic_region *region, const vic_region_grid *grid,
+                                uint8_t value, uint8_t *pixels, vic_error *error) {
     VIC_AUTO point *corners = VIC_NEW(point, region->point_count);
     VIC_AUTO double *crossings = VIC_NEW(double, region->point_count);
     if (!corners || !crossings)
         return VIC_OUT_OF_MEMORY(error);
     double low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < region->point_count; i++) {
-        if (!place(region->points[i], region->coordinates, canvas, &corners[i]))
+        if (!place(region->points[i], region->coordinates, grid, &corners[i]))
             return VIC_OK;
         low = fmin(low, corners[i].y);
         high = fmax(high, corners[i].y);
     }
-    int nx = canvas->geometry.nx;
-    span rows = pixels_between(low, high, canvas->geometry.ny);
+    int nx = grid->geometry.nx;
+    span rows = pixels_between(low, high, grid->geometry.ny);
     for (int y = rows.first; y <= rows.last; y++)
         paint_polygon_row(corners, region->point_count, y, crossings, pixels + (size_t)y * nx, nx,
                           value);
@@ -127,9 +127,9 @@ static point sizes_of(const vic_extent sizes[2], vic_geometry g) {
         sizes[1].is_pixels || !sizes[1].value ? sizes[1].value : sizes[1].value / g.cell_y};
 }
 
-static figure figure_of(const vic_region *region, const vic_canvas *canvas) {
-    vic_geometry g = canvas->geometry;
-    double angle = region->angle + turn_of_frame(region, canvas);
+static figure figure_of(const vic_region *region, const vic_region_grid *grid) {
+    vic_geometry g = grid->geometry;
+    double angle = region->angle + turn_of_frame(region, grid);
     double width = eraAnp(region->sector[1] - region->sector[0]);
     return (figure){.is_round = region->outline == VIC_ELLIPSE,
                     .aspect = region->radii[0].is_pixels ? 1 : g.cell_x / g.cell_y,
@@ -157,13 +157,13 @@ static bool figure_holds(const figure *f, double right, double up) {
             eraAnp(atan2(across, along) - f->sector_start) <= f->sector_width);
 }
 
-static void paint_figure(const vic_region *region, const vic_canvas *canvas, uint8_t value,
+static void paint_figure(const vic_region *region, const vic_region_grid *grid, uint8_t value,
                          uint8_t *pixels) {
     point centre;
-    if (!place(region->points[0], region->coordinates, canvas, &centre))
+    if (!place(region->points[0], region->coordinates, grid, &centre))
         return;
-    int nx = canvas->geometry.nx, ny = canvas->geometry.ny;
-    figure f = figure_of(region, canvas);
+    int nx = grid->geometry.nx, ny = grid->geometry.ny;
+    figure f = figure_of(region, grid);
     double reach = hypot(f.radii.x, f.radii.y);
     span rows = pixels_between(centre.y - reach, centre.y + reach, ny);
     span columns = pixels_between(centre.x - reach / f.aspect, centre.x + reach / f.aspect, nx);
@@ -188,13 +188,13 @@ static bool needs_sky(const vic_region *region) {
     return needs;
 }
 
-vic_status vic_paint_region(const vic_region *region, const vic_canvas *canvas, uint8_t value,
+vic_status vic_paint_region(const vic_region *region, const vic_region_grid *grid, uint8_t value,
                             uint8_t *pixels, vic_error *error) {
-    if (!canvas->field && needs_sky(region))
+    if (!grid->field && needs_sky(region))
         return VIC_FAIL(error, VIC_BAD_INPUT,
                         "the image has no sky coordinates, so regions must be given in pixels");
     if (region->outline == VIC_POLYGON)
-        return paint_polygon(region, canvas, value, pixels, error);
-    paint_figure(region, canvas, value, pixels);
+        return paint_polygon(region, grid, value, pixels, error);
+    paint_figure(region, grid, value, pixels);
     return VIC_OK;
 }

@@ -10,12 +10,12 @@ static double frequency_at(vic_velocity_kind kind, double speed, double rest) {
 }
 
 /* The ends of the range in Hz, in the image's frame. */
-static vic_status find_frequencies(const vic_region_planes *planes, const vic_canvas *canvas,
+static vic_status find_frequencies(const vic_region_planes *planes, const vic_region_grid *grid,
                                    double ends[2], vic_error *error) {
-    double rest = planes->rest_frequency > 0 ? planes->rest_frequency : canvas->rest_frequency;
+    double rest = planes->rest_frequency > 0 ? planes->rest_frequency : grid->rest_frequency;
     for (int i = 0; planes->kind == VIC_VELOCITIES && i < 2; i++)
         ends[i] = frequency_at(planes->velocity, ends[i], rest);
-    const char *own = canvas->spectral_frame;
+    const char *own = grid->spectral_frame;
     if (*planes->frame && own && *own && strcmp(planes->frame, own) != 0)
         return VIC_FAIL(error, VIC_BAD_INPUT,
                         "a region's range is in the frame %s, and the cube in %s: give it in the "
@@ -24,17 +24,17 @@ static vic_status find_frequencies(const vic_region_planes *planes, const vic_ca
     return VIC_OK;
 }
 
-vic_status vic_region_is_on_plane(const vic_region_planes *planes, const vic_canvas *canvas,
+vic_status vic_region_is_on_plane(const vic_region_planes *planes, const vic_region_grid *grid,
                                   bool *is_on, vic_error *error) {
-    *is_on = !planes->stokes || planes->stokes >> canvas->stokes & 1;
-    if (!*is_on || planes->kind == VIC_EVERY_CHANNEL || canvas->frequency == 0)
+    *is_on = !planes->stokes || planes->stokes >> grid->stokes & 1;
+    if (!*is_on || planes->kind == VIC_EVERY_CHANNEL || grid->frequency == 0)
         return VIC_OK;
     double ends[2] = {planes->ends[0], planes->ends[1]};
     bool is_numbered = planes->kind == VIC_CHANNEL_NUMBERS;
     if (!is_numbered)
-        VIC_TRY(find_frequencies(planes, canvas, ends, error));
-    double centre = is_numbered ? canvas->channel : canvas->frequency;
-    double half = is_numbered ? 0.5 : fabs(canvas->width) / 2;
+        VIC_TRY(find_frequencies(planes, grid, ends, error));
+    double centre = is_numbered ? grid->channel : grid->frequency;
+    double half = is_numbered ? 0.5 : fabs(grid->width) / 2;
     *is_on = fmin(ends[0], ends[1]) < centre + half && fmax(ends[0], ends[1]) >= centre - half;
     return VIC_OK;
 }

@@ -89,10 +89,10 @@ bool vic_is_crtf_line(const char *line);
 bool vic_is_ds9_line(const char *line);
 
 /* Gives `value` to the pixels whose centres the region holds, edges included. */
-vic_status vic_paint_region(const vic_region *region, const vic_canvas *canvas, uint8_t value,
+vic_status vic_paint_region(const vic_region *region, const vic_region_grid *grid, uint8_t value,
                             uint8_t *pixels, vic_error *error);
 
-vic_status vic_region_is_on_plane(const vic_region_planes *planes, const vic_canvas *canvas,
+vic_status vic_region_is_on_plane(const vic_region_planes *planes, const vic_region_grid *grid,
                                   bool *is_on, vic_error *error);
 
 #endif

@@ -147,27 +147,27 @@ vic_status vic_regions_read(const char *text, vic_regions **result, vic_error *e
     return vic_regions_parse(contents, text, result, error);
 }
 
-static vic_status paint(const vic_region *region, const vic_canvas *canvas, uint8_t *pixels,
+static vic_status paint(const vic_region *region, const vic_region_grid *grid, uint8_t *pixels,
                         vic_error *error) {
     bool is_on;
-    VIC_TRY(vic_region_is_on_plane(&region->planes, canvas, &is_on, error));
-    return is_on ? vic_paint_region(region, canvas, !region->excludes, pixels, error) : VIC_OK;
+    VIC_TRY(vic_region_is_on_plane(&region->planes, grid, &is_on, error));
+    return is_on ? vic_paint_region(region, grid, !region->excludes, pixels, error) : VIC_OK;
 }
 
-static vic_status cut_out(const vic_regions *regions, size_t first, const vic_canvas *canvas,
+static vic_status cut_out(const vic_regions *regions, size_t first, const vic_region_grid *grid,
                           uint8_t *pixels, vic_error *error) {
     for (size_t i = first; i < regions->count; i++)
         if (regions->all[i].excludes)
-            VIC_TRY(paint(&regions->all[i], canvas, pixels, error));
+            VIC_TRY(paint(&regions->all[i], grid, pixels, error));
     return VIC_OK;
 }
 
-vic_status vic_regions_draw(const vic_regions *regions, const vic_canvas *canvas, uint8_t *pixels,
-                            vic_error *error) {
-    memset(pixels, 0, vic_pixel_count(canvas->geometry));
+vic_status vic_regions_draw(const vic_regions *regions, const vic_region_grid *grid,
+                            uint8_t *pixels, vic_error *error) {
+    memset(pixels, 0, vic_pixel_count(grid->geometry));
     for (size_t i = 0; i < regions->count; i++)
-        VIC_TRY(paint(&regions->all[i], canvas, pixels, error));
-    return regions->excludes_from_later ? cut_out(regions, 0, canvas, pixels, error) : VIC_OK;
+        VIC_TRY(paint(&regions->all[i], grid, pixels, error));
+    return regions->excludes_from_later ? cut_out(regions, 0, grid, pixels, error) : VIC_OK;
 }
 
 size_t vic_regions_count(const vic_regions *regions) {
@@ -178,10 +178,10 @@ const char *vic_region_label(const vic_regions *regions, size_t index) {
     return regions->all[regions->included[index]].label;
 }
 
-vic_status vic_region_draw(const vic_regions *regions, size_t index, const vic_canvas *canvas,
+vic_status vic_region_draw(const vic_regions *regions, size_t index, const vic_region_grid *grid,
                            uint8_t *pixels, vic_error *error) {
     size_t own = regions->included[index];
-    memset(pixels, 0, vic_pixel_count(canvas->geometry));
-    VIC_TRY(paint(&regions->all[own], canvas, pixels, error));
-    return cut_out(regions, regions->excludes_from_later ? 0 : own, canvas, pixels, error);
+    memset(pixels, 0, vic_pixel_count(grid->geometry));
+    VIC_TRY(paint(&regions->all[own], grid, pixels, error));
+    return cut_out(regions, regions->excludes_from_later ? 0 : own, grid, pixels, error);
 }

@@ -21,7 +21,7 @@ typedef struct {
        `frequency` is 0. */
     double frequency, width, rest_frequency;
     const char *spectral_frame; /* as FITS SPECSYS; may be NULL */
-} vic_canvas;
+} vic_region_grid;
 
 typedef struct vic_regions vic_regions;
 
@@ -38,14 +38,14 @@ VIC_DEFINE_AUTO(vic_regions)
 
 /* Sets all of `pixels`: 1 where the centre lies in any of the regions, and else 0. It may be called
    from several threads at once, and so may what follows. */
-vic_status vic_regions_draw(const vic_regions *regions, const vic_canvas *canvas, uint8_t *pixels,
-                            vic_error *error);
+vic_status vic_regions_draw(const vic_regions *regions, const vic_region_grid *grid,
+                            uint8_t *pixels, vic_error *error);
 
 /* The regions one by one, in the order written. Those that exclude are not counted, but are cut out
    of the others. A region without a label is called "region 1" and so on. */
 size_t vic_regions_count(const vic_regions *regions);
 const char *vic_region_label(const vic_regions *regions, size_t index);
-vic_status vic_region_draw(const vic_regions *regions, size_t index, const vic_canvas *canvas,
+vic_status vic_region_draw(const vic_regions *regions, size_t index, const vic_region_grid *grid,
                            uint8_t *pixels, vic_error *error);
 
 #endif

@@ -80,9 +80,9 @@ void vic_masks_free(vic_masks *masks) {
     free(masks);
 }
 
-static vic_canvas canvas_of(const vic_image_axes *axes, int plane) {
+static vic_region_grid grid_of(const vic_image_axes *axes, int plane) {
     int channel = plane % axes->channel_count;
-    return (vic_canvas){
+    return (vic_region_grid){
         .geometry = axes->geometry,
         .field = axes->geometry.cell_x > 0 ? &axes->provenance.field : NULL,
         .stokes = axes->stokes[plane / axes->channel_count],
@@ -193,9 +193,9 @@ static vic_status draw_image(source *s, const vic_image_axes *axes, int plane,
 
 static vic_status draw_source(vic_masks *masks, source *s, const vic_image_axes *axes, int plane,
                               const vic_progress *progress, uint8_t *pixels, vic_error *error) {
-    vic_canvas canvas = canvas_of(axes, plane);
+    vic_region_grid grid = grid_of(axes, plane);
     if (s->regions)
-        return vic_regions_draw(s->regions, &canvas, pixels, error);
+        return vic_regions_draw(s->regions, &grid, pixels, error);
     pthread_mutex_lock(&masks->lock);
     vic_status status = draw_image(s, axes, plane, progress, pixels, error);
     pthread_mutex_unlock(&masks->lock);

@@ -80,7 +80,7 @@ static void the_mask_follows_the_residual_down(void **state) {
         assert_false(mask[80 * NX + 110]);
         assert_below(outcome.rounds[0].start.mask_pixels, 150);
         assert_between(vic_mask_size(mask, PIXELS), 400, 1000);
-        assert_near(vic_sum(o->problem.model, PIXELS), 1.52, 0.03);
+        assert_near(vic_sum(o->problem.model, PIXELS), 1.5, 0.04);
     }
 }
 

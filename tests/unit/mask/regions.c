@@ -15,15 +15,15 @@ enum {
 
 static const vic_field field = {.ra = M_PI, .dec = 40 * VIC_DEGREE};
 
-static vic_canvas canvas_at(int channel, vic_correlation stokes) {
-    return (vic_canvas){{SIDE, SIDE, VIC_ARCSEC, VIC_ARCSEC},
-                        &field,
-                        stokes,
-                        channel,
-                        1e9 + 1e6 * channel,
-                        1e6,
-                        1e9,
-                        .spectral_frame = "LSRK"};
+static vic_region_grid grid_at(int channel, vic_correlation stokes) {
+    return (vic_region_grid){{SIDE, SIDE, VIC_ARCSEC, VIC_ARCSEC},
+                             &field,
+                             stokes,
+                             channel,
+                             1e9 + 1e6 * channel,
+                             1e6,
+                             1e9,
+                             .spectral_frame = "LSRK"};
 }
 
 typedef struct {
@@ -38,17 +38,17 @@ static footprint footprint_of(const uint8_t *pixels) {
     return found;
 }
 
-static footprint draw(const char *text, vic_canvas canvas) {
+static footprint draw(const char *text, vic_region_grid grid) {
     VIC_AUTO_PTR(vic_regions) regions = NULL;
     uint8_t pixels[PIXELS];
     assert_true(vic_looks_like_regions(text));
     assert_ok(vic_regions_read(text, &regions, &error));
-    assert_ok(vic_regions_draw(regions, &canvas, pixels, &error));
+    assert_ok(vic_regions_draw(regions, &grid, pixels, &error));
     return footprint_of(pixels);
 }
 
 static void assert_selects(const char *text, footprint expected) {
-    footprint found = draw(text, canvas_at(0, VIC_STOKES_I));
+    footprint found = draw(text, grid_at(0, VIC_STOKES_I));
     if (found.count != expected.count || found.moment != expected.moment)
         fail_now("%s selects {%d, %ld}", text, found.count, found.moment);
 }
@@ -106,7 +106,7 @@ static void one_region_may_be_spelt_in_many_ways(void **state) {
         "icrs\n# composite(180,40,0) || composite=1\ncircle(180d,40.0013889,0.0866667') ||",
         "image;panda(33,38,0,360,4,0,5.2,1)",
     };
-    footprint expected = draw("circle[[32pix,37pix],5.2pix]", canvas_at(0, VIC_STOKES_I));
+    footprint expected = draw("circle[[32pix,37pix],5.2pix]", grid_at(0, VIC_STOKES_I));
     assert_int_equal(expected.count, 89);
     for (size_t i = 0; i < VIC_COUNT(spellings); i++)
         assert_selects(spellings[i], expected);
@@ -120,7 +120,7 @@ static void frames_move_and_turn_a_region(void **state) {
         "fk4;box(179.35854509,40.27933284,30.3\",9.1\",29.998)",
         "ecliptic;box(161.54210655,36.14006045,30.3\",9.1\",0.491)",
     };
-    footprint expected = draw("icrs;box(180.0005,40.001,30.3\",9.1\",30)", canvas_at(0, 0));
+    footprint expected = draw("icrs;box(180.0005,40.001,30.3\",9.1\",30)", grid_at(0, 0));
     for (size_t i = 0; i < VIC_COUNT(same); i++)
         assert_selects(same[i], expected);
 }
@@ -141,7 +141,7 @@ static void ranges_select_planes(void **state) {
             char text[200];
             snprintf(text, sizeof text, "circle[[30pix,31pix],5pix], %s", cases[i].properties);
             bool is_on = cases[i].channels >> plane % 8 & cases[i].stokes >> plane / 8 & 1;
-            assert_int_equal(draw(text, canvas_at(plane % 8, plane / 8)).count, is_on ? 81 : 0);
+            assert_int_equal(draw(text, grid_at(plane % 8, plane / 8)).count, is_on ? 81 : 0);
         }
 }
 
@@ -156,7 +156,7 @@ static void regions_keep_their_labels_and_lose_what_is_excluded(void **state) {
          {80, 100}},
         {"box(5.5,5.5,9,9) # text={west knot}\n-box(10.5,5.5,3,9)\nbox(15.5,5.5,9,9)", {80, 80}},
     };
-    vic_canvas canvas = canvas_at(0, VIC_STOKES_I);
+    vic_region_grid grid = grid_at(0, VIC_STOKES_I);
     for (size_t i = 0; i < VIC_COUNT(cases); i++) {
         VIC_AUTO_PTR(vic_regions) regions = NULL;
         assert_ok(vic_regions_parse(cases[i].text, "text", &regions, &error));
@@ -165,13 +165,13 @@ static void regions_keep_their_labels_and_lose_what_is_excluded(void **state) {
         assert_string_equal(vic_region_label(regions, 1), "region 2");
         for (int r = 0; r < 2; r++) {
             uint8_t pixels[PIXELS];
-            assert_ok(vic_region_draw(regions, r, &canvas, pixels, &error));
+            assert_ok(vic_region_draw(regions, r, &grid, pixels, &error));
             assert_int_equal(footprint_of(pixels).count, cases[i].counts[r]);
         }
     }
-    assert_int_equal(draw("-circle[[34pix,31pix],5pix]", canvas).count, PIXELS - 81);
-    assert_int_equal(draw("circle[[30.3pix,31.4pix],0.2pix]", canvas).count, 1);
-    assert_int_equal(draw("circle[[0deg,-40deg],1deg]", canvas).count, 0);
+    assert_int_equal(draw("-circle[[34pix,31pix],5pix]", grid).count, PIXELS - 81);
+    assert_int_equal(draw("circle[[30.3pix,31.4pix],0.2pix]", grid).count, 1);
+    assert_int_equal(draw("circle[[0deg,-40deg],1deg]", grid).count, 0);
 }
 
 static void mistakes_are_named(void **state) {
@@ -215,11 +215,11 @@ static void damaged_text_is_drawn_or_refused(void **state) {
             text[bits.v[0] % length] = marks[bits.v[1] % sizeof marks];
         }
         VIC_AUTO_PTR(vic_regions) regions = NULL;
-        vic_canvas canvas = canvas_at(0, VIC_STOKES_I);
+        vic_region_grid grid = grid_at(0, VIC_STOKES_I);
         vic_error error;
         vic_status status = vic_regions_parse(text, "text", &regions, &error);
         if (status == VIC_OK)
-            status = vic_regions_draw(regions, &canvas, (uint8_t[PIXELS]){0}, &error);
+            status = vic_regions_draw(regions, &grid, (uint8_t[PIXELS]){0}, &error);
         assert_true(status == VIC_OK || status == VIC_BAD_INPUT);
     }
 }
