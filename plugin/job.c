@@ -6,11 +6,14 @@
 
 #include "config.h"
 #include "plugin/commands/commands.h"
+#include "plugin/memory/held.h"
 #include "plugin/parameters/names.h"
 
 struct vic_job {
     vic_arguments arguments;
+    vic_held *held;
     vic_observer observer;
+    bool writes_nothing;
     vic_run run;
     char *report;
 };
@@ -36,6 +39,7 @@ static void clear_results(vic_job *job) {
     for (size_t i = 0; i < job->run.note_count; i++)
         free(job->run.notes[i]);
     free(job->run.notes);
+    vic_results_free(job->run.results);
     vic_images_free(job->run.images);
     free(job->run.summary);
     free(vic_steal(&job->report));
@@ -47,6 +51,7 @@ void vic_job_free(vic_job *job) {
         return;
     clear_results(job);
     vic_arguments_clear(&job->arguments);
+    vic_held_free(job->held);
     free(job);
 }
 
@@ -66,11 +71,27 @@ vic_status vic_job_add(vic_job *job, const char *name, const char *path, vic_err
     return vic_arguments_add(&job->arguments, id, path, error);
 }
 
+vic_status vic_job_add_visibilities(vic_job *job, const char *name,
+                                    const vic_visibility_table *table, vic_error *error) {
+    if (!name || !*name)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER, "a table of visibilities needs a name");
+    VIC_TRY(vic_hold(&job->held, name, table, error));
+    job->arguments.held = job->held;
+    return vic_job_add(job, "vis", name, error);
+}
+
 const char *vic_job_get(const vic_job *job, const char *name) {
     vic_parameter_id id;
     vic_error unused;
     vic_status status = vic_find_parameter_id(job->arguments.command, name, &id, &unused);
     return status == VIC_OK ? vic_text(&job->arguments, id) : NULL;
+}
+
+vic_status vic_job_write_files(vic_job *job, bool writes, vic_error *error) {
+    if (!writes && job->arguments.command != VIC_COMMAND_IMAGE)
+        return VIC_FAIL(error, VIC_BAD_PARAMETER, "only an image job can leave its files out");
+    job->writes_nothing = !writes;
+    return VIC_OK;
 }
 
 void vic_job_observe(vic_job *job, vic_observer observer) {
@@ -114,6 +135,7 @@ static vic_status run_command(vic_job *job, vic_error *error) {
     job->run.arguments = &job->arguments;
     job->run.progress = &progress;
     job->run.report = report;
+    job->run.writes_nothing = job->writes_nothing;
     vic_status status = commands[job->arguments.command](&job->run, error);
     job->run.progress = NULL;
     fclose(report);
@@ -138,29 +160,21 @@ vic_status vic_job_run(vic_job *job, vic_error *error) {
 }
 
 vic_image_view vic_job_image(const vic_job *job, const char *product) {
-    const vic_images *images = job->run.images;
-    if (!images)
+    const vic_results *results = job->run.results;
+    vic_stack *stack = results ? vic_find_stack(results, product) : NULL;
+    const float *pixels;
+    vic_error unused;
+    if (!stack || vic_stack_pixels(results, stack, &pixels, &unused) != VIC_OK)
         return (vic_image_view){0};
-    const struct {
-        const char *name, *unit;
-        const float *pixels;
-        int planes;
-    } products[] = {
-        {"image", "Jy/beam", images->image, 1},
-        {"model", "Jy/pixel", images->model, 1},
-        {"residual", "Jy/beam", images->residual, 1},
-        {"dirty", "Jy/beam", images->dirty, 1},
-        {"psf", "Jy/beam", images->psf, 1},
-        {"std", "Jy/pixel", images->std, 1},
-        {"samples", "Jy/pixel", images->samples, images->sample_count},
-    };
-    vic_geometry geometry = images->geometry;
-    for (size_t i = 0; i < VIC_COUNT(products); i++)
-        if (products[i].pixels && strcmp(products[i].name, product) == 0)
-            return (vic_image_view){products[i].pixels, geometry.nx,     geometry.ny,
-                                    products[i].planes, geometry.cell_x, geometry.cell_y,
-                                    products[i].unit};
-    return (vic_image_view){0};
+    vic_geometry grid = results->axes.geometry;
+    int planes = vic_plane_count(&results->axes) * VIC_MAX(stack->sample_count, 1);
+    return (vic_image_view){pixels,      grid.nx,     grid.ny,    planes,
+                            grid.cell_x, grid.cell_y, stack->unit};
+}
+
+const char *vic_job_image_name(const vic_job *job, size_t index) {
+    const vic_results *results = job->run.results;
+    return results && index < (size_t)results->stack_count ? results->stacks[index].name : NULL;
 }
 
 const char *vic_job_report(const vic_job *job) {

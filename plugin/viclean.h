@@ -44,6 +44,9 @@ VIC_API vic_status vic_job_add(vic_job *job, const char *name, const char *path,
    is neither. Valid until the parameter is set again. */
 VIC_API const char *vic_job_get(const vic_job *job, const char *name);
 
+/* With false, an "image" job writes no product, and has its results in memory alone. */
+VIC_API vic_status vic_job_write_files(vic_job *job, bool writes, vic_error *error);
+
 /* Both functions are called on the thread that runs the job, and either may be NULL. */
 typedef struct {
     /* `fraction` of `stage` is done, from 0 to 1. Returning false ends the run with VIC_CANCELLED.
@@ -69,18 +72,51 @@ typedef struct {
     const float *pixels;
     int nx, ny, planes;
     double cell_x, cell_y; /* radians */
-    const char *unit;      /* "Jy/beam" or "Jy/pixel" */
+    const char *unit;      /* such as "Jy/beam" or "Jy/pixel"; may be empty */
 } vic_image_view;
 
-/* `product` is "image", "model", "residual", "dirty", "psf", "std" or "samples". `pixels` is NULL
-   if the last run did not make it. */
+/* `product` is the middle of a product's name, such as "image", "psf", "std" or "model.tt1"; the
+   first Taylor term has no ".tt0". Planes count through the channels first, then the Stokes
+   parameters, then any samples. `pixels` is NULL if the last run did not make it. */
 VIC_API vic_image_view vic_job_image(const vic_job *job, const char *product);
+
+/* The products that the last run made. Count `index` up from 0 until this returns NULL. */
+VIC_API const char *vic_job_image_name(const vic_job *job, size_t index);
 
 /* What the program prints at the end of a run, as lines of text. NULL before a successful run. */
 VIC_API const char *vic_job_report(const vic_job *job);
 
-/* The JSON text of NAME.summary.json. NULL unless an "image" job has run successfully. */
+/* The JSON text of NAME.summary.json. NULL unless the last run made one. */
 VIC_API const char *vic_job_summary(const vic_job *job);
+
+/* Image files, in FITS or CASA's format */
+
+/* The planes are ordered and laid out as in a vic_image_view. Texts may be NULL. */
+typedef struct {
+    int nx, ny, channel_count, plane_count;
+    const char *stokes;    /* such as "I,V"; NULL is "I" */
+    double cell_x, cell_y; /* radians; 0 for no sky coordinates, or none that fit that layout */
+    double ra, dec;        /* of pixel (nx / 2, ny / 2), radians */
+    double frequency, channel_width; /* of the first channel and to the next, Hz; 0 if unknown */
+    /* NULL, or major, minor and angle in radians, for each channel of each Stokes parameter */
+    const double *beams;
+    const char *unit, *frame, *source;
+} vic_image_info;
+
+typedef struct vic_plane_reader vic_plane_reader;
+
+VIC_API vic_status vic_plane_reader_open(const char *path, vic_plane_reader **reader,
+                                         vic_error *error);
+VIC_API void vic_plane_reader_free(vic_plane_reader *reader);
+VIC_API const vic_image_info *vic_plane_reader_info(const vic_plane_reader *reader);
+
+/* Fills nx * ny pixels; those that are blank or masked become NaN. */
+VIC_API vic_status vic_plane_reader_fill(vic_plane_reader *reader, int plane, float *pixels,
+                                         vic_error *error);
+
+/* Makes a new FITS file of all the planes, such as one for "mask" or "startmodel". */
+VIC_API vic_status vic_write_image(const char *path, const vic_image_info *info,
+                                   const float *pixels, vic_error *error);
 
 /* Visibilities in memory */
 

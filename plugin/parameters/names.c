@@ -12,12 +12,9 @@ enum {
 
 /* A near miss would be a misleading suggestion for these. */
 static const char *const only_in_tclean[] = {
-    "antenna",     "calcpsf",    "calcres",        "cycleniter",    "gridder",  "interactive",
-    "intent",      "nchan",      "nmajor",         "nterms",        "outframe", "parallel",
-    "pbcor",       "pblimit",    "pbmask",         "phasecenter",   "restart",  "restfreq",
-    "restoration", "savemodel",  "scan",           "specmode",      "stokes",   "startmodel",
-    "timerange",   "usemask",    "smallscalebias", "restoringbeam", "width",    "wprojplanes",
-    "start",       "projection", "reffreq",        "psfcutoff",     NULL,
+    "aterm",       "calcpsf",     "cfcache",  "conjbeams",   "facets",    "interactive",
+    "normtype",    "outlierfile", "parallel", "projection",  "psfcutoff", "psterm",
+    "usepointing", "vptable",     "wbawp",    "wprojplanes", NULL,
 };
 
 static int folded(char c) {
