@@ -102,10 +102,11 @@ vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net
     VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(psf.nx / 2, psf.ny / 2);
     VIC_TRY(make_chains(chains, psf, token_of_cell, most_items, 1, error));
     vic_net_size size = {chains->nx, chains->ny, VIC_MAX_TOKENS, most_items};
-    VIC_TRY(vic_network_init(&chains->network, device, weights, size, error));
+    VIC_TRY(vic_patchwork_init(&chains->patchwork, &chains->network, device, weights, size, error));
     vic_uv_tokens uv;
     VIC_TRY(vic_make_uv_tokens(psf, token_of_cell, &uv, error));
     upload_coverage(chains, 0, &uv, sky);
+    chains->psf_norm = uv.psf_norm;
     VIC_MAP(device, most_items, 1, chains->registers, step_set, {{0}}, .constants = {uv.psf_norm},
             .sum = PSF_NORM);
     return upload_mask(chains, mask, error);
@@ -189,8 +190,9 @@ void vic_chains_solve(const vic_chains *chains, int batch) {
     device->blur(device, batch, chains->nx, chains->ny, 1, chains->x, fine);
     device->blur(device, batch, chains->nx, chains->ny, 3, chains->x, coarse);
     MAP(step_images,
-        {network->images, chains->x, chains->sd, chains->d, chains->dirty, chains->residual,
-         chains->left, chains->noisy, fine, coarse},
+        {chains->patchwork.features.buffer ? chains->patchwork.features : network->images,
+         chains->x, chains->sd, chains->d, chains->dirty, chains->residual, chains->left,
+         chains->noisy, fine, coarse},
         .scalars = {PRECISION, PSF_NORM, LEFT_POWER});
 
     device->bin_power(device, chains->dirty.stride ? batch : 1, chains->binner, chains->dirty,
@@ -205,8 +207,13 @@ void vic_chains_solve(const vic_chains *chains, int batch) {
 }
 
 void vic_chains_correct(const vic_chains *chains, int batch) {
-    vic_network_run(&chains->network, batch);
-    MAP(step_update, {chains->x, chains->sd, chains->network.output, chains->allowed},
+    vic_view output = chains->patchwork.output;
+    if (output.buffer)
+        vic_patchwork_run(&chains->patchwork, &chains->network);
+    else
+        vic_network_run(&chains->network, batch);
+    MAP(step_update,
+        {chains->x, chains->sd, output.buffer ? output : chains->network.output, chains->allowed},
         .scalars = {PRECISION, PSF_NORM});
 }
 

@@ -7,6 +7,7 @@
 #ifndef VIC_DIFFUSION_CHAIN_H
 #define VIC_DIFFUSION_CHAIN_H
 
+#include "diffusion/patchwork.h"
 #include "diffusion/solve.h"
 #include "diffusion/tokens.h"
 #include "diffusion/vicddpm.h"
@@ -36,6 +37,8 @@ typedef struct {
     vic_device_binner *binner;
     vic_solver solver;
     vic_network network;
+    vic_patchwork patchwork;
+    float psf_norm;
 } vic_chains;
 
 /* `psf` is twice the image's size; `mask` may be NULL. The caller then fills `dirty`. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/statistics.h"
+#include "diffusion/focus.h"
 
 /* Single precision resolves nothing fainter than this, against the dirty image's peak. */
 #define LEAST_NOISE 3e-7
@@ -36,6 +37,7 @@
 enum {
     SETTLING_STEPS = 3, /* before these are done, the residual says nothing of the noise */
     STEPS_AFTER_RAISE = 6,
+    WHOLE_STEPS = 4, /* the last, in which empty sky settles */
     MOST_RAISES = 4,
     FIRST_POLISH = 32, /* iterations */
     LAST_POLISH = 256,
@@ -74,6 +76,7 @@ static void fetch_in_jy(const search *s, float *to, vic_view image) {
 static void start_afresh(search *s) {
     memcpy(s->problem->residual, s->dirty, s->chains->pixels * sizeof *s->dirty);
     vic_chains_upload(s->chains, s->chains->dirty, s->dirty, s->noise);
+    vic_clear_focus(s->chains);
     vic_chains_start(s->chains);
     if (s->spectral)
         memset(s->spectral, 0, s->chains->pixels * sizeof *s->spectral);
@@ -205,6 +208,8 @@ static vic_status take_steps(search *s, vic_error *error) {
         long taken = s->outcome->iterations++;
         VIC_TRY(vic_advance(s->problem->progress, "deconvolving",
                             (double)taken / (double)(taken + s->steps - s->step + 1), error));
+        VIC_TRY(vic_widen_focus(s->chains, s->problem->mask, s->steps - s->step <= WHOLE_STEPS,
+                                s->exact->image, error));
         vic_chains_observe(c, 1, 0, s->step++);
         double previous = s->level, unsolved = level_of(s, c->residual);
         /* A PSF that fits nothing changes nothing, so a wide field is always checked once. */

@@ -277,6 +277,7 @@ static vic_status pose_problem(const job *j, vic_weighted_data *data, vic_proble
         .corner_phase_error = j->observed ? MOSAIC_PHASE_ERROR : 0,
         .device = s->device,
         .ranks = s->ranks,
+        .field = &j->data->provenance.field,
         .plane = s->plane,
         .progress = j->progress,
     };

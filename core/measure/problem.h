@@ -66,6 +66,7 @@ typedef struct {
     const vic_visibilities *visibilities; /* only for the paper's network; NULL unless held whole */
     struct vic_device *device;            /* NULL for the CPU */
     vic_ranks ranks;                      /* all have this problem, and share out its chains */
+    const vic_field *field;               /* at the image's centre; NULL if not known */
     int plane;                            /* its place in a cube, from 0 */
     const vic_progress *progress;
 } vic_problem;

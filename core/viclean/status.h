@@ -12,6 +12,7 @@ typedef enum {
     VIC_DIVERGED,
     VIC_NO_GPU, /* it cannot be used, or has failed */
     VIC_CANCELLED,
+    VIC_UNCONVERGED, /* the products and results are all there, but must not be trusted */
 } vic_status;
 
 /* Filled only on failure. The message is one line that names the cause, with no line end. */

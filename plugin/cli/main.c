@@ -27,7 +27,7 @@ static vic_status run(vic_job *job, vic_error *error) {
     vic_job_observe(job, terminal_begin(&screen, quiet));
     vic_status status = vic_job_run(job, error);
     terminal_erase_bar(&screen);
-    if (status == VIC_OK && !quiet && vic_job_report(job))
+    if (!quiet && vic_job_report(job))
         fputs(vic_job_report(job), stdout);
     return status;
 }

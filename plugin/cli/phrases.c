@@ -88,6 +88,8 @@ const char *exit_meaning(vic_status status) {
         return "The deconvolution or the training diverged.";
     case VIC_NO_GPU:
         return "The GPU cannot be used, or has failed.";
+    case VIC_UNCONVERGED:
+        return "The products are written, but the solver or the chains did not converge.";
     case VIC_CANCELLED:
         break;
     }

@@ -55,7 +55,8 @@ static const char *obstacle(const vic_arguments *arguments, const vic_parameter 
 }
 
 static bool is_skipped(const vic_arguments *arguments, vic_parameter_id id) {
-    return vic_table[id].deconvolves && vic_stops_at_dirty(arguments);
+    bool shapes_products = id == VIC_P_DECONVOLVER && vic_choice(arguments, id) == VIC_METHOD_MTMFS;
+    return vic_table[id].deconvolves && !shapes_products && vic_stops_at_dirty(arguments);
 }
 
 vic_status vic_arguments_check(const vic_arguments *arguments, const vic_progress *progress,

@@ -45,10 +45,11 @@ const char *const vic_method_names[] = {
 const vic_command vic_commands[] = {
     [VIC_COMMAND_IMAGE] = {
         "image", "make images from Measurement Sets or UVFITS files",
-        "Images Stokes I of one field, with all selected channels in one plane. Writes "
+        "Makes a continuum image, Stokes planes or a cube, of one field or a mosaic. Writes "
         "NAME.image.fits, NAME.model.fits, NAME.residual.fits, NAME.dirty.fits, NAME.psf.fits, the "
         "picture NAME.png and NAME.summary.json; vicddpm adds NAME.std.fits. They replace those of "
-        "an earlier run only when all are complete. Options have tclean's names and meanings.",
+        "an earlier run only when all are complete. Options have tclean's names and meanings. Under "
+        "mpirun, the ranks share a cube's planes, or one plane's visibilities or chains.",
         LIST("viclean image data.ms",
              "viclean image data.ms --imsize 512 --cell 1arcsec --nsamples 16",
              "viclean image a.uvfits b.uvfits --deconvolver multiscale --weighting briggs")},
@@ -83,7 +84,10 @@ const vic_command vic_commands[] = {
         LIST("viclean compare data.ms")},
     [VIC_COMMAND_TEST_STRUCTURE] = {
         "test-structure", "test whether the data support features of a finished run",
-        "Gives a verdict for each region, and draws the image beside one without the features.",
+        "Takes a finished run and regions. After mem, sparse or sara it paints each region over and "
+        "tests the result against the credible region; after mcmc, or vicddpm with --nsamples, it "
+        "gives each region's flux with its interval. Writes NAME.structure.png, NAME.structure.json "
+        "and NAME.surrogate.fits.",
         LIST("viclean test-structure NAME --regions knots.crtf")},
 };
 

@@ -76,8 +76,9 @@ static void print_man_page(void) {
     for (size_t i = 0; vic_command_at(i); i++)
         print_man_command(vic_command_at(i));
     puts(".SH \"EXIT STATUS\"");
-    for (vic_status status = VIC_OK; exit_meaning(status); status++)
-        printf(".TP\n.B %d\n%s\n", exit_code(status), exit_meaning(status));
+    for (vic_status status = VIC_OK; status <= VIC_UNCONVERGED; status++)
+        if (exit_meaning(status))
+            printf(".TP\n.B %d\n%s\n", exit_code(status), exit_meaning(status));
     puts(".SH ENVIRONMENT");
     for (int i = 0; variables[i][0]; i++) {
         roff_line(".TP\n.B ", variables[i][0]);
@@ -112,8 +113,9 @@ static void print_markdown(void) {
     for (size_t i = 0; vic_command_at(i); i++)
         print_markdown_command(vic_command_at(i));
     puts("\n## Exit status\n\n| code | meaning |\n|---|---|");
-    for (vic_status status = VIC_OK; exit_meaning(status); status++)
-        printf("| %d | %s |\n", exit_code(status), exit_meaning(status));
+    for (vic_status status = VIC_OK; status <= VIC_UNCONVERGED; status++)
+        if (exit_meaning(status))
+            printf("| %d | %s |\n", exit_code(status), exit_meaning(status));
     puts("\n## Environment\n\n| variable | meaning |\n|---|---|");
     for (int i = 0; variables[i][0]; i++)
         printf("| `%s` | %s |\n", variables[i][0], variables[i][1]);

@@ -1,0 +1,139 @@
+#include "diffusion/focus.h"
+
+#include <string.h>
+
+#include "base/statistics.h"
+#include "device/step_formulas.h"
+
+/* A cell has emission if its residual has this peak, or this rms, in units of the noise, */
+#define PEAK 6.0f
+#define RMS 1.35f
+/* and it is no sidelobe if it has this share of the strongest cell's. */
+#define SHARE 0.1f
+/* A solve leaves sidelobes alone, so after one it must also stand this far above the usual cell. */
+#define OUTSTANDING 3.0f
+
+/* Patches that cost more than this share of the whole image save too little. */
+#define MOST_COST 0.6
+
+enum {
+    CELL = 64
+};
+
+static vic_rectangle cell_at(const vic_patchwork *p, int x, int y, int margin) {
+    return (vic_rectangle){VIC_MAX(x - margin, 0), VIC_MAX(y - margin, 0),
+                           VIC_MIN(x + CELL + margin, p->nx), VIC_MIN(y + CELL + margin, p->ny)};
+}
+
+static bool overlap(vic_rectangle a, vic_rectangle b) {
+    return a.left < b.right && b.left < a.right && a.bottom < b.top && b.bottom < a.top;
+}
+
+static vic_rectangle around(vic_rectangle a, vic_rectangle b) {
+    return (vic_rectangle){VIC_MIN(a.left, b.left), VIC_MIN(a.bottom, b.bottom),
+                           VIC_MAX(a.right, b.right), VIC_MAX(a.top, b.top)};
+}
+
+/* False if there is no room for it. */
+static bool add_rectangle(vic_patchwork *p, vic_rectangle r) {
+    for (int k = 0; k < p->rectangle_count; k++) {
+        vic_rectangle old = p->rectangles[k], both = around(old, r);
+        if (overlap(old, r) || vic_patch_cost(both) <= vic_patch_cost(old) + vic_patch_cost(r)) {
+            p->rectangles[k] = p->rectangles[--p->rectangle_count];
+            r = both;
+            k = -1;
+        }
+    }
+    if (p->rectangle_count == VIC_MOST_RECTANGLES)
+        return false;
+    p->rectangles[p->rectangle_count++] = r;
+    return true;
+}
+
+/* 1 is the least that is emission. */
+static float significance(const float *residual, const uint8_t *mask, int nx, vic_rectangle r) {
+    float peak = 0, squares = 0;
+    for (size_t y = r.bottom; y < (size_t)r.top; y++)
+#pragma omp simd reduction(max : peak) reduction(+ : squares)
+        for (size_t i = y * nx + r.left; i < y * nx + r.right; i++) {
+            float value = !mask || mask[i] ? fabsf(residual[i]) : 0;
+            peak = VIC_MAX(peak, value);
+            squares += value * value;
+        }
+    return fmaxf(peak / PEAK, sqrtf(squares / (CELL * CELL)) / RMS);
+}
+
+/* False if it is better to take the whole image. */
+static bool choose_rectangles(vic_patchwork *p, const float *residual, const uint8_t *mask,
+                              float *levels) {
+    int across = VIC_CEIL_DIV(p->nx, CELL), count = across * VIC_CEIL_DIV(p->ny, CELL);
+    float strongest = 0;
+#pragma omp parallel for reduction(max : strongest)
+    for (int k = 0; k < count; k++) {
+        levels[k] = significance(residual, mask, p->nx,
+                                 cell_at(p, k % across * CELL, k / across * CELL, 0));
+        strongest = VIC_MAX(strongest, levels[k]);
+    }
+    float typical =
+        vic_quantile(memcpy(levels + count, levels, count * sizeof *levels), count, 0.5);
+    float least = fmaxf(1, p->rectangle_count ? OUTSTANDING * typical : 0);
+    for (int k = 0; k < count; k++)
+        if (levels[k] > fmaxf(least, SHARE * strongest) &&
+            !add_rectangle(p, cell_at(p, k % across * CELL, k / across * CELL, CELL / 2)))
+            return false;
+    double cost = 0;
+    for (int k = 0; k < p->rectangle_count; k++)
+        cost += vic_patch_cost(p->rectangles[k]);
+    return p->rectangle_count > 0 && cost < MOST_COST * p->nx * p->ny;
+}
+
+/* The pixels of `r` that were not allowed so far start as the whole of a small image would. */
+static void admit(vic_rectangle r, const vic_chains *chains, const float *residual,
+                  const uint8_t *mask, float *allowed, float *sd) {
+    size_t nx = chains->nx;
+    double squares = 0, count = 0;
+    for (size_t y = r.bottom; y < (size_t)r.top; y++)
+        for (size_t i = y * nx + r.left; i < y * nx + r.right; i++)
+            if (allowed[i] == 0) {
+                squares += residual[i] * residual[i];
+                count++;
+            }
+    float first = vic_first_sd((float)sqrt(squares / fmax(count, 1)), chains->psf_norm);
+    for (size_t y = r.bottom; y < (size_t)r.top; y++)
+        for (size_t i = y * nx + r.left; i < y * nx + r.right; i++)
+            if (allowed[i] == 0 && (!mask || mask[i])) {
+                allowed[i] = 1;
+                sd[i] = first;
+            }
+}
+
+void vic_clear_focus(vic_chains *chains) {
+    if (!chains->patchwork.features.buffer)
+        return;
+    chains->patchwork.rectangle_count = 0;
+    vic_fill(chains->device, 1, chains->allowed, 0, chains->pixels);
+}
+
+vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, bool everywhere, float *scratch,
+                           vic_error *error) {
+    vic_patchwork *p = &chains->patchwork;
+    vic_rectangle whole = {0, 0, chains->nx, chains->ny};
+    if (!p->features.buffer ||
+        (p->rectangle_count && memcmp(p->rectangles, &whole, sizeof whole) == 0))
+        return VIC_OK;
+    VIC_AUTO float *allowed = VIC_NEW(float, chains->pixels), *sd = VIC_NEW(float, chains->pixels);
+    if (!allowed || !sd)
+        return VIC_OUT_OF_MEMORY(error);
+    vic_download(chains->device, scratch, chains->left, chains->pixels);
+    if (everywhere || !choose_rectangles(p, scratch, mask, sd)) {
+        p->rectangles[0] = whole;
+        p->rectangle_count = 1;
+    }
+    vic_download(chains->device, allowed, chains->allowed, chains->pixels);
+    vic_download(chains->device, sd, chains->sd, chains->pixels);
+    for (int k = 0; k < p->rectangle_count; k++)
+        admit(p->rectangles[k], chains, scratch, mask, allowed, sd);
+    vic_upload(chains->device, chains->allowed, allowed, chains->pixels);
+    vic_upload(chains->device, chains->sd, sd, chains->pixels);
+    return VIC_OK;
+}
