@@ -35,9 +35,9 @@ vic_wcs *vic_make_wcs(vic_geometry geometry, const vic_field *field, int axis_co
     VIC_AUTO_PTR(vic_wcs) wcs = new_wcs();
     if (!wcs || wcsini(1, axis_count, wcs))
         return NULL;
-    vic_set_wcs_axis(wcs, 0, "RA---SIN", "deg", geometry.nx / 2.0 + 1,
+    vic_set_wcs_axis(wcs, 0, "RA---SIN", "deg", (geometry.nx >> 1) + 1,
                      eraAnp(field->ra) / VIC_DEGREE, -geometry.cell_x / VIC_DEGREE);
-    vic_set_wcs_axis(wcs, 1, "DEC--SIN", "deg", geometry.ny / 2.0 + 1,
+    vic_set_wcs_axis(wcs, 1, "DEC--SIN", "deg", (geometry.ny >> 1) + 1,
                      VIC_CLAMP(field->dec / VIC_DEGREE, -90, 90), geometry.cell_y / VIC_DEGREE);
     wcs->lonpole = 180; /* the default would turn an image of the north pole upside down */
     snprintf(wcs->radesys, sizeof wcs->radesys, "%s", vic_frame_system(field->frame));

@@ -1,4 +1,7 @@
+#include <cstring>
+#include <fcntl.h>
 #include <memory>
+#include <unistd.h>
 
 #include <casacore/casa/Arrays/Matrix.h>
 #include <casacore/casa/Arrays/Slicer.h>
@@ -21,6 +24,23 @@ namespace {
 
 constexpr ssize_t tile_pixels = 16384;
 constexpr char mask_name[] = "mask0";
+
+/* casacore ends the program if the disk fills while it writes a table's own small files, so there
+   must first be room for those, and for the pixels that it still holds. */
+void demand_room(const std::string &image, const vic_image_axes &axes) {
+    const off_t headers = 1 << 17, each_beam = 1 << 10;
+    std::string path = image + ".room";
+    int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        throw std::runtime_error(strerror(errno));
+    int cause = posix_fallocate(file, 0,
+                                headers + each_beam * vic_plane_count(&axes) +
+                                    off_t(5 * vic_pixel_count(axes.geometry)));
+    close(file);
+    unlink(path.c_str());
+    if (cause)
+        throw std::runtime_error(strerror(cause));
+}
 
 /* A record that is filled by chaining calls. */
 struct Fields : TableRecord {
@@ -262,6 +282,7 @@ vic_status write_planes(Lattice<float> &image, const vic_image_axes &axes, vic_p
         if (mask)
             mask->put(plane, is_valid);
     }
+    demand_room(image.table->tableName(), axes);
     if (mask)
         attach_mask(*image.table, *mask);
     return VIC_OK;
@@ -279,6 +300,7 @@ vic_status vic_check_casa_path(const char *path, vic_error *error) {
 vic_status vic_write_casa_image(const char *path, const vic_image_description *header,
                                 vic_plane_source source, vic_error *error) {
     return guarded(path, VIC_CANNOT_WRITE, error, [&] {
+        demand_room(path, *header->axes);
         Lattice<float> image(literal_path(path), "map", TableInfo::PAGEDIMAGE, *header->axes);
         write_log(*image.table, *header);
         TableRecord &keywords = image.table->rwKeywordSet();

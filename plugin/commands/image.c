@@ -8,6 +8,7 @@
 #include "plugin/commands/imager_settings.h"
 #include "plugin/commands/paths.h"
 #include "plugin/image/imaging.h"
+#include "plugin/masks/usemask.h"
 #include "plugin/parameters/text.h"
 #include "plugin/selfcal/selfcal.h"
 
@@ -18,6 +19,8 @@ static void imaging_clear(vic_imaging *work) {
     vic_planes_free(work->planes);
     vic_inputs_free(work->inputs);
     vic_image_file_free(work->pattern_file);
+    vic_masks_free(work->masks);
+    vic_setting_clear(&work->earlier_mask);
     vic_start_model_free(work->start);
     vic_method_free(work->method);
     free(work->protected_files);
@@ -41,6 +44,9 @@ static char *product_name(const vic_arguments *arguments) {
 
 /* Ranks that were given different jobs, as in a farm of tasks, each do their own. */
 static vic_status join_ranks(vic_imaging *work, vic_error *error) {
+    work->mpi.ranks = VIC_ALONE;
+    if (!vic_mpi_is_offered())
+        return VIC_OK;
     VIC_TRY(vic_join_mpi(&work->mpi, error));
     char folder[PATH_MAX] = "";
     size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
@@ -83,6 +89,30 @@ static vic_status list_protected_files(vic_imaging *work, vic_error *error) {
     return VIC_OK;
 }
 
+/* A restart leaves the earlier mask, and unless there is another, goes on as if --mask named it. */
+static vic_status adopt_earlier_mask(vic_imaging *work, vic_error *error) {
+    const vic_arguments *given = work->arguments;
+    vic_usemask usemask = vic_choice(given, VIC_P_USEMASK);
+    bool is_dirty = vic_stops_at_dirty(given), grows = !is_dirty && usemask == VIC_USEMASK_AUTO;
+    char path[PATH_MAX];
+    if (!vic_choice(given, VIC_P_RESTART) || !vic_find_earlier_image(&work->record, "mask", path) ||
+        (!is_dirty && (given->given[VIC_P_MASK] || usemask == VIC_USEMASK_PB)))
+        return VIC_OK;
+    bool selects_some, selects_all;
+    VIC_TRY(vic_survey_mask(path, &selects_some, &selects_all, error));
+    work->record.replaces_mask = grows;
+    if (!is_dirty && (selects_all || (grows && !selects_some)))
+        return VIC_OK;
+    VIC_TRY(vic_add_paths(path, &work->earlier_mask, error));
+    work->amended = *given;
+    work->amended.values[VIC_P_MASK] = work->earlier_mask;
+    work->amended.given[VIC_P_MASK] = true;
+    work->arguments = &work->amended;
+    if (!is_dirty)
+        vic_note(&work->progress, "going on with the mask %s", path);
+    return VIC_OK;
+}
+
 static vic_status plan_products(vic_imaging *work, vic_error *error) {
     const vic_arguments *arguments = work->arguments;
     vic_run_record *record = &work->record;
@@ -95,14 +125,17 @@ static vic_status plan_products(vic_imaging *work, vic_error *error) {
     record->names_terms = vic_choice(arguments, VIC_P_DECONVOLVER) == VIC_METHOD_MTMFS;
     record->shows_model = vic_selfcal_sizes_image(arguments);
     record->pblimit = vic_number(arguments, VIC_P_PBLIMIT, 0);
-    record->masks = (const char *const *)arguments->values[VIC_P_MASK].paths;
-    record->mask_count = arguments->values[VIC_P_MASK].count;
+    VIC_TRY(adopt_earlier_mask(work, error));
+    const vic_setting *masks = &work->arguments->values[VIC_P_MASK];
+    record->masks = (const char *const *)masks->paths;
+    record->mask_count = masks->count;
     VIC_TRY(list_protected_files(work, error));
     return vic_check_products(record, error);
 }
 
 /* Everything that can be refused without reading the data. */
 static vic_status prepare(vic_imaging *work, vic_error *error) {
+    VIC_TRY(plan_products(work, error));
     const vic_arguments *arguments = work->arguments;
     VIC_TRY(vic_imager_settings_from(arguments, &work->settings, error));
     VIC_TRY(
@@ -110,7 +143,6 @@ static vic_status prepare(vic_imaging *work, vic_error *error) {
     if (work->settings.pbcor && !vic_choice(arguments, VIC_P_RESTORATION))
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "--pbcor corrects the restored image: leave out --no-restoration");
-    VIC_TRY(plan_products(work, error));
     vic_product_format format = work->record.format;
     work->settings.wants_primary_beam |= format == VIC_PRODUCTS_CASA || format == VIC_PRODUCTS_BOTH;
     if (!vic_stops_at_dirty(arguments)) {
@@ -118,10 +150,7 @@ static vic_status prepare(vic_imaging *work, vic_error *error) {
                                   format == VIC_PRODUCTS_NONE ? NULL : work->name, &work->method,
                                   error));
         work->settings.deconvolver = work->method->deconvolver;
-        work->mask_path = vic_text(arguments, VIC_P_MASK);
-        VIC_AUTO_PTR(vic_image_file) mask = NULL;
-        if (work->mask_path)
-            VIC_TRY(vic_image_file_open(work->mask_path, &mask, error));
+        VIC_TRY(vic_masks_open(&arguments->values[VIC_P_MASK], &work->masks, error));
     }
     if (vic_text(arguments, VIC_P_PBIMAGE))
         VIC_TRY(
@@ -180,7 +209,7 @@ static vic_status write_products(const vic_imaging *work, vic_error *error) {
             chosen[id] = work->method->chosen[id];
     vic_run_record record = work->record;
     vic_named_text parameters[VIC_PARAMETER_COUNT];
-    record.parameter_count = vic_arguments_record(run->arguments, chosen, parameters);
+    record.parameter_count = vic_arguments_record(work->arguments, chosen, parameters);
     record.parameters = parameters;
     record.results = run->results;
     record.notes = (const char *const *)run->notes;

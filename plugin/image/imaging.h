@@ -7,14 +7,16 @@
 #include "plugin/commands/inputs.h"
 #include "plugin/image/restoring_beam.h"
 #include "plugin/image/start_model.h"
+#include "plugin/masks/masks.h"
 #include "plugin/methods/methods.h"
 #include "plugin/mpi/join.h"
 #include "plugin/products/products.h"
 
 typedef struct {
     vic_run *run;
-    const vic_arguments *arguments;
-    vic_progress progress; /* silent on all ranks but the first */
+    const vic_arguments *arguments; /* the run's, or else `amended` */
+    vic_arguments amended;          /* borrows the run's values, but for a restart's mask */
+    vic_progress progress;          /* silent on all ranks but the first */
     vic_mpi mpi;
 
     /* From the arguments */
@@ -24,8 +26,9 @@ typedef struct {
     vic_imager_settings settings; /* what all the planes share */
     vic_method *method;           /* NULL for the dirty image alone */
     vic_restoring_beam restoring;
-    vic_start_model *start; /* NULL for an empty sky */
-    const char *mask_path;
+    vic_start_model *start;   /* NULL for an empty sky */
+    vic_setting earlier_mask; /* names the one that a restart goes on with */
+    vic_masks *masks;         /* NULL if there are none, or nothing is deconvolved */
     vic_image_file *pattern_file;
 
     /* From the data */

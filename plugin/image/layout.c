@@ -148,7 +148,7 @@ static vic_status settle_grid(vic_imaging *work, vic_error *error) {
     work->axes.geometry = work->settings.geometry = grid;
     if (work->probe)
         work->workload = vic_imaging_workload(&work->settings, work->probe);
-    if (vic_selfcal_sizes_image(work->arguments) && !work->record.mask_count && !work->start)
+    if (vic_selfcal_sizes_image(work->arguments) && !work->masks && !work->start)
         work->settings.geometry = wanted;
     else if (!wanted.nx || !wanted.cell_x)
         vic_note(&work->progress, "chose %s from the uv coverage", VIC_GEOMETRY_TEXT(grid));

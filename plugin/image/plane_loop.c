@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fits_io/image_mask.h"
 #include "plugin/image/imaging.h"
 #include "plugin/parameters/text.h"
 #include "plugin/selfcal/selfcal.h"
@@ -84,9 +83,8 @@ static vic_status image_plane(loop *all, int plane, const vic_dataset *data,
 
     VIC_AUTO uint8_t *mask = NULL;
     VIC_AUTO float *start = NULL;
-    if (work->mask_path)
-        VIC_TRY(vic_read_fits_mask(work->mask_path, axes->geometry, &axes->provenance.field,
-                                   progress, &mask, error));
+    if (work->masks)
+        VIC_TRY(vic_masks_draw(work->masks, axes, plane, progress, &mask, error));
     if (work->start)
         VIC_TRY(vic_draw_start_model(work->start, axes, plane, progress, &start,
                                      &settings.start_terms, error));

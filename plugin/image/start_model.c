@@ -16,6 +16,24 @@ bool vic_find_earlier_image(const vic_run_record *record, const char *name, char
     return access(path, F_OK) == 0;
 }
 
+vic_status vic_survey_mask(const char *path, bool *selects_some, bool *selects_all,
+                           vic_error *error) {
+    VIC_AUTO_PTR(vic_image_file) file = NULL;
+    VIC_TRY(vic_image_file_open(path, &file, error));
+    size_t count = vic_pixel_count(file->axes.geometry), selected = 0;
+    VIC_AUTO float *pixels = VIC_NEW(float, count);
+    if (!pixels)
+        return VIC_OUT_OF_MEMORY(error);
+    for (int plane = 0; plane < file->plane_count; plane++) {
+        VIC_TRY(vic_image_file_read(file, plane, pixels, error));
+        for (size_t i = 0; i < count; i++)
+            selected += pixels[i] != 0;
+    }
+    *selects_some = selected > 0;
+    *selects_all = selected == count * file->plane_count;
+    return VIC_OK;
+}
+
 static vic_status open_earlier(const vic_run_record *record, int most_terms, vic_start_model *start,
                                vic_error *error) {
     char path[PATH_MAX];

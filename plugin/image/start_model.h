@@ -1,4 +1,5 @@
-/* The model that a run starts from: --startmodel, or with --restart an earlier run's. */
+/* The model that a run starts from: --startmodel, or with --restart an earlier run's, with
+   its mask. */
 #ifndef VIC_IMAGE_START_MODEL_H
 #define VIC_IMAGE_START_MODEL_H
 
@@ -30,5 +31,9 @@ vic_status vic_draw_start_model(vic_start_model *start, const vic_image_axes *ax
 /* The path of an earlier run's image, such as "mask", in the format that a restart goes by; false
    if there is none. */
 bool vic_find_earlier_image(const vic_run_record *record, const char *name, char path[PATH_MAX]);
+
+/* Whether any pixel of an image is not 0, and whether all are. */
+vic_status vic_survey_mask(const char *path, bool *selects_some, bool *selects_all,
+                           vic_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/module.h"
 #include "base/numbers.h"
@@ -19,6 +20,12 @@ static long launched_count(void) {
             return strtol(text, NULL, 10);
     }
     return 1;
+}
+
+bool vic_mpi_is_offered(void) {
+    const char *choice = getenv("VICLEAN_MPI");
+    return !(choice && strcmp(choice, "no") == 0) &&
+           (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE") || getenv("PMIX_RANK"));
 }
 
 vic_status vic_join_mpi(vic_mpi *mpi, vic_error *error) {

@@ -22,6 +22,10 @@ typedef struct {
 /* Without a launcher, the process is alone. */
 vic_status vic_join_mpi(vic_mpi *mpi, vic_error *error);
 
+/* Whether the launcher lets its processes find each other, and the user has not forbidden it. Plain
+   srun may start many that have nothing to do with one another. */
+bool vic_mpi_is_offered(void);
+
 /* What the module exports. `join` fails if MPI has been ended, or an earlier job was not left. */
 #define VIC_MPI_SYMBOL "vic_mpi_module_2"
 typedef struct {

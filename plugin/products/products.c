@@ -48,11 +48,12 @@ static vic_status stage(const vic_run_record *run, vic_product *product, vic_sta
                         vic_error *error) {
     const char *path = PATH_OF(run, product->suffix);
     bool is_casa = product->kind == VIC_PRODUCT_CASA;
+    bool is_mask = strcmp(product->name, "mask") == 0;
     /* A mask of the user's may have been drawn by hand, so even an unused one is kept. */
-    if (strcmp(product->name, "mask") == 0 && access(path, F_OK) == 0 &&
+    if (is_mask && access(path, F_OK) == 0 && !(run->replaces_mask && is_input(run, path)) &&
         (is_input(run, path) || !vic_is_image_product(path, "mask")))
         return VIC_OK;
-    if (is_input(run, path))
+    if (!is_mask && is_input(run, path))
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "%s is an input, and would be replaced: choose another imagename", path);
     if (is_casa && is_folder(path) && !vic_is_casa_image(path))
@@ -116,8 +117,11 @@ static vic_status retire_stale(const vic_run_record *run, const vic_product *pro
     const json_t *listed = json_object_get(earlier, "products");
     for (size_t i = 0; i < json_array_size(listed); i++)
         json_object_set_new(suffixes, json_string_value(json_array_get(listed, i)), json_null());
-    for (size_t i = 0; i < VIC_COUNT(usual_images); i++)
+    for (size_t i = 0; i < VIC_COUNT(usual_images); i++) {
         json_object_set_new(suffixes, usual_image(i, VIC_PRODUCT_FITS).suffix, json_null());
+        if (is_folder(PATH_OF(run, usual_image(i, VIC_PRODUCT_CASA).suffix)))
+            json_object_set_new(suffixes, usual_image(i, VIC_PRODUCT_CASA).suffix, json_null());
+    }
     for (size_t i = 0; i < count; i++)
         json_object_del(suffixes, products[i].suffix);
     for (void *at = json_object_iter(suffixes); at; at = json_object_iter_next(suffixes, at))

@@ -19,6 +19,7 @@ typedef struct {
     const char *method;       /* the deconvolver as the user names it; unused if none ran */
     const char *const *masks; /* the masks read: one that is NAME.mask.fits is left alone */
     size_t mask_count;
+    bool replaces_mask;        /* unless this is set, since the new one grew from it */
     const char *const *inputs; /* the other files that the run read, which may not be replaced */
     size_t input_count;
     const vic_named_text *parameters;

@@ -3,8 +3,8 @@
 #include "base/statistics.h"
 #include "fits_io/file.h"
 #include "fits_io/image.h"
-#include "fits_io/image_mask.h"
 #include "fits_io/image_sky.h"
+#include "plugin/image/image_file.h"
 #include "tests/support/empty_folder.h"
 
 /* Cards as CFITSIO's templates have them, separated by semicolons. */
@@ -54,13 +54,22 @@ static void write_spot(spot image) {
     assert_ok(vic_fits_finish(file, status, "x.fits", &error));
 }
 
+/* From the file's last plane. */
+static vic_status read_mask(vic_geometry on, const vic_field *about, float *mask,
+                            vic_error *error) {
+    VIC_AUTO_PTR(vic_image_file) file = NULL;
+    VIC_TRY(vic_image_file_open("x.fits", &file, error));
+    return vic_image_file_regrid(file, file->plane_count - 1, VIC_REGRID_MASK, on, about, mask,
+                                 error);
+}
+
 static void assert_mask_selects(vic_geometry on, const vic_field *about, int x, int y, int side) {
-    VIC_AUTO uint8_t *mask = NULL;
-    assert_ok(vic_read_fits_mask("x.fits", on, about, NULL, &mask, &error));
+    VIC_AUTO float *mask = VIC_NEW(float, vic_pixel_count(on));
+    assert_ok(read_mask(on, about, mask, &error));
     for (int j = 0; j < on.ny; j++)
         for (int i = 0; i < on.nx; i++)
             if (mask[j * on.nx + i] != (i >= x && i < x + side && j >= y && j < y + side))
-                fail_now("pixel (%d, %d) is %d", i, j, mask[j * on.nx + i]);
+                fail_now("pixel (%d, %d) is %g", i, j, mask[j * on.nx + i]);
 }
 
 /* Each marks the place 6 cells east and 3 north of the centre. */
@@ -155,9 +164,8 @@ static void our_masks_come_back_unchanged(void **state) {
             pixels[j] = pixels[j] > 0;
         remove("x.fits");
         assert_ok(vic_write_fits_image("x.fits", &header, pixels, &error));
-        VIC_AUTO uint8_t *mask = NULL;
-        assert_ok(
-            vic_read_fits_mask("x.fits", header.geometry, &provenance.field, NULL, &mask, &error));
+        float mask[900];
+        assert_ok(read_mask(header.geometry, &provenance.field, mask, &error));
         for (int j = 0; j < 900; j++)
             assert_int_equal(mask[j], pixels[j]);
     }
@@ -169,25 +177,20 @@ static void useless_masks_are_refused(void **state) {
         spot image;
         const char *words;
     } cases[] = {
-        {{GRID, {32, 24}, .y = 24, .background = NAN}, "all 0 or blank"},
         {{"", .shape = {24, 32}}, "24 x 32 pixels where the image has 32 x 24"},
-        {{AXES CELLS "CRVAL1 151.0;CRVAL2 -30.0", .shape = {8, 8}}, "elsewhere on the sky"},
-        {{AXES CELLS "CRVAL1 330.0;CRVAL2 30.0", .shape = {8, 8}}, "elsewhere on the sky"},
         {{"CTYPE1 'RA';CTYPE2 'FREQ'", .shape = {8, 8}}, "not in J2000"},
         {{GRID "EQUINOX 1900.0", .shape = {8, 8}}, "not in J2000"},
         {{"CTYPE1 'ELON-SIN';CTYPE2 'ELAT-SIN'", .shape = {8, 8}}, "not in J2000"},
         {{"CTYPE1 'RA---SIN';CTYPE2 'FREQ'", .shape = {8, 8}}, "malformed"},
         {{GRID, {8, 0}, .y = 1}, "holds no image"},
     };
-    uint8_t *mask;
+    float mask[32 * 24];
     for (size_t i = 0; i < VIC_COUNT(cases); i++) {
         write_spot(cases[i].image);
-        assert_refused(vic_read_fits_mask("x.fits", geometry, &field, NULL, &mask, &error),
-                       VIC_BAD_INPUT, cases[i].words);
+        assert_refused(read_mask(geometry, &field, mask, &error), VIC_BAD_INPUT, cases[i].words);
     }
     write_spot((spot){"", .shape = {VIC_MAX_IMAGE_SIDE + 1, 1}});
-    assert_refused(vic_read_fits_mask("x.fits", geometry, &field, NULL, &mask, &error),
-                   VIC_TOO_LARGE, "limit");
+    assert_refused(read_mask(geometry, &field, mask, &error), VIC_TOO_LARGE, "limit");
 }
 
 static vic_fits_sky *read_sky(const char *path, long plane) {

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "plugin/image/image_file.h"
 #include "plugin/products/image_product.h"
 #include "tests/support/empty_folder.h"
 
@@ -175,6 +176,108 @@ static void degenerate_images_still_get_a_picture(void **state) {
     }
 }
 
+static vic_status write_note(const void *text, const char *path, vic_error *error) {
+    if (!text)
+        return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s", path);
+    put_file(path, text);
+    return VIC_OK;
+}
+
+static void findings_come_and_go_with_the_rest(void **state) {
+    (void)state;
+    vic_run_record run = dirty_run();
+    images.findings = (vic_findings){.maps = {{"lower.90", "Jy/pixel", 1, pixels}}, .map_count = 1};
+    vic_add_figure(&images.findings, (vic_found_figure){"r_hat", "RHAT", "split", .value = 1.25});
+    vic_attach(&images.findings, (vic_attachment){".gains.csv", write_note, .context = "1"});
+    images.outcome.unconverged = true;
+    put_file("x.sky.fits", "not of this run");
+    write_run(run);
+    const char *listing = "x.dirty.fits x.gains.csv x.image.fits x.lower.90.fits x.png x.psf.fits "
+                          "x.residual.fits x.sky.fits x.summary.json ";
+    assert_string_equal(folder_listing("."), listing);
+    VIC_AUTO_PTR(vic_image_file) file = NULL;
+    assert_ok(vic_image_file_open("x.lower.90.fits", &file, &error));
+    assert_near(vic_image_file_number(file, "RHAT"), 1.25, 0);
+    assert_string_equal(vic_image_file_text(file, "VICWARN", (char[VIC_NAME_SIZE]){0}),
+                        "unconverged");
+    json_auto_t *summary = json_load_file("x.summary.json", 0, NULL);
+    assert_near(json_number_value(json_object_get(summary, "r_hat")), 1.25, 0);
+
+    run = full_run();
+    vic_attach(&images.findings, (vic_attachment){".plot", .write = write_note});
+    assert_refused(vic_write_products(completed(&run), NULL, &error), VIC_CANNOT_WRITE,
+                   "write x.plot");
+    assert_string_equal(folder_listing("."), listing);
+
+    run = dirty_run();
+    run.inputs = (const char *[]){"x.gains.csv"};
+    run.input_count = 1;
+    write_run(run);
+    assert_string_equal(folder_listing("."),
+                        "x.dirty.fits x.gains.csv x.image.fits x.png x.psf.fits "
+                        "x.residual.fits x.sky.fits x.summary.json ");
+}
+
+static void casa_images_replace_only_casa_images(void **state) {
+    (void)state;
+    vic_run_record run = full_run();
+    run.format = VIC_PRODUCTS_CASA;
+    write_run(run);
+    write_run(run);
+    assert_string_equal(folder_listing("."), "x.image x.mask x.model x.png x.psf x.residual "
+                                             "x.samples.fits x.std x.summary.json x.sumwt ");
+    write_run(dirty_run());
+    assert_string_equal(
+        folder_listing("."),
+        "x.dirty.fits x.image.fits x.png x.psf.fits x.residual.fits x.summary.json ");
+    assert_int_equal(mkdir("x.psf", 0700), 0);
+    assert_refused(vic_check_products(&run, &error), VIC_CANNOT_WRITE, "no CASA image");
+}
+
+static void a_full_disk_leaves_no_casa_image(void **state) {
+    (void)state;
+    vic_run_record run = full_run();
+    images.geometry = (vic_geometry){2, 2, VIC_ARCSEC, VIC_ARCSEC};
+    images.primary_beam = pixels;
+    run.pblimit = 0.2;
+    completed(&run);
+    vic_product product = {VIC_PRODUCT_CASA, .name = "image",
+                           .stack = vic_find_stack(results, "image")};
+    vic_error failure = {.status = VIC_CANNOT_WRITE};
+    for (size_t limit = 1; failure.status != VIC_OK; limit += limit / 2 + 1) {
+        assert_string_equal(folder_listing("."), "");
+        product.staged = "x.image";
+        limit_file_size(limit);
+        failure.status = vic_write_image_product(&run, &product, &failure);
+        limit_file_size(0);
+    }
+    assert_true(vic_is_image_product("x.image", "image"));
+}
+
+/* The planes come in any order, and the second has no data. */
+static void a_cube_is_one_array_in_memory(void **state) {
+    (void)state;
+    vic_run_record run = full_run();
+    vic_image_axes axes = completed(&run)->results->axes;
+    axes.channel_count = 3;
+    VIC_AUTO_PTR(vic_results) cube = NULL;
+    assert_ok(vic_results_create(&axes, "x", &cube, &error));
+    vic_attach(&images.findings, (vic_attachment){".txt", write_note, .context = "kept"});
+    for (int plane = 2; plane >= 0; plane -= 2) {
+        pixels[0] = pixels[(size_t)NX * NY] = (float)plane;
+        assert_ok(vic_results_put(cube, plane, &images, NULL, &error));
+    }
+    assert_string_equal(folder_listing("."), "");
+    const float *all;
+    assert_ok(vic_stack_pixels(cube, vic_find_stack(cube, "samples"), &all, &error));
+    for (size_t i = 0; i < 6; i++)
+        assert_true(i % 3 == 1 ? isnan(all[i * NX * NY]) : all[i * NX * NY] == i % 3);
+    run.results = cube;
+    assert_ok(vic_write_products(&run, NULL, &error));
+    VIC_AUTO char *note = file_contents("x.I2.txt", NULL);
+    assert_string_equal(note, "kept");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_empty_folder(a_run_removes_only_our_own_stale_products),
@@ -183,6 +286,10 @@ int main(void) {
         test_in_empty_folder(a_full_disk_leaves_the_earlier_products),
         test_in_empty_folder(the_summary_survives_any_name_and_number),
         test_in_empty_folder(degenerate_images_still_get_a_picture),
+        test_in_empty_folder(findings_come_and_go_with_the_rest),
+        test_in_empty_folder(casa_images_replace_only_casa_images),
+        test_in_empty_folder(a_full_disk_leaves_no_casa_image),
+        test_in_empty_folder(a_cube_is_one_array_in_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
