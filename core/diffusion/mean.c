@@ -58,6 +58,10 @@ typedef struct {
     vic_outcome *outcome;
 } search;
 
+static bool solves_exactly(const search *s) {
+    return s->chains->solver.exact && !s->exact->is_quick;
+}
+
 /* The result lasts until the next fetch or solve. */
 static const float *fetch(const search *s, vic_view image) {
     vic_download(s->chains->device, s->exact->image, image, s->chains->pixels);
@@ -91,7 +95,7 @@ static vic_status follow_spectrum(search *s, bool is_settled, vic_error *error) 
         return VIC_OK;
     float *change = s->exact->image;
     fetch_in_jy(s, p->model, c->x);
-    vic_spectrum_step step = {p->model, s->noise, is_settled, c->solver.exact != NULL, change};
+    vic_spectrum_step step = {p->model, s->noise, is_settled, c->solver.exact, change};
     VIC_TRY(p->follow_spectrum(p->context, &step, &s->has_spectrum, error));
     if (!s->has_spectrum)
         return VIC_OK;
@@ -150,7 +154,7 @@ static vic_status major_cycle(search *s, double change, vic_error *error) {
 static vic_status follow_solve(search *s, bool exact, vic_error *error) {
     VIC_TRY(vic_exact_operator_status(s->exact, error));
     s->level = level_of(s, s->chains->left);
-    if (!s->problem->exact_residual || (s->chains->solver.exact && !exact))
+    if (!s->problem->exact_residual || (solves_exactly(s) && !exact))
         return VIC_OK;
     double change = distance_from_exact(s);
     if (!exact && s->drift_gain * change < TOLERATED_DRIFT * fmax(1, s->level))
@@ -161,12 +165,13 @@ static vic_status follow_solve(search *s, bool exact, vic_error *error) {
 /* The PSF's gaps in the uv plane are not where an off-centre source has them, and a solve magnifies
    whatever falls into them. If that shows, it starts again without the PSF. */
 static bool abandon_psf(search *s) {
-    if (s->chains->solver.exact || s->drift_gain < MOST_DRIFT_GAIN)
+    if (solves_exactly(s) || s->drift_gain < MOST_DRIFT_GAIN)
         return false;
     vic_note(s->problem->progress,
              "the PSF varies too much over this field, so vicddpm goes back to the visibilities in "
              "every iteration; --deconvolver multiscale is quicker");
     s->chains->solver.exact = s->exact;
+    s->exact->is_quick = false;
     s->noise = s->first_noise;
     s->raises = 0;
     start_afresh(s);
@@ -293,6 +298,9 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .most_raises = problem->noise_is_known ? 0 : MOST_RAISES,
                 .steps = settings->steps,
                 .outcome = outcome};
+    exact->is_quick = problem->quick_response;
+    if (exact->is_quick)
+        chains->solver.exact = exact;
     if (vic_peak(problem->model, pixels) > 0)
         start_from_model(&s, dirty);
     else

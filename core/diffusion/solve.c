@@ -29,7 +29,8 @@ void vic_respond(const vic_solver *solver, int batch, vic_view in, vic_view out)
         solver->device->convolve(solver->device, batch, solver->psf, solver->transfers, in, out);
     for (int item = 0; exact && exact->error.status == VIC_OK && item < batch; item++) {
         vic_download(solver->device, exact->image, vic_item_view(in, item), solver->pixels);
-        exact->problem->exact_response(exact->problem->context, exact->image, &exact->error);
+        (exact->is_quick ? exact->problem->quick_response : exact->problem->exact_response)(
+            exact->problem->context, exact->image, &exact->error);
         vic_upload(solver->device, vic_item_view(out, item), exact->image, solver->pixels);
     }
 }

@@ -5,11 +5,12 @@
 #include "device/device.h"
 #include "measure/problem.h"
 
-/* H from the visibilities, for a field too wide for one PSF. After a failure, which `error` keeps,
-   results mean nothing. */
+/* H from the host, for a mosaic or a field too wide for one PSF. After a failure, which `error`
+   keeps, results mean nothing. */
 typedef struct {
     const vic_problem *problem;
-    float *image; /* on the host */
+    bool is_quick; /* it takes the problem's quick response, which is not exact */
+    float *image;  /* on the host */
     vic_error error;
 } vic_exact_operator;
 

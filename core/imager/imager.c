@@ -105,9 +105,11 @@ static vic_status measure(job *j, vic_error *error) {
         VIC_TRY(vic_weighter_create(j->data, s->geometry, weighting, &j->own_weighter, error));
         weighter = j->own_weighter;
     }
+    /* Emission beyond the limit would otherwise count against the likelihood. */
+    double limit = s->deconvolver.has_likelihood ? 0 : s->pblimit;
     vic_optics optics = {s->geometry, s->gridder, s->accuracy, images->reference_frequency,
                          s->pattern,  s->device};
-    VIC_TRY(vic_measurement_create(j->data, &optics, j->is_weighted ? weighter : NULL, s->pblimit,
+    VIC_TRY(vic_measurement_create(j->data, &optics, j->is_weighted ? weighter : NULL, limit,
                                    &j->measurement, error));
 
     j->imaging =

@@ -19,8 +19,7 @@ vic_status vic_measurement_create(const vic_dataset *data, const vic_optics *opt
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
     *made = (vic_measurement){data, *optics, weighter,
-                              .parts = VIC_NEW_ZEROED(vic_held_part, data->part_count),
-                                                      .convolver_kind = VIC_WEIGHT_KINDS};
+                              .parts = VIC_NEW_ZEROED(vic_held_part, data->part_count)};
     if (!made->parts)
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(vic_survey_weights(made, pblimit, error));
@@ -218,22 +217,28 @@ static vic_status convolve_facet(vic_measurement *m, vic_held_facet *work, void 
     return VIC_OK;
 }
 
-vic_status vic_sky_response(vic_measurement *m, vic_weight_kind kind, int terms, float *sky,
-                            vic_error *error) {
+static vic_status respond(vic_measurement *m, vic_visit visit, vic_weight_kind kind, int terms,
+                          float *sky, vic_error *error) {
     size_t floats = terms * vic_pixel_count(m->optics.geometry);
     VIC_AUTO float *copy = VIC_NEW(float, floats);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
-    pass p = {
-        {memcpy(copy, sky, floats * sizeof *sky), terms, kind}, .terms = terms, .images = sky};
-    if (m->convolver_kind == VIC_WEIGHT_KINDS)
-        m->convolver_kind = kind;
-    if (m->sensitivity->gain && m->w_phase < NEGLIGIBLE_W_PHASE && terms == 1 &&
-        kind == m->convolver_kind)
-        return run_pass(m, convolve_facet, &p, error);
+    vic_model model = {memcpy(copy, sky, floats * sizeof *sky), terms, kind};
+    return run_pass(m, visit, &(pass){model, .terms = terms, .images = sky}, error);
+}
+
+vic_status vic_mosaic_response(vic_measurement *m, vic_weight_kind kind, float *sky,
+                               vic_error *error) {
+    return respond(m, convolve_facet, kind, 1, sky, error);
+}
+
+vic_status vic_sky_response(vic_measurement *m, vic_weight_kind kind, int terms, float *sky,
+                            vic_error *error) {
+    if (m->sensitivity->gain && m->w_phase < NEGLIGIBLE_W_PHASE && terms == 1)
+        return vic_mosaic_response(m, kind, sky, error);
     m->holds_residual = false;
     m->predictions++;
-    return run_pass(m, pass_facet, &p, error);
+    return respond(m, pass_facet, kind, terms, sky, error);
 }
 
 static vic_status add_psfs(vic_measurement *m, vic_held_facet *work, void *context,

@@ -67,6 +67,11 @@ vic_status vic_residual_power(vic_measurement *measurement, vic_model model, dou
 vic_status vic_sky_response(vic_measurement *measurement, vic_weight_kind kind, int terms,
                             float *sky, vic_error *error);
 
+/* The same for one plane of a mosaic, by each facet's PSF and so without the w-term. It serves one
+   kind of weights only. */
+vic_status vic_mosaic_response(vic_measurement *measurement, vic_weight_kind kind, float *sky,
+                               vic_error *error);
+
 /* `count` planes on the doubled grid. That of a mosaic is tapered, as the overlap of the pointings
    tapers the response of a typical pixel. */
 vic_status vic_double_size_psfs(vic_measurement *measurement, vic_weight_kind kind, int count,

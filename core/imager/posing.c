@@ -22,6 +22,11 @@ static vic_status exact_response(void *context, float *image, vic_error *error) 
     return vic_sky_response(data->measurement, data->kind, data->terms, image, error);
 }
 
+static vic_status quick_response(void *context, float *image, vic_error *error) {
+    vic_weighted_data *data = context;
+    return vic_mosaic_response(data->measurement, data->kind, image, error);
+}
+
 static vic_status chi_squared(void *context, const float *model, double *value, vic_error *error) {
     vic_weighted_data *data = context;
     vic_model sky = {model, data->terms, data->kind};
@@ -48,5 +53,6 @@ void vic_connect_problem(vic_weighted_data *data, bool psf_is_exact, vic_problem
     problem->chi_squared = chi_squared;
     problem->exact_residual = psf_is_exact ? NULL : exact_residual;
     problem->exact_response = psf_is_exact ? NULL : exact_response;
+    problem->quick_response = problem->observed && data->terms == 1 ? quick_response : NULL;
     problem->follow_spectrum = data->spectrum ? follow_spectrum : NULL;
 }

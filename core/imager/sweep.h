@@ -30,8 +30,7 @@ struct vic_measurement {
 
     int w_planes, predictions;
 
-    double w_phase;                 /* of the facets of a mosaic, their rms */
-    vic_weight_kind convolver_kind; /* VIC_WEIGHT_KINDS until there is a convolver */
+    double w_phase; /* of the facets of a mosaic, their rms */
 
     /* The last model that was subtracted, and what came of it */
     vic_model last;

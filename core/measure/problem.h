@@ -50,6 +50,9 @@ typedef struct {
     /* In place, the dirty image of a sky alone: what convolution by the PSF approximates. As costly
        as the exact residual, and NULL when that is. */
     vic_status (*exact_response)(void *context, float *image, vic_error *error);
+    /* The same without the w-term, where that is cheap and convolution by the PSF is not good
+   enough, as in a mosaic. It may be NULL. */
+    vic_status (*quick_response)(void *context, float *image, vic_error *error);
     /* The visibilities' chi-squared for each real value, if `noise` is right. It may be NULL. */
     vic_status (*chi_squared)(void *context, const float *model, double *value, vic_error *error);
     /* Fits how the sky changes across a wide band, given its mean. The exact residual and

@@ -36,7 +36,7 @@ def test_spellings_of_one_request(viclean, observed, options):
     "options, words",
     [
         ("--imsze 64", "did you mean --imsize?"),
-        ("--specmode cube", "does not have tclean's --specmode"),
+        ("--wprojplanes 16", "does not have tclean's --wprojplanes"),
         ("--imsize", "--imsize needs a value"),
         ("--imagename --imsize 64", "--imagename needs a value"),
         ("--imsize 63", "must be even"),
