@@ -154,7 +154,7 @@ vic_status vic_job_run(vic_job *job, vic_error *error) {
     omp_set_num_threads(hosts_threads);
     uselocale(hosts_locale);
     freelocale(plain);
-    if (status != VIC_OK)
+    if (status != VIC_OK && status != VIC_UNCONVERGED)
         clear_results(job);
     return status;
 }

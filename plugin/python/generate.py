@@ -29,6 +29,7 @@ TYPES = {
     "path": "File",
     "paths": "Files",
 }
+ONLY_FOR_HELP = ("placeholder", "unit", "if_absent", "help")
 NOTICE = '"""Written by generate.py from the table of parameters."""\n'
 IMPORTS = """
 from typing import Literal
@@ -142,8 +143,12 @@ def main(package: Path) -> None:
     table, functions = {}, []
     for pointer in until_null(lambda index: library.vic_command_at(ctypes.c_size_t(index))):
         command = row_of(pointer.contents)
-        table[command["name"]] = read_parameters(library, pointer)
-        functions.append(function(command, table[command["name"]]))
+        parameters = read_parameters(library, pointer)
+        functions.append(function(command, parameters))
+        table[command["name"]] = {
+            name: {key: value for key, value in row.items() if key not in ONLY_FOR_HELP}
+            for name, row in parameters.items()
+        }
 
     (package / "_table.py").write_text(
         f"{NOTICE}\nfrom typing import Any\n\nVERSION = {library.vic_version().decode()!r}\n"

@@ -21,6 +21,7 @@ from .errors import (
     ParameterError,
     TooLargeError,
     UncalibratedError,
+    UnconvergedError,
 )
 from .images import Beam, Image, read_image
 from .results import Result
@@ -40,6 +41,7 @@ __all__ = [
     "Station",
     "TooLargeError",
     "UncalibratedError",
+    "UnconvergedError",
     "Visibilities",
     "read_image",
     "read_visibilities",

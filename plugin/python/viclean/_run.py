@@ -16,7 +16,7 @@ from ._job import Job
 from ._progress import Display, Progress
 from ._table import TABLE
 from ._values import Quantity, entries, text_of
-from .errors import ParameterError
+from .errors import ParameterError, UnconvergedError
 from .images import Image
 from .results import Result
 from .visibilities import Visibilities
@@ -85,6 +85,14 @@ def _written(summary: dict[str, Any], output: Any) -> dict[str, Path]:
     return {suffix: path for suffix, path in files.items() if path.exists()}
 
 
+def _result(job: Job, given: dict[str, Any], scratch: Scratch) -> Result:
+    summary = job.summary
+    result = Result(job.report, job.notes, summary, _written(summary, given.get("output")))
+    result.images.read_if_small()
+    weakref.finalize(result.images, lambda kept_until_now: None, scratch)
+    return result
+
+
 def run(command: str, /, *, progress: Progress = None, **parameters: Any) -> Result:
     """Runs a command by its name. A parameter that is None keeps its default."""
     if command not in TABLE:
@@ -96,11 +104,10 @@ def run(command: str, /, *, progress: Progress = None, **parameters: Any) -> Res
         # The library refuses any other name, and suggests the nearest.
         row = TABLE[command].get(name, {"name": name, "type": "text"})
         _set(job, row["name"], row["type"], value, scratch)
-    with closing(Display(progress, quiet=bool(given.get("quiet")))) as display:
-        job.run(display)
-
-    summary = job.summary
-    result = Result(job.report, job.notes, summary, _written(summary, given.get("output")))
-    result.images.read_if_small()
-    weakref.finalize(result.images, lambda kept: None, scratch)
-    return result
+    try:
+        with closing(Display(progress, quiet=bool(given.get("quiet")))) as display:
+            job.run(display)
+    except UnconvergedError as error:
+        error.result = _result(job, given, scratch)
+        raise
+    return _result(job, given, scratch)

@@ -1,8 +1,13 @@
 """The library's failures. Each message is one line that names the cause."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .results import Result
+
 
 class Error(RuntimeError):
-    """Any failure of viclean's. Files from earlier runs are as they were."""
+    """Any failure of viclean's."""
 
 
 class ParameterError(Error, ValueError):
@@ -33,6 +38,12 @@ class GpuError(Error):
     """The GPU cannot be used, or has failed."""
 
 
+class UnconvergedError(Error):
+    """The products are all written, but must not be trusted."""
+
+    result: "Result | None" = None
+
+
 _BY_STATUS = {
     1: ParameterError,
     2: InputError,
@@ -41,6 +52,7 @@ _BY_STATUS = {
     5: UncalibratedError,
     6: DivergedError,
     7: GpuError,
+    9: UnconvergedError,
 }
 
 

@@ -68,6 +68,69 @@ static void results_follow_the_last_run(void **state) {
     assert_true(!vic_job_image(job, "dirty").pixels && !vic_job_report(job));
 }
 
+static void a_job_can_keep_its_results_in_memory(void **state) {
+    (void)state;
+    VIC_AUTO_PTR(vic_job) job = new_image_job("unwritten");
+    assert_ok(vic_job_write_files(job, false, &error));
+    assert_ok(vic_job_set(job, "pbcor", "true", &error));
+    assert_ok(vic_job_run(job, &error));
+    assert_int_equal(access("unwritten.summary.json", F_OK), -1);
+    assert_near(vic_job_image(job, "image.pbcor").pixels[8 * 32 + 16], 2, 0.02);
+    size_t count = 0;
+    for (const char *name; (name = vic_job_image_name(job, count)); count++)
+        assert_non_null(vic_job_image(job, name).pixels);
+    assert_above(count, 6);
+
+    VIC_AUTO_PTR(vic_job) other = NEW_JOB("info", "vis", "point.uvfits");
+    assert_refused(vic_job_write_files(other, false, &error), VIC_BAD_PARAMETER, "only an image");
+}
+
+static void a_files_rows_give_the_files_image(void **state) {
+    (void)state;
+    vic_visibility_reader *reader;
+    assert_ok(vic_visibility_reader_open("point.uvfits", NULL, &reader, &error));
+    assert_null(vic_visibility_reader_table(reader, 1));
+    vic_visibility_table table = *vic_visibility_reader_table(reader, 0);
+    size_t rows = table.row_count, values = rows * table.channel_count * 4;
+    VIC_AUTO double *doubles = VIC_NEW(double, 4 * rows);
+    VIC_AUTO int *antennas = VIC_NEW(int, 2 * rows);
+    VIC_AUTO float *floats = VIC_NEW(float, 3 * values);
+    table.rows =
+        (vic_rows){doubles, doubles + 3 * rows, antennas, antennas + rows, floats + values, floats};
+    assert_ok(vic_visibility_reader_fill(reader, 0, &table.rows, &error));
+
+    VIC_AUTO_PTR(vic_job) from_file = new_image_job("file");
+    VIC_AUTO_PTR(vic_job) from_rows = new_image_job("rows");
+    assert_ok(vic_job_set(from_rows, "vis", NULL, &error));
+    assert_ok(vic_job_add_visibilities(from_rows, "held", &table, &error));
+    assert_ok(vic_job_run(from_file, &error));
+    assert_ok(vic_job_run(from_rows, &error));
+    assert_memory_equal(vic_job_image(from_rows, "image").pixels,
+                        vic_job_image(from_file, "image").pixels, sizeof(float[32 * 16]));
+
+    antennas[rows - 1] = -1;
+    assert_refused(vic_job_add_visibilities(from_rows, "bad", &table, &error), VIC_BAD_INPUT,
+                   "antenna -1");
+    vic_visibility_reader_free(reader);
+}
+
+static void an_image_comes_back_from_its_file(void **state) {
+    (void)state;
+    float pixels[2][4][6] = {[1][3][5] = 7, [1][0][0] = NAN}, plane[4][6];
+    vic_image_info info = {6, 4, 1, 2, "Q,U", 1e-6, 2e-6, 1, -0.5, .frequency = 1e9};
+    assert_ok(vic_write_image("planes.fits", &info, **pixels, &error));
+    vic_plane_reader *reader;
+    assert_ok(vic_plane_reader_open("planes.fits", &reader, &error));
+    assert_string_equal(vic_plane_reader_info(reader)->stokes, "Q,U");
+    assert_near(vic_plane_reader_info(reader)->cell_y, 2e-6, 1e-15);
+    assert_ok(vic_plane_reader_fill(reader, 1, *plane, &error));
+    assert_true(plane[3][5] == 7 && isnan(plane[0][0]));
+    assert_refused(vic_plane_reader_fill(reader, 2, *plane, &error), VIC_BAD_PARAMETER, "plane 2");
+    vic_plane_reader_free(reader);
+    info.plane_count = 1;
+    assert_refused(vic_write_image("other.fits", &info, **pixels, &error), VIC_BAD_INPUT, "planes");
+}
+
 static bool see_threads(void *threads, const char *stage, double fraction) {
     (void)stage, (void)fraction;
     *(int *)threads = omp_get_max_threads();
@@ -117,6 +180,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refused_value_leaves_the_old_one),
         cmocka_unit_test(results_follow_the_last_run),
+        cmocka_unit_test(a_job_can_keep_its_results_in_memory),
+        cmocka_unit_test(a_files_rows_give_the_files_image),
+        cmocka_unit_test(an_image_comes_back_from_its_file),
         cmocka_unit_test(the_thread_count_stays_inside_the_run),
         cmocka_unit_test(a_run_can_be_cancelled_at_any_point),
     };
