@@ -47,6 +47,10 @@ struct vic_device {
     void (*side_by_side)(vic_device *device, int count, void (*work)(const void *context, int k),
                          const void *context);
 
+    /* Optional, for a device that serves many jobs: frees all that was made since a mark. */
+    size_t (*mark)(vic_device *device);
+    void (*release_since)(vic_device *device, size_t mark);
+
     vic_buffer *(*make_buffer)(vic_device *device, size_t bytes); /* not initialised */
     void (*upload)(vic_device *device, vic_buffer *to, size_t offset, const void *from,
                    size_t bytes);
@@ -147,6 +151,16 @@ vic_device *vic_cpu_device_create(void);
 static inline vic_view vic_make_view(vic_device *device, int batch, size_t count) {
     return (vic_view){device->make_buffer(device, batch * count * sizeof(float)), 0,
                       batch > 1 ? count : 0};
+}
+
+/* Both take NULL. */
+static inline size_t vic_device_mark(vic_device *device) {
+    return device && device->mark ? device->mark(device) : 0;
+}
+
+static inline void vic_device_release_since(vic_device *device, size_t mark) {
+    if (device && device->release_since)
+        device->release_since(device, mark);
 }
 
 /* Calls work(context, k) for each k below `count`. As for `repeat`, it calls nothing but
