@@ -135,10 +135,12 @@ static void describe_other_axes(const vic_image_description *header, struct wcsp
     }
 }
 
-static void write_wcs(fitsfile *file, const vic_image_description *header, int axis_count,
-                      int *status) {
+/* `model` is NULL, or lends its first two axes. */
+static void write_wcs(fitsfile *file, const vic_image_description *header, const vic_wcs *model,
+                      int axis_count, int *status) {
     VIC_AUTO_PTR(vic_wcs)
-    wcs = vic_make_wcs(header->axes->geometry, &header->axes->provenance.field, axis_count);
+    wcs = model ? vic_extend_wcs(model, axis_count)
+                : vic_make_wcs(header->axes->geometry, &header->axes->provenance.field, axis_count);
     if (!wcs) {
         *status = MEMORY_ALLOCATION;
         return;
@@ -227,6 +229,9 @@ static void write_plane(fitsfile *file, vic_plane_view view, size_t count, int p
 
 vic_status vic_write_fits_planes(const char *path, const vic_image_description *header,
                                  vic_plane_source source, vic_error *error) {
+    VIC_AUTO_PTR(vic_image_reader) model = NULL;
+    if (header->coordinates_from)
+        VIC_TRY(vic_open_image(header->coordinates_from, &model, error));
     VIC_AUTO_PTR(fitsfile) file = NULL;
     VIC_TRY(vic_fits_create(path, &file, error));
     const vic_image_axes *axes = header->axes;
@@ -235,7 +240,7 @@ vic_status vic_write_fits_planes(const char *path, const vic_image_description *
                             axes->stokes_count, depth};
     int axis_count = header->sample_count ? MAX_AXES : MAX_AXES - 1, status = 0;
     fits_create_img(file, FLOAT_IMG, axis_count, shape, &status);
-    write_wcs(file, header, axis_count, &status);
+    write_wcs(file, header, model ? model->wcs : NULL, axis_count, &status);
     write_keywords(file, header, &status);
     for (int plane = 0; plane < depth * vic_plane_count(axes) && !status; plane++) {
         vic_plane_view view = {0};

@@ -72,8 +72,8 @@ typedef struct {
     const vic_card *cards;
     size_t card_count;
     int sample_count; /* images along a fifth axis; 0 for no such axis */
-    /* A CASA image of the same shape whose coordinates a CASA image takes in place of `axes`, to
-       the last bit, as CASA demands of the images of one run. May be NULL. */
+    /* NULL, or an image of the same shape and format whose coordinates take the place of `axes`: in
+       FITS, those of the sky; in CASA's format all, to the last bit, as CASA demands of one run. */
     const char *coordinates_from;
 } vic_image_description;
 

@@ -46,6 +46,14 @@ vic_wcs *vic_make_wcs(vic_geometry geometry, const vic_field *field, int axis_co
     return vic_steal(&wcs);
 }
 
+vic_wcs *vic_extend_wcs(const vic_wcs *sky, int axis_count) {
+    VIC_AUTO_PTR(vic_wcs) wcs = new_wcs();
+    if (!wcs || wcssub(1, sky, &axis_count, (int[5]){1, 2}, wcs))
+        return NULL;
+    wcs->altlin = 0; /* wcsset has put any CD matrix or rotation into PC */
+    return vic_steal(&wcs);
+}
+
 static bool has_key(fitsfile *file, const char *key) {
     int status = 0;
     return fits_read_card(file, key, (char[FLEN_CARD]){0}, &status) == 0;

@@ -17,6 +17,9 @@ VIC_DEFINE_AUTO(vic_wcs)
    without memory. */
 vic_wcs *vic_make_wcs(vic_geometry geometry, const vic_field *field, int axis_count);
 
+/* The two axes of `sky`, and then blank ones, up to 5 in all. NULL without memory. */
+vic_wcs *vic_extend_wcs(const vic_wcs *sky, int axis_count);
+
 void vic_set_wcs_axis(vic_wcs *wcs, int axis, const char *type, const char *unit,
                       double reference_pixel, double reference_value, double increment);
 

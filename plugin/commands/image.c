@@ -246,7 +246,9 @@ vic_status vic_run_image(vic_run *run, vic_error *error) {
     if (work.mpi.ranks.rank == 0)
         VIC_TRY(finish(&work, error));
     VIC_TRY(vic_share_summary(&work, error));
+    double unconverged = vic_overall_figures(run->results, NULL).outcome.unconverged;
+    vic_sum_doubles_over_ranks(work.mpi.ranks, &unconverged, 1);
     if (work.mpi.leave)
         work.mpi.leave();
-    return VIC_OK;
+    return unconverged ? vic_fail_unconverged(work.record.method, error) : VIC_OK;
 }

@@ -100,7 +100,9 @@ static vic_status make_plane(loop *all, int plane, const vic_progress *progress,
     VIC_TRY(vic_read_plane_data(all->work, plane, progress, &data, error));
     if (!data->usable_count)
         return VIC_OK;
+    size_t mark = vic_device_mark(all->gpu);
     VIC_TRY(image_plane(all, plane, data, progress, &images, error));
+    vic_device_release_since(all->gpu, mark);
     if (vic_plane_count(&all->work->axes) > 1)
         return vic_results_put(run->results, plane, images, data, error);
     run->images = vic_steal(&images);

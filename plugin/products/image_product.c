@@ -138,8 +138,10 @@ vic_status vic_write_image_product(const vic_run_record *run, const vic_product 
         .cards = cards,
         .card_count = list_cards(run->results, cards),
         .sample_count = product->stack ? product->stack->sample_count : 0,
-        .coordinates_from = run->coordinates_from,
     };
+    if (run->coordinates_from &&
+        vic_is_casa_image(run->coordinates_from) == (product->kind == VIC_PRODUCT_CASA))
+        header.coordinates_from = run->coordinates_from;
     if (strcmp(product->name, "mask") == 0) {
         vic_card *seal = &cards[header.card_count++];
         *seal = (vic_card){"VICSEAL", .comment = "CRC-32 of the pixels as viclean wrote them"};

@@ -31,7 +31,7 @@ typedef struct {
     double pblimit;   /* above 0, images are masked where the primary beam is below it */
     /* The run adds to the images of an earlier one: nothing is removed, and there is no .sumwt. */
     bool continues;
-    const char *coordinates_from; /* as in vic_image_description */
+    const char *coordinates_from; /* as in vic_image_description, for images of its format */
     double reading_seconds;
     double start; /* vic_seconds() when the run began */
 } vic_run_record;
@@ -43,5 +43,11 @@ vic_status vic_check_products(const vic_run_record *run, vic_error *error);
 /* Writes all the products or none, and removes those of an earlier run that this one does not make.
    If `summary` is not NULL it gets the text of NAME.summary.json, which the caller frees. */
 vic_status vic_write_products(const vic_run_record *run, char **summary, vic_error *error);
+
+/* What a command returns after it has written the products of an unconverged run. */
+static inline vic_status vic_fail_unconverged(const char *method, vic_error *error) {
+    return VIC_FAIL(error, VIC_UNCONVERGED,
+                    "%s did not converge: its results are kept, but must not be trusted", method);
+}
 
 #endif

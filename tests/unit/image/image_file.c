@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/statistics.h"
+#include "fits_io/file.h"
 #include "fits_io/image.h"
 #include "ms_io/image.h"
 #include "plugin/image/image_file.h"
@@ -121,6 +122,27 @@ static void a_casa_image_can_take_the_coordinates_of_another(void **state) {
     assert_null(file->beams);
 }
 
+static void a_fits_image_can_take_a_turned_sky(void **state) {
+    (void)state;
+    vic_image_description header = {&cube, .product = "model", .unit = ""};
+    assert_ok(write_as("first.fits", &header, &error));
+    fitsfile *edited;
+    int status = 0;
+    fits_open_diskfile(&edited, "first.fits", READWRITE, &status);
+    fits_write_key_dbl(edited, "CROTA2", 30, 3, NULL, &status);
+    fits_update_key_dbl(edited, "CRPIX1", 2, 3, NULL, &status);
+    assert_int_equal(fits_close_file(edited, &status), 0);
+    header.coordinates_from = "first.fits";
+    VIC_AUTO_PTR(vic_image_file) second = write_and_open("second.fits", &header);
+    VIC_AUTO_PTR(vic_image_file) first = NULL;
+    assert_ok(vic_image_file_open("first.fits", &first, &error));
+    assert_false(second->is_upright);
+    assert_above(fabs(first->axes.provenance.field.dec - first->reference.dec), VIC_ARCSEC);
+    assert_near(second->axes.provenance.field.dec, first->axes.provenance.field.dec, 1e-13);
+    assert_near(second->axes.provenance.field.ra, first->axes.provenance.field.ra, 1e-13);
+    assert_int_equal(vic_plane_count(&second->axes), PLANES);
+}
+
 /* The flux and the centroid of two sources, in arcseconds east and north of the file's centre. */
 static void regridding_keeps_flux_and_position(void **state) {
     (void)state;
@@ -184,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_empty_folder(a_cube_comes_back_from_either_format),
         test_in_empty_folder(a_casa_image_can_take_the_coordinates_of_another),
+        test_in_empty_folder(a_fits_image_can_take_a_turned_sky),
         test_in_empty_folder(regridding_keeps_flux_and_position),
         test_in_empty_folder(a_grid_regrids_onto_itself_exactly),
         test_in_empty_folder(bad_casa_images_are_refused),
