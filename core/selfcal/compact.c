@@ -1,0 +1,236 @@
+#include "selfcal/compact.h"
+
+#include <stdlib.h>
+
+#include "base/statistics.h"
+#include "measure/gridder/phasor.h"
+#include "selfcal/solve.h"
+#include "selfcal/tune.h"
+
+/* What the search expects of every station, and the least that the fit may then learn of one. */
+#define AMPLITUDE_SPREAD TUNE(GA, 0.15)
+#define PHASE_SPREAD (20 * VIC_DEGREE)
+#define LEAST_AMPLITUDE_SPREAD TUNE(GMIN, 0.1)
+#define LEAST_PHASE_SPREAD (2 * VIC_DEGREE)
+
+#define SYSTEMATIC TUNE(SYS, 0.01)
+#define MOST_SYSTEMATIC 0.2
+#define LEAST_FLOOR 0.002
+
+enum {
+    SEARCH_POINTS = 800,
+    POLISH_POINTS = 4000,
+    POLISH_ROUNDS = 4,
+    PREDICTED_AT_ONCE = 2048,
+};
+
+typedef struct {
+    const vic_scans *scans;
+    const vic_compact_settings *settings;
+    vic_fit_data *data;
+    vic_gain_prior *priors;
+    vic_fit_terms terms;
+    vic_compact_solution *out;
+} task;
+
+static void end_task(task *t) {
+    vic_fit_data_free(t->data);
+    free(t->priors);
+    vic_compact_solution_free(t->out);
+}
+
+void vic_compact_solution_free(vic_compact_solution *solution) {
+    if (!solution)
+        return;
+    free(solution->sky);
+    free(solution->rival);
+    free(solution->gains);
+    vic_visibilities_free(solution->points);
+    free(solution);
+}
+
+static vic_status take_points(task *t, size_t most, vic_error *error) {
+    vic_fit_data_free(t->data);
+    t->data =
+        vic_fit_data_create(t->scans->averages, t->scans->variance_scale, &t->out->field, most);
+    return t->data ? VIC_OK : VIC_OUT_OF_MEMORY(error);
+}
+
+static vic_gain_prior prior_of(const task *t, double amplitude, double phase) {
+    return (vic_gain_prior){t->settings->has_phases ? 1 / (phase * phase) : 0,
+                            1 / (amplitude * amplitude)};
+}
+
+static vic_status search(task *t, const vic_progress *progress, vic_error *error) {
+    VIC_TRY(take_points(t, SEARCH_POINTS, error));
+    t->priors = VIC_NEW(vic_gain_prior, t->data->station_count);
+    t->out->sky = VIC_NEW(float, vic_sky_size(t->data));
+    t->out->rival = VIC_NEW(float, vic_sky_size(t->data));
+    if (!t->priors || !t->out->sky || !t->out->rival)
+        return VIC_OUT_OF_MEMORY(error);
+    for (int s = 0; s < t->data->station_count; s++)
+        t->priors[s] = prior_of(t, AMPLITUDE_SPREAD, PHASE_SPREAD);
+    t->terms = (vic_fit_terms){.systematic = TUNE(SYS0, 0.02),
+                               .floor = TUNE(FLOORS, 0.01),
+                               .strength = 1,
+ .fits_amplitudes = t->settings->fits_amplitudes,
+                               .priors = t->priors,
+                               .most_steps = TUNE(LAST, 200),
+                               .tolerance = TUNE(TOL, 0.3)};
+    return vic_search_skies(t->data, &t->terms, t->settings->seed, progress, t->out->sky,
+                            t->out->rival, &t->out->consensus, error);
+}
+
+/* The values less the phases that the gains take up. Amplitudes have priors, and count as kept. */
+static double freedom(const vic_fit_data *data) {
+    double stations = (1 + sqrt(1 + 8.0 * data->count / data->interval_count)) / 2;
+    return fmax(2.0 * data->count - 1.5 * (stations - 1) * data->interval_count, 1);
+}
+
+/* Fits all the points, and learns how steady each station is and how much noise does not close. */
+static vic_status polish(task *t, vic_error *error) {
+    VIC_TRY(take_points(t, POLISH_POINTS, error));
+    VIC_AUTO_PTR(vic_sky_fit) fit = vic_sky_fit_create(t->data);
+    if (!fit)
+        return VIC_OUT_OF_MEMORY(error);
+    t->terms.systematic = SYSTEMATIC;
+    t->terms.floor = LEAST_FLOOR;
+    t->terms.tolerance = 0.05;
+    for (int round = 1;; round++) {
+        double misfit = vic_fit_sky(fit, &t->terms, t->out->sky).chi_squared;
+        t->out->chi_squared = misfit / freedom(t->data);
+        t->out->variance_scale = misfit / (2.0 * t->data->count);
+        if (getenv("VERBOSE")) fprintf(stderr, "\npolish chi %.2f ext %.2f:", t->out->chi_squared, vic_extended_flux(t->data, t->out->sky) * t->out->field.flux);
+        if (round == POLISH_ROUNDS)
+            break;
+        for (int s = 0; s < t->data->station_count; s++) {
+            double amplitude, phase;
+            vic_fit_gain_scatter(fit, s, &amplitude, &phase);
+            if (getenv("VERBOSE")) fprintf(stderr, " %.2f+-%.2f", vic_mean_gain(t->data, t->out->sky, s), sqrt(amplitude));
+            t->priors[s] = prior_of(t, hypot(sqrt(amplitude), LEAST_AMPLITUDE_SPREAD),
+                                    hypot(sqrt(phase), LEAST_PHASE_SPREAD));
+        }
+        if (t->out->chi_squared > 1.2)
+            t->terms.systematic = fmin(t->terms.systematic * t->out->chi_squared, MOST_SYSTEMATIC);
+    }
+    t->out->systematic = t->terms.systematic;
+    t->out->extended_flux = vic_extended_flux(t->data, t->out->sky) * t->out->field.flux;
+    return VIC_OK;
+}
+
+/* A source with a wide field has a core, which is put at the centre. Of a smaller one it is the
+   middle of its outline, so that a lopsided ring still lies around the centre. */
+static vic_offset centre_of(const task *t, const float *sky, float *image) {
+    int side = t->out->field.side;
+    size_t peak = 0;
+    for (size_t i = 0; i < vic_sky_pixels(t->data); i++) {
+        image[i] = sky[i] * sky[i];
+        peak = image[i] > image[peak] ? i : peak;
+    }
+    if (t->settings->has_phases)
+        return (vic_offset){0, 0};
+    if (t->out->field.is_wide)
+        return (vic_offset){(int)peak % side - side / 2.0, floor((double)peak / side) - side / 2.0};
+    return vic_sketch_centre(side, image, 0.25);
+}
+
+/* In Jy, of the recentred image, for up to PREDICTED_AT_ONCE points. */
+static vic_status predict_some(const task *t, const float *image, size_t first, size_t count,
+                               vic_complex *model, vic_error *error) {
+    const vic_compact_solution *out = t->out;
+    const vic_visibilities *points = t->scans->averages->points;
+    double uv[PREDICTED_AT_ONCE][2];
+    for (size_t k = 0; k < count; k++)
+        for (int axis = 0; axis < 2; axis++)
+            uv[k][axis] = vic_point_uv(points, first + k, axis) * out->field.cell;
+    VIC_AUTO_PTR(vic_fourier_sum) sum =
+        vic_fourier_sum_create(out->field.side, count, (const double(*)[2])uv);
+    VIC_AUTO float *work = sum ? VIC_NEW(float, vic_fourier_sum_work(sum)) : NULL;
+    if (!work)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_SIMD_PICK(vic_fourier_summer)->forward(sum, image, model, work);
+    for (size_t k = 0; k < count; k++) {
+        vic_complex shift = vic_phasor(uv[k][0] * out->centre.x - uv[k][1] * out->centre.y);
+        model[k] = vic_scaled(vic_times(model[k], shift), out->field.flux);
+        if (vic_point_length(points, first + k) < out->field.within_site)
+            model[k].re += out->extended_flux;
+    }
+    return VIC_OK;
+}
+
+static vic_status recentre_and_predict(task *t, vic_complex *model, vic_error *error) {
+    VIC_AUTO float *image = VIC_NEW(float, vic_sky_pixels(t->data));
+    if (!image)
+        return VIC_OUT_OF_MEMORY(error);
+    t->out->rival_centre = centre_of(t, t->out->rival, image);
+    t->out->centre = centre_of(t, t->out->sky, image);
+    size_t count = t->scans->averages->points->row_count;
+    for (size_t first = 0; first < count; first += PREDICTED_AT_ONCE)
+        VIC_TRY(predict_some(t, image, first, VIC_MIN(count - first, PREDICTED_AT_ONCE),
+                             model + first, error));
+    return VIC_OK;
+}
+
+/* In Jy squared, before the gains are divided out. */
+static double variance_of(const task *t, size_t k) {
+    const vic_visibilities *points = t->scans->averages->points;
+    double flux = t->out->field.flux, thermal = t->scans->variance_scale / points->weight[k];
+    return flux * flux *
+           vic_fit_variance(t->data, &t->terms, vic_scaled(points->value[k], 1 / flux),
+                            thermal / (flux * flux));
+}
+
+static vic_status solve_all_gains(task *t, vic_error *error) {
+    const vic_visibilities *points = t->scans->averages->points;
+    const vic_timeline *timeline = t->scans->averages->timeline;
+    VIC_AUTO vic_complex *model = VIC_NEW(vic_complex, points->row_count);
+    VIC_AUTO vic_match *matches = VIC_NEW(vic_match, points->row_count);
+    VIC_AUTO vic_spans *each = vic_cut_spans(timeline, 0, INFINITY);
+    vic_complex *gains = t->out->gains = vic_unit_gains(timeline);
+    if (!model || !matches || !each || !gains)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(recentre_and_predict(t, model, error));
+    for (size_t k = 0; k < points->row_count; k++) {
+        float mean = vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna1]) *
+                     vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna2]);
+        float weight = mean / variance_of(t, k);
+        matches[k] = (vic_match){vic_scaled(vic_correlate(points->value[k], model[k]), weight),
+                                 weight * mean * vic_power(model[k])};
+    }
+    vic_gain_plan plan = {each, false, t->terms.fits_amplitudes, t->priors};
+    VIC_TRY(vic_solve_gains(points, timeline, matches, &plan, gains, NULL, error));
+    for (size_t i = 0; i < vic_gain_count(timeline); i++)
+        gains[i] =
+            vic_scaled(gains[i], vic_mean_gain(t->data, t->out->sky, i % timeline->station_count));
+    return VIC_OK;
+}
+
+static vic_status calibrate_points(task *t, vic_error *error) {
+    const vic_averages *averages = t->scans->averages;
+    VIC_TRY(vic_apply_gains(averages->points, averages->timeline, t->out->gains, &t->out->points,
+                            error));
+    vic_visibilities *points = t->out->points;
+    for (size_t k = 0; k < points->row_count; k++) {
+        points->weight[k] /= averages->points->weight[k] * variance_of(t, k);
+        if (vic_point_length(points, k) < t->out->field.within_site)
+            points->value[k].re -= t->out->extended_flux;
+    }
+    points->weight_sum = vic_sum(points->weight, points->sample_count);
+    return VIC_OK;
+}
+
+vic_status vic_calibrate_compact(const vic_scans *scans, const vic_search_field *field,
+                                 const vic_compact_settings *settings, const vic_progress *progress,
+                                 vic_compact_solution **solution, vic_error *error) {
+    __attribute__((cleanup(end_task))) task t = {scans, settings,
+                                                 .out = VIC_NEW_ZEROED(vic_compact_solution, 1)};
+    if (!t.out)
+        return VIC_OUT_OF_MEMORY(error);
+    t.out->field = *field;
+    VIC_TRY(search(&t, progress, error));
+    VIC_TRY(polish(&t, error));
+    VIC_TRY(solve_all_gains(&t, error));
+    VIC_TRY(calibrate_points(&t, error));
+    *solution = vic_steal(&t.out);
+    return VIC_OK;
+}

@@ -1,0 +1,24 @@
+/* Scan averages of data whose phases are not calibrated, and their noise. */
+#ifndef VIC_SELFCAL_SCANS_H
+#define VIC_SELFCAL_SCANS_H
+
+#include "selfcal/average.h"
+
+typedef struct {
+    vic_spans *spans;
+    vic_averages *averages;
+    /* Station phases that change within a span would lower its average. Where the data show that,
+       these gains take them out first; otherwise they are all 1. */
+    vic_complex *steadying;
+    bool is_steadied;
+    double variance_scale; /* as in calibrate/noise.h, but that of a typical baseline */
+} vic_scans;
+
+/* No average is over more than `length` seconds. `variance_scale` is 0, or known. */
+vic_status vic_average_scans(const vic_visibilities *data, const vic_timeline *timeline,
+                             double length, double variance_scale, vic_scans **scans,
+                             vic_error *error);
+void vic_scans_free(vic_scans *scans);
+VIC_DEFINE_AUTO(vic_scans)
+
+#endif

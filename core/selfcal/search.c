@@ -1,0 +1,150 @@
+#include "selfcal/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/statistics.h"
+#include "selfcal/sketch.h"
+#include "selfcal/tune.h"
+#include "simulate/dice.h"
+
+/* Pixels times points, summed over the starts. */
+#define WORK 1e8
+/* A fit whose cost is within this of the best is as good. */
+#define GOOD_MARGIN TUNE(GM, 10.0)
+/* Every third start has a prior this much weaker, and competes with its like alone. Those starts
+   show an image that the prior has chosen and the data have not. */
+#define LENIENCE TUNE(LEN, 0.5)
+#define RUNG_RATIO 2.3
+
+enum {
+    FEWEST_STARTS = 6,
+    MOST_STARTS = 48,
+    STARTS_AT_ONCE = 16,
+    FEWEST_RUNGS = 2,
+    ANNEALING_STEPS = 80, /* on each rung */
+};
+
+typedef struct {
+    float *sky;
+    double cost;
+    bool is_lenient;
+} candidate;
+
+typedef struct {
+    const vic_fit_data *data;
+    const vic_fit_terms *terms;
+    uint64_t seed;
+    candidate *candidates;
+    int count;
+} search;
+
+/* The first is the Gaussian of the short baselines; the others differ in width and shape. */
+static void draw_start(const search *s, int index, float *sky) {
+    const vic_search_field *field = &s->data->field;
+    vic_dice dice = vic_dice_for(s->seed, 0, index);
+    double width = vic_log_uniform(&dice, TUNE(W0, 0.5) / field->longest, 2 * field->width);
+    double sigma = (index ? width : field->width) / field->cell / VIC_FWHM_PER_SIGMA;
+    double stretch = index ? vic_log_uniform(&dice, 1, TUNE(STRETCH, 1.6)) : 1, angle = vic_uniform(&dice, 0, M_PI);
+    size_t pixels = vic_sky_pixels(s->data);
+    memset(sky, 0, vic_sky_size(s->data) * sizeof *sky);
+    for (size_t i = 0; index && i < pixels; i++)
+        sky[i] = vic_normal_pair(&dice).re;
+    vic_blur_sketch(field->side, sky, 8);
+    for (size_t i = 0; i < pixels; i++) {
+        double x = (int)i % field->side - field->side / 2.0;
+        double y = floor((double)i / field->side) - field->side / 2.0;
+        double along = (x * cos(angle) + y * sin(angle)) / (sigma * stretch);
+        double across = (y * cos(angle) - x * sin(angle)) * stretch / sigma;
+        sky[i] = exp(TUNE(MOTTLE, 2) * sky[i]) * (exp(-(along * along + across * across) / 4) + TUNE(HAZE, 0.003));
+    }
+    vic_multiply(sky, pixels, 1 / (vic_rms(sky, pixels) * field->side));
+    sky[pixels] = 0.3f;
+}
+
+/* Added noise hides the weak visibilities at first. Starts differ in how much, too. */
+static void run_start(const search *s, vic_sky_fit *fit, int index) {
+    candidate *c = &s->candidates[index];
+    vic_fit_terms last = *s->terms;
+    last.strength *= c->is_lenient ? LENIENCE : 1;
+    vic_fit_terms terms = last;
+    terms.most_steps = ANNEALING_STEPS;
+    draw_start(s, index, c->sky);
+    for (int rung = FEWEST_RUNGS + index % 4; rung > 0; rung--) {
+        terms.floor = last.floor * pow(RUNG_RATIO, rung);
+        vic_fit_sky(fit, &terms, c->sky);
+    }
+    c->cost = vic_fit_sky(fit, &last, c->sky).cost;
+}
+
+static bool run_starts(const search *s, int first, int end) {
+    bool failed = false;
+#pragma omp parallel reduction(|| : failed)
+    {
+        VIC_AUTO_PTR(vic_sky_fit) fit = vic_sky_fit_create(s->data);
+        failed = !fit;
+#pragma omp for schedule(dynamic)
+        for (int k = first; k < end; k++)
+            if (fit)
+                run_start(s, fit, k);
+    }
+    return !failed;
+}
+
+static const candidate *cheapest(const search *s, bool is_lenient) {
+    const candidate *best = NULL;
+    for (const candidate *c = s->candidates; c < s->candidates + s->count; c++)
+        if (c->is_lenient == is_lenient && (!best || c->cost < best->cost))
+            best = c;
+    return best;
+}
+
+static void view(const search *s, const float *sky, float *image) {
+    for (size_t i = 0; i < vic_sky_pixels(s->data); i++)
+        image[i] = sky[i] * sky[i];
+    vic_blur_sketch(s->data->field.side, image, 2);
+}
+
+/* Returns the rival. `images` is room for two. */
+static const candidate *poll(const search *s, float *images, vic_consensus *consensus) {
+    const candidate *best[] = {cheapest(s, false), cheapest(s, true)}, *rival = best[0];
+    float *other = images + vic_sky_pixels(s->data);
+    *consensus = (vic_consensus){s->count, 1, 1, 1};
+    view(s, best[0]->sky, images);
+    for (const candidate *c = s->candidates; c < s->candidates + s->count; c++) {
+        if (getenv("VERBOSE")) fprintf(stderr, "%.0f ", c->cost);
+        if (c == best[0] || !(c->cost < best[c->is_lenient]->cost + GOOD_MARGIN))
+            continue;
+        view(s, c->sky, other);
+        double correlation = vic_sketch_correlation(s->data->field.side, images, other);
+        consensus->good++;
+        consensus->agreeing += correlation >= VIC_AGREEING_CORRELATION;
+        if (correlation < consensus->agreement) {
+            consensus->agreement = correlation;
+            rival = c;
+        }
+    }
+    return rival;
+}
+
+vic_status vic_search_skies(const vic_fit_data *data, const vic_fit_terms *terms, uint64_t seed,
+                            const vic_progress *progress, float *best, float *rival,
+                            vic_consensus *consensus, vic_error *error) {
+    size_t size = vic_sky_size(data);
+    int count = VIC_CLAMP(WORK / (vic_sky_pixels(data) * data->count), FEWEST_STARTS, TUNE(STARTS, MOST_STARTS));
+    VIC_AUTO float *skies = VIC_NEW(float, (count + 2) * size);
+    if (!skies)
+        return VIC_OUT_OF_MEMORY(error);
+    candidate candidates[MOST_STARTS];
+    for (int k = 0; k < count; k++)
+        candidates[k] = (candidate){skies + k * size, .is_lenient = k % 3 == 2};
+    search s = {data, terms, seed, candidates, count};
+    for (int first = 0; first < count; first += STARTS_AT_ONCE) {
+        VIC_TRY(vic_advance(progress, "self-calibrating", (double)first / count, error));
+        if (!run_starts(&s, first, VIC_MIN(first + STARTS_AT_ONCE, count)))
+            return VIC_OUT_OF_MEMORY(error);
+    }
+    memcpy(best, cheapest(&s, false)->sky, size * sizeof *best);
+    memcpy(rival, poll(&s, skies + count * size, consensus)->sky, size * sizeof *rival);
+    return VIC_OK;
+}
