@@ -132,7 +132,7 @@ static void add_panel(page *sheet, const char *heading, const float *pixels, boo
                         geometry,
                         window,
                         is_per_beam ? noise : noise / vic_beam_area(*beam, geometry),
-                        is_per_beam ? beam : NULL};
+                        .beam = is_per_beam ? beam : NULL};
 }
 
 static const char *image_heading(const page *sheet) {

@@ -8,13 +8,11 @@
 #include "config.h"
 #include "fits_io/image.h"
 
-/* JSON has no NaN or infinity. */
-static json_t *number(double value) {
+json_t *vic_json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-/* JSON is UTF-8, and a name need not be. */
-static json_t *text(const char *value) {
+json_t *vic_json_text(const char *value) {
     json_t *string = value ? json_string(value) : json_null();
     if (string || !value)
         return string;
@@ -26,7 +24,7 @@ static json_t *text(const char *value) {
 static json_t *texts(const char *const *values, size_t count) {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, text(values[i]));
+        json_array_append_new(array, vic_json_text(values[i]));
     return array;
 }
 
@@ -40,9 +38,9 @@ char *vic_describe_findings(const vic_findings *findings) {
         vic_found_figure figure = findings->figures[i];
         bool is_whole = figure.value == round(figure.value) && fabs(figure.value) < 1e15;
         put(object, figure.name,
-            figure.text ? text(figure.text)
+            figure.text ? vic_json_text(figure.text)
             : is_whole  ? json_integer((json_int_t)figure.value)
-                        : number(figure.value));
+                        : vic_json_number(figure.value));
     }
     return json_dumps(object, JSON_COMPACT);
 }
@@ -55,36 +53,37 @@ static void put_findings(json_t *object, const vic_plane_result *plane) {
 static void put_figures(json_t *object, const vic_plane_figures *figures, int nx) {
     const vic_outcome *outcome = &figures->outcome;
     const vic_stop_words *stop = vic_words_for_stop(outcome->stop_reason);
-    put(object, "stop_reason", text(stop->name));
+    put(object, "stop_reason", vic_json_text(stop->name));
     put(object, "stopcode", json_integer(stop->code));
-    put(object, "stop_description", text(stop->description));
+    put(object, "stop_description", vic_json_text(stop->description));
     put(object, "unconverged", json_boolean(outcome->unconverged));
     put(object, "iterations", json_integer(outcome->iterations));
     put(object, "minor_cycles", json_integer(outcome->cycles));
     put(object, "major_cycles", json_integer(figures->major_cycles));
     put(object, "rollbacks", json_integer(outcome->rollbacks));
     put(object, "samples", json_integer(figures->sample_count));
-    put(object, "chi_squared", number(figures->chi_squared));
-    put(object, "noise", number(figures->thermal_noise));
-    put(object, "deconvolver_noise", number(outcome->noise));
-    put(object, "residual_rms", number(figures->residual_rms));
-    put(object, "peak_residual", number(figures->peak_residual));
-    put(object, "flux", number(figures->flux));
-    put(object, "peak", number(figures->peak));
+    put(object, "chi_squared", vic_json_number(figures->chi_squared));
+    put(object, "noise", vic_json_number(figures->thermal_noise));
+    put(object, "deconvolver_noise", vic_json_number(outcome->noise));
+    put(object, "residual_rms", vic_json_number(figures->residual_rms));
+    put(object, "peak_residual", vic_json_number(figures->peak_residual));
+    put(object, "flux", vic_json_number(figures->flux));
+    put(object, "peak", vic_json_number(figures->peak));
     put(object, "peak_pixel",
         json_pack("[ii]", (int)(figures->peak_index % nx), (int)(figures->peak_index / nx)));
-    put(object, "dynamic_range", number(figures->peak / figures->residual_rms));
+    put(object, "dynamic_range", vic_json_number(figures->peak / figures->residual_rms));
     put(object, "beam",
-        json_pack("{so so so}", "major_arcsec", number(figures->beam.major / VIC_ARCSEC),
-                  "minor_arcsec", number(figures->beam.minor / VIC_ARCSEC), "angle_deg",
-                  number(figures->beam.angle / VIC_DEGREE)));
-    put(object, "jvm_factor", number(figures->jvm_factor > 0 ? figures->jvm_factor : NAN));
+        json_pack("{so so so}", "major_arcsec", vic_json_number(figures->beam.major / VIC_ARCSEC),
+                  "minor_arcsec", vic_json_number(figures->beam.minor / VIC_ARCSEC), "angle_deg",
+                  vic_json_number(figures->beam.angle / VIC_DEGREE)));
+    put(object, "jvm_factor", vic_json_number(figures->jvm_factor > 0 ? figures->jvm_factor : NAN));
 }
 
 static json_t *describe_state(vic_round_end state) {
-    return json_pack("{so so so so}", "peak_residual", number(state.peak_residual), "unmasked_peak",
-                     number(state.unmasked_peak), "model_flux", number(state.model_flux),
-                     "mask_pixels", json_integer((json_int_t)state.mask_pixels));
+    return json_pack("{so so so so}", "peak_residual", vic_json_number(state.peak_residual),
+                     "unmasked_peak", vic_json_number(state.unmasked_peak), "model_flux",
+                     vic_json_number(state.model_flux), "mask_pixels",
+                     json_integer((json_int_t)state.mask_pixels));
 }
 
 static json_t *describe_rounds(const vic_outcome *outcome) {
@@ -93,7 +92,7 @@ static json_t *describe_rounds(const vic_outcome *outcome) {
          round < outcome->rounds + vic_recorded_rounds(outcome); round++)
         json_array_append_new(
             array, json_pack("{sI so so so}", "iterations", (json_int_t)round->iterations,
-                             "threshold", number(round->threshold), "start",
+                             "threshold", vic_json_number(round->threshold), "start",
                              describe_state(round->start), "end", describe_state(round->end)));
     return array;
 }
@@ -102,7 +101,7 @@ static json_t *lines_of(const char *notes) {
     VIC_AUTO char *copy = strdup(notes);
     json_t *array = json_array();
     for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && *line;)
-        json_array_append_new(array, text(line));
+        json_array_append_new(array, vic_json_text(line));
     return array;
 }
 
@@ -112,15 +111,16 @@ static json_t *describe_plane(const vic_results *results, int index) {
     int channel = index % axes->channel_count;
     json_t *object = json_object();
     put(object, "channel", json_integer(channel));
-    put(object, "stokes", text(vic_correlation_name(axes->stokes[index / axes->channel_count])));
-    put(object, "frequency_hz", number(vic_channel_frequency(axes, channel)));
+    put(object, "stokes",
+        vic_json_text(vic_correlation_name(axes->stokes[index / axes->channel_count])));
+    put(object, "frequency_hz", vic_json_number(vic_channel_frequency(axes, channel)));
     put(object, "empty", json_boolean(!plane->figures.is_made));
     if (!plane->figures.is_made)
         return object;
     put(object, "visibilities", json_integer((json_int_t)plane->figures.usable_count));
-    put(object, "weight_sum", number(plane->figures.weight_sums[0]));
+    put(object, "weight_sum", vic_json_number(plane->figures.weight_sums[0]));
     put_figures(object, &plane->figures, axes->geometry.nx);
-    put(object, "sidelobe", number(plane->figures.outcome.sidelobe));
+    put(object, "sidelobe", vic_json_number(plane->figures.outcome.sidelobe));
     put(object, "round_count", json_integer(plane->figures.outcome.round_count));
     put(object, "rounds", describe_rounds(&plane->figures.outcome));
     if (plane->notes)
@@ -132,13 +132,13 @@ static json_t *describe_plane(const vic_results *results, int index) {
 static json_t *describe_spectrum(const vic_image_axes *axes, const vic_plane_figures *overall) {
     json_t *stokes = json_array(), *object = json_object();
     for (int i = 0; i < axes->stokes_count; i++)
-        json_array_append_new(stokes, text(vic_correlation_name(axes->stokes[i])));
+        json_array_append_new(stokes, vic_json_text(vic_correlation_name(axes->stokes[i])));
     put(object, "stokes", stokes);
     put(object, "nchan", json_integer(axes->channel_count));
-    put(object, "start_hz", number(axes->provenance.frequency));
-    put(object, "width_hz", number(axes->provenance.bandwidth));
-    put(object, "frame", text(axes->provenance.spectral_frame));
-    put(object, "restfreq_hz", number(vic_rest_frequency(axes)));
+    put(object, "start_hz", vic_json_number(axes->provenance.frequency));
+    put(object, "width_hz", vic_json_number(axes->provenance.bandwidth));
+    put(object, "frame", vic_json_text(axes->provenance.spectral_frame));
+    put(object, "restfreq_hz", vic_json_number(vic_rest_frequency(axes)));
     put(object, "nterms", json_integer(overall->term_count));
     return object;
 }
@@ -149,11 +149,11 @@ static json_t *describe_geometry(const vic_image_axes *axes, const vic_plane_fig
     json_t *object = json_object();
     put(object, "imsize", json_pack("[ii]", geometry.nx, geometry.ny));
     put(object, "cell_arcsec",
-        json_pack("[oo]", number(geometry.cell_x / VIC_ARCSEC),
-                  number(geometry.cell_y / VIC_ARCSEC)));
-    put(object, "ra_deg", number(eraAnp(field->ra) / VIC_DEGREE));
-    put(object, "dec_deg", number(field->dec / VIC_DEGREE));
-    put(object, "frame", text(vic_frame_system(field->frame)));
+        json_pack("[oo]", vic_json_number(geometry.cell_x / VIC_ARCSEC),
+                  vic_json_number(geometry.cell_y / VIC_ARCSEC)));
+    put(object, "ra_deg", vic_json_number(eraAnp(field->ra) / VIC_DEGREE));
+    put(object, "dec_deg", vic_json_number(field->dec / VIC_DEGREE));
+    put(object, "frame", vic_json_text(vic_frame_system(field->frame)));
     put(object, "w_planes", json_integer(overall->w_planes));
     return object;
 }
@@ -162,15 +162,15 @@ static json_t *describe_data(const vic_image_axes *axes, const vic_plane_figures
     const vic_provenance *provenance = &axes->provenance;
     char date[32];
     json_t *object = json_object();
-    put(object, "object", text(provenance->field.name));
+    put(object, "object", vic_json_text(provenance->field.name));
     put(object, "field", json_integer(provenance->field.id));
-    put(object, "telescope", text(provenance->telescope));
-    put(object, "date", text(vic_observation_date(provenance, date) ? date : NULL));
-    put(object, "frequency_hz", number(vic_middle_frequency(axes)));
-    put(object, "bandwidth_hz", number(axes->channel_count * fabs(provenance->bandwidth)));
+    put(object, "telescope", vic_json_text(provenance->telescope));
+    put(object, "date", vic_json_text(vic_observation_date(provenance, date) ? date : NULL));
+    put(object, "frequency_hz", vic_json_number(vic_middle_frequency(axes)));
+    put(object, "bandwidth_hz", vic_json_number(axes->channel_count * fabs(provenance->bandwidth)));
     put(object, "rows", json_integer((json_int_t)overall->row_count));
     put(object, "visibilities", json_integer((json_int_t)overall->usable_count));
-    put(object, "variance_scale", number(overall->variance_scale));
+    put(object, "variance_scale", vic_json_number(overall->variance_scale));
     return object;
 }
 
@@ -190,7 +190,7 @@ static json_t *describe_timings(const vic_run_record *run, const vic_plane_figur
     };
     json_t *object = json_object();
     for (size_t i = 0; i < VIC_COUNT(stages); i++)
-        put(object, stages[i].stage, number(round(1e6 * stages[i].seconds) / 1e6));
+        put(object, stages[i].stage, vic_json_number(round(1e6 * stages[i].seconds) / 1e6));
     return object;
 }
 
@@ -198,11 +198,11 @@ char *vic_summarise(const vic_run_record *run, const char *const *suffixes, size
                     double writing_start) {
     json_auto_t *summary = json_object();
     put(summary, "format", json_integer(VIC_PRODUCT_FORMAT));
-    put(summary, "program", text(PACKAGE_STRING));
-    put(summary, "imagename", text(run->name));
+    put(summary, "program", vic_json_text(PACKAGE_STRING));
+    put(summary, "imagename", vic_json_text(run->name));
     const vic_results *results = run->results;
     vic_plane_figures overall = vic_overall_figures(results, NULL);
-    put(summary, "deconvolver", text(vic_is_deconvolved(&overall) ? run->method : NULL));
+    put(summary, "deconvolver", vic_json_text(vic_is_deconvolved(&overall) ? run->method : NULL));
     put_figures(summary, &overall, results->axes.geometry.nx);
     if (vic_plane_count(&results->axes) == 1)
         put_findings(summary, results->planes);
@@ -213,7 +213,7 @@ char *vic_summarise(const vic_run_record *run, const char *const *suffixes, size
     put(summary, "products", texts(suffixes, suffix_count));
     json_t *parameters = json_object();
     for (size_t i = 0; i < run->parameter_count; i++)
-        put(parameters, run->parameters[i].name, text(run->parameters[i].value));
+        put(parameters, run->parameters[i].name, vic_json_text(run->parameters[i].value));
     put(summary, "parameters", parameters);
     put(summary, "notes", texts(run->notes, run->note_count));
     json_t *planes = json_array();

@@ -177,7 +177,8 @@ void vic_draw_sky_panel(vic_canvas *canvas, vic_box box, const vic_sky_panel *pa
     if (cairo_status(canvas) != CAIRO_STATUS_SUCCESS)
         return;
     vic_stretch stretch =
-        vic_choose_stretch(panel->pixels, panel->geometry, panel->window, panel->noise);
+        vic_choose_stretch(panel->stretched_as ? panel->stretched_as : panel->pixels,
+                           panel->geometry, panel->window, panel->noise);
     cairo_surface_t *surface = cairo_get_target(canvas);
     cairo_surface_flush(surface);
     paint_image(surface, box, panel, stretch);

@@ -14,8 +14,9 @@ typedef struct {
     const float *pixels;
     vic_geometry geometry;
     vic_window window;
-    double noise;         /* in the image's unit; it sets the stretch */
-    const vic_beam *beam; /* for an image in Jy/beam; NULL for one in Jy/pixel */
+    double noise;              /* in the image's unit; it sets the stretch */
+    const vic_beam *beam;      /* for an image in Jy/beam; NULL for one in Jy/pixel */
+    const float *stretched_as; /* another image whose stretch it takes; NULL for its own */
 } vic_sky_panel;
 
 /* A box at (0, 0) of the window's shape on the sky, `side` pixels along its longer side. */
