@@ -10,7 +10,7 @@ static vic_geometry square(int side) {
 /* Draws the whole image, and reads it back through Cairo's own PNG reader. */
 static cairo_surface_t *draw(const float *pixels, int side, const vic_beam *beam) {
     VIC_AUTO_PTR(vic_canvas) canvas = vic_canvas_new(440, 320);
-    vic_sky_panel panel = {"", pixels, square(side), {0, 0, side, side}, 1, beam};
+    vic_sky_panel panel = {"", pixels, square(side), {0, 0, side, side}, 1, .beam = beam};
     vic_draw_sky_panel(canvas, box, &panel);
     assert_ok(vic_save_png(canvas, "x.png", &error));
     cairo_surface_t *surface = cairo_image_surface_create_from_png("x.png");
