@@ -72,6 +72,10 @@ typedef struct {
     const vic_card *cards;
     size_t card_count;
     int sample_count; /* images along a fifth axis; 0 for no such axis */
+    /* For CASA's .sumwt alone: a plane is one pixel, though the coordinates are the whole image's.
+     */
+    bool holds_sums;
+    bool has_weight_image; /* by which it tells CASA that the run is a mosaic */
     /* NULL, or an image of the same shape and format whose coordinates take the place of `axes`: in
        FITS, those of the sky; in CASA's format all, to the last bit, as CASA demands of one run. */
     const char *coordinates_from;

@@ -178,6 +178,8 @@ Fields image_info(const vic_image_description &header) {
 Fields miscellany(const vic_image_description &header) {
     Fields all;
     all.with("vicprod", header.product).with("vicfmt", int(VIC_PRODUCT_FORMAT));
+    if (header.holds_sums)
+        all.with("useweightimage", header.has_weight_image);
     for (const vic_card *card = header.cards; card < header.cards + header.card_count; card++)
         if (card->text)
             all.with(downcase(card->key), card->text);
@@ -300,15 +302,18 @@ vic_status vic_check_casa_path(const char *path, vic_error *error) {
 vic_status vic_write_casa_image(const char *path, const vic_image_description *header,
                                 vic_plane_source source, vic_error *error) {
     return guarded(path, VIC_CANNOT_WRITE, error, [&] {
-        demand_room(path, *header->axes);
-        Lattice<float> image(literal_path(path), "map", TableInfo::PAGEDIMAGE, *header->axes);
+        vic_image_axes stored = *header->axes;
+        if (header->holds_sums)
+            stored.geometry.nx = stored.geometry.ny = 1;
+        demand_room(path, stored);
+        Lattice<float> image(literal_path(path), "map", TableInfo::PAGEDIMAGE, stored);
         write_log(*image.table, *header);
         TableRecord &keywords = image.table->rwKeywordSet();
         keywords.defineRecord("coords", coordinates(*header));
         keywords.defineRecord("imageinfo", image_info(*header));
         keywords.define("units", header->unit);
         keywords.defineRecord("miscinfo", miscellany(*header));
-        VIC_TRY(write_planes(image, *header->axes, source, error));
+        VIC_TRY(write_planes(image, stored, source, error));
         image.table->finish();
         return VIC_OK;
     });

@@ -129,7 +129,9 @@ vic_status vic_write_image_product(const vic_run_record *run, const vic_product 
     const char *unit = product->stack ? product->stack->unit : "";
     bool has_beam = strcmp(unit, "Jy/beam") == 0 || is_kind_of(product, "alpha");
     vic_image_description header = {
-        .axes = &work.axes,
+        .axes = &run->results->axes,
+        .holds_sums = is_kind_of(product, "sumwt"),
+        .has_weight_image = vic_find_stack(run->results, "weight"),
         .beams = has_beam ? work.beams : NULL,
         .product = product->name,
         .unit = unit,
