@@ -8,8 +8,8 @@
 vic_status vic_uvfits_open(const char *path, vic_source **result, vic_error *error);
 
 /* Drains `source` into the new file `path`, with the signs of visibility/export.h. It must have one
-   field, a list of its stations, and bands of one shape with evenly spaced channels, whose chunks come in turn with the same rows. After a failure the caller
-   removes what is there. */
+   field, a list of its stations, and bands of one shape with evenly spaced channels, whose chunks
+   come in turn with the same rows. After a failure the caller removes what is there. */
 vic_status vic_uvfits_write(const char *path, vic_source *source, vic_error *error);
 
 #endif

@@ -13,6 +13,7 @@
 
 enum {
     BLOCK_BYTES = 1 << 19,
+    SCAN_GAP = 300, /* seconds */
 };
 
 typedef struct {
@@ -101,12 +102,15 @@ static void decode_antennas(const reader *r, size_t group, vic_chunk_row *row) {
     row->antenna2 = second ? second - 1 : VIC_UVFITS_LARGE_ARRAY - 1;
 }
 
+static double time_of(const reader *r, size_t group) {
+    return has(r, VIC_UVFITS_DATE) ? VIC_DAY * parameter_from(r, group, VIC_UVFITS_DATE, ERFA_DJM0)
+                                   : 0;
+}
+
 static void decode_row(const reader *r, size_t group, vic_chunk_row *row) {
     for (int i = 0; i < 3; i++)
         row->uvw[i] = VIC_LIGHT_SPEED * parameter(r, group, VIC_UVFITS_U + i);
-    row->time = has(r, VIC_UVFITS_DATE)
-                    ? VIC_DAY * parameter_from(r, group, VIC_UVFITS_DATE, ERFA_DJM0)
-                    : 0;
+    row->time = time_of(r, group);
     row->field = r->block.field;
     decode_antennas(r, group, row);
 }
@@ -142,6 +146,7 @@ static void decode_chunk(const reader *r, size_t window, vic_chunk *chunk) {
     const vic_uvfits_layout *layout = &r->layout;
     chunk->band = r->block.band + window;
     chunk->row_count = r->block.count;
+    chunk->scan = r->block.scan;
     for (size_t group = 0; group < r->block.count; group++)
         decode_row(r, group, &chunk->rows[group]);
     if (layout->bitpix == FLOAT_IMG && layout->scale == 1 && layout->zero == 0 &&
@@ -177,6 +182,35 @@ static void restart(vic_source *source, vic_row_filter filter, size_t *band_rows
     reader *r = (reader *)source;
     r->block.count = 0;
     vic_runs_restart(&r->runs, filter, source->observation.band_count, band_rows);
+}
+
+typedef struct {
+    reader *r;
+    double latest;
+    int field;
+} scan_finder;
+
+/* As CASA's importuvfits numbers them. */
+static vic_status scan_of(void *context, size_t row, int field, vic_scan *scan, vic_error *error) {
+    scan_finder *finder = context;
+    reader *r = finder->r;
+    size_t group = row % r->block_capacity;
+    if (group == 0)
+        VIC_TRY(
+            read_groups(r, row, VIC_MIN(r->block_capacity, r->layout.group_count - row), error));
+    double time = time_of(r, group);
+    scan->number += row == 0 || field != finder->field || time - finder->latest > SCAN_GAP;
+    scan->state = -1;
+    finder->latest = time;
+    finder->field = field;
+    return VIC_OK;
+}
+
+static vic_status list_scans(vic_source *source, vic_error *error) {
+    reader *r = (reader *)source;
+    r->block.count = 0;
+    return vic_runs_list_scans(&r->runs, scan_of, &(scan_finder){.r = r}, &source->observation,
+                               error);
 }
 
 static void free_reader(vic_source *source) {
@@ -251,8 +285,11 @@ vic_status vic_uvfits_open(const char *path, vic_source **result, vic_error *err
     reader *r = VIC_NEW_ZEROED(reader, 1);
     if (!r)
         return VIC_OUT_OF_MEMORY(error);
-    r->source = (vic_source){
-        .name = strdup(path), .read = read_chunk, .free = free_reader, .restart = restart};
+    r->source = (vic_source){.name = strdup(path),
+                             .read = read_chunk,
+                             .free = free_reader,
+                             .restart = restart,
+                             .list_scans = list_scans};
     VIC_AUTO_PTR(vic_source) source = &r->source;
     if (!source->name)
         return VIC_OUT_OF_MEMORY(error);

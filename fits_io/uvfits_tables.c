@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/quantity.h"
+#include "visibility/stokes.h"
 #include "visibility/syntax.h"
 
 enum {
@@ -122,6 +123,12 @@ static vic_status read_fields(fitsfile *file, vic_field from_header, vic_uvfits_
         cell_text(file, "SOURCE", row, field->name);
         set_equinox(field, cell_number(file, "EPOCH", row, 0, 0));
     }
+    for (size_t row = rows; row-- > 0;)
+        for (size_t band = 0; band < observation->band_count; band++) {
+            double line = cell_number(file, "RESTFREQ", row, band % layout->window.length, 0);
+            if (vic_usable_frequency(line))
+                observation->bands[band].rest_frequency = line;
+        }
     qsort(observation->fields, rows, sizeof(vic_field), by_id);
     return VIC_OK;
 }
@@ -146,6 +153,8 @@ static vic_band read_header_band(fitsfile *file, const vic_uvfits_layout *layout
     while (frame && strcasecmp(stated, frames[frame]) != 0)
         frame--;
     snprintf(band.spectral_frame, sizeof band.spectral_frame, "%s", frames[frame]);
+    double line = vic_uvfits_number(file, "RESTFREQ", vic_uvfits_number(file, "RESTFRQ", 0));
+    band.rest_frequency = vic_usable_frequency(line) ? line : 0;
     return band;
 }
 
@@ -210,16 +219,26 @@ static vic_status read_bands(fitsfile *file, const char *path, vic_band common, 
     return VIC_OK;
 }
 
+/* Where decode_antennas looks for the station of that row. */
+static size_t station_index(fitsfile *file, size_t row) {
+    int number = cell_id(file, "NOSTA", row);
+    return number > 0 && number < (int)VIC_MOST_ANTENNAS ? (size_t)number - 1
+           : number == 0                                 ? VIC_UVFITS_LARGE_ARRAY - 1
+                                                         : row;
+}
+
 /* Positions are relative to the array's centre, with x in its meridian; VLBI arrays have none. */
 static vic_status read_stations(fitsfile *file, vic_observation *observation, vic_error *error) {
-    size_t rows = enter_table(file, "AIPS AN");
-    if (!(observation->stations = VIC_NEW_ZEROED(vic_station, rows)))
+    size_t rows = enter_table(file, "AIPS AN"), count = 0;
+    for (size_t row = 0; row < rows; row++)
+        count = VIC_MAX(count, station_index(file, row) + 1);
+    if (!(observation->stations = VIC_NEW_ZEROED(vic_station, count)))
         return VIC_OUT_OF_MEMORY(error);
-    observation->station_count = rows;
+    observation->station_count = count;
     double x = vic_uvfits_number(file, "ARRAYX", 0), y = vic_uvfits_number(file, "ARRAYY", 0);
     double z = vic_uvfits_number(file, "ARRAYZ", 0), longitude = x || y ? atan2(y, x) : 0;
     for (size_t row = 0; row < rows; row++) {
-        vic_station *station = &observation->stations[row];
+        vic_station *station = &observation->stations[station_index(file, row)];
         double out = cell_number(file, "STABXYZ", row, 0, 0);
         double east = cell_number(file, "STABXYZ", row, 1, 0);
         station->position[0] = x + out * cos(longitude) - east * sin(longitude);

@@ -102,9 +102,12 @@ static void write_header(writer *w) {
                 {"IF", 1, 1},
                 {"RA", field->ra / VIC_DEGREE, 1},
                 {"DEC", field->dec / VIC_DEGREE, 1}};
-    long lengths[] = {0, 3, band->correlation_count, (long)band->channel_count, (long)w->observation->band_count, 1, 1};
+    long lengths[] = {
+        0, 3, band->correlation_count, (long)band->channel_count, (long)w->observation->band_count,
+        1, 1};
     fits_write_grphdr(w->file, true, FLOAT_IMG, VIC_COUNT(lengths), lengths, PARAMETER_COUNT,
-                      (LONGLONG)(w->observation->row_count / w->observation->band_count), true, &w->status);
+                      (LONGLONG)(w->observation->row_count / w->observation->band_count), true,
+                      &w->status);
     char key[FLEN_KEYWORD] = "";
     for (int i = 0; i < (int)VIC_COUNT(axes); i++) {
         put_text(w, numbered(w, "CTYPE", i + 1, key), axes[i].type);
@@ -210,7 +213,8 @@ static void write_frequency_table(writer *w) {
     snprintf(floats, sizeof floats, "%ldE", count);
     snprintf(integers, sizeof integers, "%ldJ", count);
     char *names[] = {"FRQSEL", "IF FREQ", "CH WIDTH", "TOTAL BANDWIDTH", "SIDEBAND"};
-    char *forms[] = {"1J", doubles, floats, floats, integers}, *units[] = {"", "HZ", "HZ", "HZ", ""};
+    char *forms[] = {"1J", doubles, floats, floats, integers},
+         *units[] = {"", "HZ", "HZ", "HZ", ""};
     fits_create_tbl(w->file, BINARY_TBL, 0, VIC_COUNT(names), names, forms, units, "AIPS FQ",
                     &w->status);
     put_integer(w, "EXTVER", 1);

@@ -103,6 +103,7 @@ void describe_stations(const Table &antennas, vic_observation &observation) {
     for (rownr_t row = 0; row < antennas.nrow(); row++) {
         vic_station &station = observation.stations[row];
         copy_text(station.name, cell_or<String>(antennas, "NAME", row, ""));
+        copy_text(station.pad, cell_or<String>(antennas, "STATION", row, ""));
         station.diameter = cell_or<double>(antennas, "DISH_DIAMETER", row, 0);
         std::vector<double> position = array_cell<double>(antennas, "POSITION", row);
         std::copy_n(position.begin(), std::min<size_t>(position.size(), 3), station.position);
@@ -138,6 +139,18 @@ void describe_correlations(const Table &polarizations, int row, vic_band &band) 
         const int *found =
             std::find(correlation_codes, correlation_codes + VIC_OTHER_CORRELATION, code);
         band.correlations[band.correlation_count++] = vic_correlation(found - correlation_codes);
+    }
+}
+
+void describe_lines(const Table &sources, vic_observation &observation) {
+    for (rownr_t row = sources.nrow(); row-- > 0;) {
+        std::vector<double> lines = array_cell<double>(sources, "REST_FREQUENCY", row);
+        int window = cell<int>(sources, "SPECTRAL_WINDOW_ID", row);
+        if (lines.empty() || !std::isnormal(lines[0]) || lines[0] < 0)
+            continue;
+        for (size_t i = 0; i < observation.band_count; i++)
+            if (window < 0 || window == observation.bands[i].window)
+                observation.bands[i].rest_frequency = lines[0];
     }
 }
 
@@ -178,6 +191,18 @@ void describe_bands(const Table &main, const std::vector<int> &ids, vic_observat
         describe_window(windows, cell<int>(descriptions, "SPECTRAL_WINDOW_ID", id), band);
         describe_correlations(polarizations, cell<int>(descriptions, "POLARIZATION_ID", id), band);
     }
+    if_readable([&] { describe_lines(subtable(main, "SOURCE"), observation); });
+}
+
+void describe_intents(const Table &main, vic_observation &observation) {
+    if_readable([&] {
+        Table states = subtable(main, "STATE");
+        for (size_t i = 0; i < observation.scan_count; i++) {
+            vic_scan &scan = observation.scans[i];
+            if (rownr_t(scan.state) < states.nrow())
+                copy_text(scan.intents, cell<String>(states, "OBS_MODE", scan.state));
+        }
+    });
 }
 
 } // namespace vic::ms

@@ -21,6 +21,9 @@ void describe_sky_and_array(const casacore::Table &main, vic_observation &observ
 void describe_bands(const casacore::Table &main, const std::vector<int> &ids,
                     vic_observation &observation);
 
+/* Of the scans that are listed. */
+void describe_intents(const casacore::Table &main, vic_observation &observation);
+
 } // namespace vic::ms
 
 #endif

@@ -97,6 +97,7 @@ class Reader : public vic_source {
 
   private:
     void index_rows(const Table &main);
+    vic_status index_scans(vic_error *error);
     void read_rows(const vic_run &run, vic_chunk &chunk);
     void read_weights(vic_run &run, const IPosition &cell, float *to);
     void apply_flags(const vic_run &run, const IPosition &cell, float *weights);
@@ -132,6 +133,10 @@ Reader::Reader(const char *given_path, const Table &main, const char *column)
         vic_runs_restart(&static_cast<Reader *>(source)->runs, filter,
                          source->observation.band_count, band_rows);
     };
+    list_scans = [](vic_source *source, vic_error *error) {
+        return guarded(source->name, VIC_BAD_INPUT, error,
+                       [&] { return static_cast<Reader *>(source)->index_scans(error); });
+    };
     free = [](vic_source *source) { delete static_cast<Reader *>(source); };
 }
 
@@ -161,6 +166,34 @@ void Reader::index_rows(const Table &main) {
     for (vic_run *run = runs.runs; run < runs.runs + runs.count; run++)
         run->band = int(std::lower_bound(ids.begin(), ids.end(), run->band) - ids.begin());
     describe_bands(main, ids, observation);
+}
+
+vic_status Reader::index_scans(vic_error *error) {
+    struct Finder {
+        const char *path;
+        size_t row_count;
+        Scalars<int> columns[3];
+        const int *ids[3];
+    } finder = {name,
+                table.nrow(),
+                {{table, "SCAN_NUMBER"}, {table, "OBSERVATION_ID"}, {table, "STATE_ID"}},
+                {}};
+    auto scan_of = [](void *context, size_t row, int, vic_scan *scan, vic_error *failure) {
+        Finder &f = *static_cast<Finder *>(context);
+        return guarded(f.path, VIC_BAD_INPUT, failure, [&] {
+            size_t at = row % index_block;
+            for (int i = 0; i < 3 && at == 0; i++)
+                f.ids[i] =
+                    f.columns[i].read({row, std::min(index_block, f.row_count - row), 0, 0, 0});
+            scan->number = f.ids[0][at];
+            scan->observation = f.ids[1][at];
+            scan->state = f.ids[2][at];
+            return VIC_OK;
+        });
+    };
+    VIC_TRY(vic_runs_list_scans(&runs, scan_of, &finder, &observation, error));
+    describe_intents(table, observation);
+    return VIC_OK;
 }
 
 void Reader::describe(const Table &main) {
@@ -236,6 +269,8 @@ void Reader::read_chunk(vic_chunk &chunk) {
     read_rows(run, chunk);
     vic_runs_take(&runs, run.count);
     chunk.band = run.band;
+    chunk.first_row = run.first;
+    chunk.scan = run.scan;
     chunk.row_count = run.count;
 }
 

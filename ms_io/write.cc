@@ -11,6 +11,7 @@
 #include <casacore/tables/Tables/TableRecord.h>
 
 #include "ms_io/bridge.h"
+#include "ms_io/new_table.h"
 #include "ms_io/schema.h"
 
 extern "C" {
@@ -23,20 +24,6 @@ namespace vic::ms {
 namespace {
 
 constexpr size_t tile_values = 16384, tile_rows = 1024, scalar_bucket_bytes = 32768;
-
-/* A table that is dropped unless it is finished. Left to itself, casacore would write it in its
-   destructor, where a full disk ends the program. */
-class NewTable : public Table {
-  public:
-    explicit NewTable(SetupNewTable &setup) : Table(setup, TableLock(TableLock::NoLocking)) {
-        markForDelete();
-    }
-
-    void finish() {
-        flush();
-        unmarkForDelete();
-    }
-};
 
 /* A new row at the end of a table, filled by chaining calls. */
 class Row {

@@ -30,8 +30,9 @@ typedef struct {
     vic_part *parts;
     vic_ranks ranks;  /* that share the plane's visibilities */
     bool is_streamed; /* only one part is in memory at a time */
-    const vic_visibilities *whole;
-    vic_visibilities *owned;
+    const vic_visibilities
+        *whole; /* this rank's only part, if it has one and holds it; else NULL */
+    struct vic_shelf *shelf;
 } vic_dataset;
 
 /* One part and one pointing, on `visibilities`, which must outlive it. */

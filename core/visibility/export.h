@@ -6,7 +6,8 @@
 
 /* Reads the next chunk of a source whose uvw is antenna2 minus antenna1, and turns it into the
    antenna1 minus antenna2 that AIPS and CASA write, which leaves its image as it is. Flagged
-   samples get weight 0. Neither is done to a source that keeps its signs. Refuses an antenna that is not among the stations. */
+   samples get weight 0. Neither is done to a source that keeps its signs. Refuses an antenna that
+   is not among the stations. */
 vic_status vic_read_for_export(vic_source *source, vic_chunk *chunk, vic_error *error);
 
 /* The two receptors that a band's correlations come from: "RL" or "XY". */

@@ -1,22 +1,9 @@
 #include "visibility/fields.h"
 
-#include <erfa.h>
 #include <fnmatch.h>
 #include <string.h>
 
-/* Centres this close are taken for one; J2000 and ICRS differ by a third of it. */
-#define SAME_POINTING (0.1 * VIC_ARCSEC)
-#define HARMLESS_TURNS 0.01
-
-static double separation(const vic_field *a, const vic_field *b) {
-    return eraSeps(a->ra, a->dec, b->ra, b->dec);
-}
-
-static bool same_pointing(const vic_field *a, const vic_field *b) {
-    return a == b ||
-           (separation(a, b) <= SAME_POINTING && strcmp(a->other_frame, b->other_frame) == 0 &&
-            (a->frame == VIC_FRAME_B1950) == (b->frame == VIC_FRAME_B1950));
-}
+#include "visibility/direction.h"
 
 vic_list vic_list_fields(const vic_source *source, const bool *flags) {
     vic_list list = {0};
@@ -77,17 +64,13 @@ static bool select_terms(char *text, const vic_field_mask *mask) {
     return any;
 }
 
-static vic_status check_one_pointing(const char *text, const vic_field_mask *mask,
-                                     vic_error *error) {
+bool vic_has_one_pointing(const vic_field_mask *mask) {
     const vic_observation *observation = &mask->source->observation;
     const vic_field *first = vic_selected_field(mask);
     for (size_t i = 0; i < observation->field_count; i++)
-        if (mask->selected[i] && !same_pointing(first, &observation->fields[i]))
-            return VIC_FAIL(error, VIC_BAD_PARAMETER,
-                            "field '%.200s' selects several pointings, and mosaics are not "
-                            "supported; choose one of %s",
-                            text, vic_list_fields(mask->source, mask->selected).text);
-    return VIC_OK;
+        if (mask->selected[i] && !vic_same_pointing(first, &observation->fields[i]))
+            return false;
+    return true;
 }
 
 vic_status vic_select_fields(const char *text, const vic_field_mask *masks, size_t count,
@@ -96,8 +79,10 @@ vic_status vic_select_fields(const char *text, const vic_field_mask *masks, size
         VIC_AUTO char *copy = vic_copy_text(text);
         if (!copy)
             return VIC_OUT_OF_MEMORY(error);
-        if (select_terms(copy, &masks[*leader]))
-            return check_one_pointing(text, &masks[*leader], error);
+        const vic_field_mask *mask = &masks[*leader];
+        if (select_terms(copy, mask))
+            return VIC_OK;
+        memset(mask->selected, false, mask->source->observation.field_count);
     }
     return VIC_FAIL(error, VIC_BAD_PARAMETER, "field '%.200s' is not in %s, whose fields are %s",
                     text, masks->source->name, vic_list_fields(masks->source, masks->present).text);
@@ -111,31 +96,31 @@ vic_status vic_match_fields(const vic_field_mask *masks, size_t count, size_t le
             continue;
         const vic_observation *observation = &mask->source->observation;
         for (size_t i = 0; i < observation->field_count; i++)
-            mask->selected[i] = mask->present[i] && same_pointing(target, &observation->fields[i]);
+            mask->selected[i] =
+                mask->present[i] && vic_same_pointing(target, &observation->fields[i]);
         if (!vic_selected_field(mask))
-            return VIC_FAIL(error, VIC_BAD_INPUT,
-                            "%s has no field with the phase centre of field %d of %s (%s %.6f "
-                            "%+.6f deg), and mosaics are not supported",
-                            mask->source->name, target->id, masks[leader].source->name,
-                            vic_frame_name(target), target->ra / VIC_DEGREE,
-                            target->dec / VIC_DEGREE);
+            return VIC_FAIL(
+                error, VIC_BAD_INPUT,
+                "%s has no field with the phase centre of field %d of %s (%s %.6f "
+                "%+.6f deg); use --gridder mosaic, or give --field a list with one for each file",
+                mask->source->name, target->id, masks[leader].source->name, vic_frame_name(target),
+                target->ra / VIC_DEGREE, target->dec / VIC_DEGREE);
     }
     return VIC_OK;
 }
 
-vic_status vic_check_centres(const vic_field_mask *masks, size_t count, size_t leader,
-                             double wavelengths, vic_error *error) {
-    const vic_field *target = vic_selected_field(&masks[leader]);
-    for (const vic_field_mask *mask = masks; mask < masks + count; mask++)
-        for (size_t i = 0; i < mask->source->observation.field_count; i++) {
-            const vic_field *field = &mask->source->observation.fields[i];
-            if (mask->selected[i] && separation(target, field) * wavelengths > HARMLESS_TURNS)
-                return VIC_FAIL(error, VIC_BAD_INPUT,
-                                "the phase centres of field %d of %s and field %d of %s are %s "
-                                "apart, which these baselines resolve; shift them to one centre",
-                                target->id, masks[leader].source->name, field->id,
-                                mask->source->name,
-                                VIC_QUANTITY_TEXT(separation(target, field), VIC_ANGLE));
-        }
-    return VIC_OK;
+vic_status vic_find_field(const char *text, const vic_field_mask *masks, size_t count,
+                          const vic_field **field, const vic_source **source, vic_error *error) {
+    for (const vic_field_mask *mask = masks; mask < masks + count; mask++) {
+        const vic_observation *observation = &(*source = mask->source)->observation;
+        for (reading how = AS_IDS; how < READING_COUNT; how++)
+            for (*field = observation->fields;
+                 *field < observation->fields + observation->field_count; ++*field)
+                if (names(text, how, *field))
+                    return VIC_OK;
+    }
+    return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                    "phasecenter '%.100s' is neither a direction like 'J2000 19h59m28.5 "
+                    "+40d44m01.5' nor a field of %s, which has %s",
+                    text, masks->source->name, vic_list_fields(masks->source, masks->present).text);
 }

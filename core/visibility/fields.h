@@ -14,7 +14,7 @@ typedef struct {
 } vic_field_mask;
 
 /* Selects what `text` names in the first source where all of its terms name something, and gives
-   that source's index. Refuses a selection of several pointings. */
+   that source's index. */
 vic_status vic_select_fields(const char *text, const vic_field_mask *masks, size_t count,
                              size_t *leader, vic_error *error);
 
@@ -26,10 +26,11 @@ const vic_field *vic_selected_field(const vic_field_mask *mask);
 vic_status vic_match_fields(const vic_field_mask *masks, size_t count, size_t leader,
                             vic_error *error);
 
-/* Refuses selected fields whose centres, close as they are, differ enough to turn the phase on a
-   baseline of `wavelengths`. */
-vic_status vic_check_centres(const vic_field_mask *masks, size_t count, size_t leader,
-                             double wavelengths, vic_error *error);
+bool vic_has_one_pointing(const vic_field_mask *mask);
+
+/* The first field that `text` names in any source, whether or not it has rows. */
+vic_status vic_find_field(const char *text, const vic_field_mask *masks, size_t count,
+                          const vic_field **field, const vic_source **source, vic_error *error);
 
 /* Such as "0 (3C286), 2 (M87)", for those of the source's fields whose flag is raised. */
 vic_list vic_list_fields(const vic_source *source, const bool *flags);

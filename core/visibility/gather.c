@@ -1,91 +1,117 @@
 #include "visibility/gather.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "visibility/load.h"
-#include "visibility/stokes.h"
+#include "visibility/stokes_loops.h"
 
-/* The selected channels of one band of the source being read. */
-typedef struct {
-    size_t count, *index;
-    double *per_metre;
-    double least_per_metre, most_per_metre;
-    uint32_t slot; /* in the result's bands, once it has a row there */
-} band_plan;
+enum {
+    PROBE_BYTES = 1 << 16,
+};
 
 typedef struct {
-    size_t count;
-    band_plan bands[];
-} source_plan;
+    vic_pass *pass;
+    vic_roster_map map;
+    bool gave_any;
+} feeder;
 
+/* This rank's stretch of the rows that one source has of one pointing. */
 typedef struct {
-    vic_visibilities *into;
-    const vic_uvrange *uvrange;
+    double from, to, rows, samples;
+} stretch;
+
+struct vic_gatherer {
+    size_t source_count, pointing_count;
+    feeder *feeders;
+    stretch *stretches; /* [pointing][source] */
+    double rows, samples, rows_read;
+    vic_roster roster;
+    vic_packer packer;
     vic_sightings *sightings;
-    size_t row_capacity, sample_capacity, rows_read;
-    double per_metre_sum, hand_weight_sum, scatter_sum; /* weighted sums over usable samples */
-    double low_edge, high_edge;                         /* Hz */
-} gathering;
+    bool stops_at_first, has_any;
+    const vic_stokes_loop_table *loops;
+};
 
-static void source_plan_free(source_plan *plan) {
-    for (size_t i = 0; plan && i < plan->count; i++) {
-        free(plan->bands[i].index);
-        free(plan->bands[i].per_metre);
+void vic_gatherer_free(vic_gatherer *g) {
+    if (!g)
+        return;
+    for (size_t i = 0; i < g->source_count; i++) {
+        vic_pass_free(g->feeders[i].pass);
+        free(g->feeders[i].map.places);
     }
-    free(plan);
-}
-VIC_DEFINE_AUTO(source_plan)
-
-static size_t count_selected(const vic_channel_mask *mask) {
-    size_t count = 0;
-    for (size_t channel = 0; channel < mask->band->channel_count; channel++)
-        count += mask->selected[channel];
-    return count;
+    vic_packer_release(&g->packer);
+    free(g->feeders);
+    free(g->stretches);
+    free(g->roster.stations);
+    free(g);
 }
 
-static vic_status plan_band(const vic_channel_mask *mask, band_plan *plan, vic_error *error) {
-    size_t count = count_selected(mask);
-    *plan = (band_plan){.index = VIC_NEW(size_t, count),
-                                         .per_metre = VIC_NEW(double, count),
-                                                              .least_per_metre = INFINITY};
-    if (!plan->index || !plan->per_metre)
+static void measure_stretch(vic_gatherer *g, size_t index, double from, double to) {
+    vic_pass *pass = g->feeders[index % g->source_count].pass;
+    vic_pass_start(pass, index / g->source_count, from, to);
+    g->stretches[index] = (stretch){from, to, pass->rows, pass->samples};
+}
+
+/* Ranks take equal stretches of all the samples in their order, so that few share a pointing. */
+static void share_out(vic_gatherer *g, vic_ranks ranks) {
+    size_t count = g->pointing_count * g->source_count;
+    double total = 0, before = 0;
+    for (size_t i = 0; i < count; i++) {
+        measure_stretch(g, i, 0, 1);
+        total += g->stretches[i].samples;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double size = g->stretches[i].samples;
+        if (ranks.count > 1 && size > 0) {
+            double from = (total * ranks.rank / ranks.count - before) / size;
+            double to = (total * (ranks.rank + 1) / ranks.count - before) / size;
+            measure_stretch(g, i, VIC_CLAMP(from, 0, 1), VIC_CLAMP(to, 0, 1));
+        }
+        before += size;
+        g->rows += g->stretches[i].rows;
+        g->samples += g->stretches[i].samples;
+    }
+}
+
+vic_status vic_gatherer_create(const vic_errand *errand, vic_ranks ranks, vic_gatherer **result,
+                               vic_error *error) {
+    size_t sources = errand->intakes->count;
+    VIC_AUTO_PTR(vic_gatherer) g = VIC_NEW_ZEROED(vic_gatherer, 1);
+    if (!g)
         return VIC_OUT_OF_MEMORY(error);
-    for (size_t channel = 0; channel < mask->band->channel_count; channel++) {
-        if (!mask->selected[channel])
-            continue;
-        double per_metre = mask->band->frequency[channel] / VIC_LIGHT_SPEED;
-        plan->least_per_metre = VIC_MIN(plan->least_per_metre, per_metre);
-        plan->most_per_metre = VIC_MAX(plan->most_per_metre, per_metre);
-        plan->per_metre[plan->count] = per_metre;
-        plan->index[plan->count++] = channel;
+    g->pointing_count = errand->pointings ? errand->pointings->count : 1;
+    g->loops = VIC_SIMD_PICK(vic_stokes_loops);
+    g->feeders = VIC_NEW_ZEROED(feeder, sources);
+    g->stretches = VIC_NEW(stretch, g->pointing_count * sources);
+    if (!g->feeders || !g->stretches)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < sources; i++) {
+        const vic_observation *observation = &errand->intakes->each[i].source->observation;
+        feeder *f = &g->feeders[g->source_count++];
+        VIC_TRY(vic_pass_create(errand, i, &f->pass, error));
+        VIC_TRY(vic_enrol(&g->roster, observation, observation->station_count, &f->map, error));
     }
+    share_out(g, ranks);
+    *result = vic_steal(&g);
     return VIC_OK;
 }
 
-/* Gives the band a place in the result, which borrows nothing. */
-static vic_status admit_band(gathering *g, const vic_band *band, band_plan *plan,
-                             vic_error *error) {
-    double *per_metre = VIC_NEW(double, plan->count);
-    if (!per_metre)
-        return VIC_OUT_OF_MEMORY(error);
-    memcpy(per_metre, plan->per_metre, plan->count * sizeof *per_metre);
-    plan->slot = g->into->band_count++;
-    g->into->bands[plan->slot] = (vic_channels){plan->count, per_metre};
-
-    for (size_t k = 0; k < plan->count; k++) {
-        double centre = band->frequency[plan->index[k]], width = fabs(band->width[plan->index[k]]);
-        double half = vic_usable_frequency(width) ? width / 2 : 0;
-        g->low_edge = VIC_MIN(g->low_edge, centre - half);
-        g->high_edge = VIC_MAX(g->high_edge, centre + half);
-    }
-    if (plan->slot == 0)
-        memcpy(g->into->provenance.spectral_frame, band->spectral_frame,
-               sizeof band->spectral_frame);
-    return VIC_OK;
+double vic_gatherer_samples(const vic_gatherer *g) {
+    return g->samples;
 }
 
-static void sight_row(vic_sightings *seen, const band_plan *plan, double metres) {
+double vic_gatherer_bytes(const vic_gatherer *g) {
+    return vic_visibility_bytes(g->rows, g->samples);
+}
+
+const vic_roster *vic_gathered_stations(const vic_gatherer *g) {
+    return &g->roster;
+}
+
+bool vic_gathered_from(const vic_gatherer *g, size_t source) {
+    return g->feeders[source].gave_any;
+}
+
+static void sight_row(vic_sightings *seen, const vic_band_plan *plan, double metres) {
     if (!seen->unflagged_rows++)
         seen->shortest = seen->fewest = INFINITY;
     seen->shortest = VIC_MIN(seen->shortest, metres);
@@ -94,18 +120,19 @@ static void sight_row(vic_sightings *seen, const band_plan *plan, double metres)
     seen->most = VIC_MAX(seen->most, metres * plan->most_per_metre);
 }
 
-/* Copies the selected samples, which start at `offset` in `stokes`, to the end of the result.
-   Returns how many are usable; only if some are does the caller keep them. */
-static size_t stage_samples(gathering *g, const band_plan *plan, const vic_stokes_i *stokes,
-                            size_t offset, double metres, bool two_hands) {
-    vic_complex *values = g->into->value + g->into->sample_count;
-    float *weights = g->into->weight + g->into->sample_count;
-    double weight_sum = 0, per_metre_sum = 0, scatter_sum = 0;
-    size_t usable = 0, outside = 0;
+/* Copies the selected samples, which start at `offset` in `stokes`, to the end of the part. */
+static vic_row_sums stage_samples(vic_gatherer *g, const vic_pass *pass, const vic_band_plan *plan,
+                                  const vic_stokes *stokes, size_t offset, double metres) {
+    const vic_uvrange *uvrange = pass->intake->uvrange;
+    vic_visibilities *part = g->packer.part;
+    vic_complex *values = part->value + part->sample_count;
+    float *weights = part->weight + part->sample_count;
+    vic_row_sums sums = {0};
+    size_t outside = 0;
     for (size_t k = 0; k < plan->count; k++) {
         size_t from = offset + plan->index[k];
         float weight = stokes->weight[from];
-        if (g->uvrange && !vic_uvrange_has(g->uvrange, metres, metres * plan->per_metre[k])) {
+        if (uvrange && !vic_uvrange_has(uvrange, metres, metres * plan->per_metre[k])) {
             outside += weight > 0;
             values[k] = (vic_complex){0, 0};
             weights[k] = 0;
@@ -113,151 +140,132 @@ static size_t stage_samples(gathering *g, const band_plan *plan, const vic_stoke
         }
         values[k] = stokes->value[from];
         weights[k] = weight;
-        usable += weight > 0;
-        weight_sum += weight;
-        per_metre_sum += weight * plan->per_metre[k];
-        scatter_sum += (double)weight * stokes->scatter[from];
+        sums.count += weight > 0;
+        sums.weight += weight;
+        sums.per_metre += weight * plan->per_metre[k];
+        sums.scatter += (double)weight * stokes->scatter[from];
     }
-    if (usable + outside)
+    if (sums.count + outside)
         sight_row(g->sightings, plan, metres);
-    g->into->usable_count += usable;
-    g->into->weight_sum += weight_sum;
-    g->per_metre_sum += per_metre_sum;
-    g->scatter_sum += scatter_sum;
-    g->hand_weight_sum += two_hands ? weight_sum : 0;
-    return usable;
+    /* Only for Stokes I is the difference of the hands free of the signal. */
+    bool tells_noise = plan->hands.count == 2 && plan->hands.mixing == VIC_HALF_SUM &&
+                       pass->errand->product.stokes == VIC_STOKES_I;
+    sums.hand_weight = tells_noise ? sums.weight : 0;
+    sums.scatter = tells_noise ? sums.scatter : 0;
+    return sums;
 }
 
-static void keep_row(vic_visibilities *into, const vic_chunk_row *row, const band_plan *plan) {
-    double time = vic_usable_time(row->time) ? row->time : 0, *start = &into->provenance.start_time;
-    if (time && (!*start || time < *start))
-        *start = time;
-    into->rows[into->row_count++] = (vic_row){{row->uvw[0], row->uvw[1], row->uvw[2]},
-                                              time,
-                                              into->sample_count,
-                                              plan->slot,
-                                              row->antenna1,
-                                              row->antenna2};
-    into->sample_count += plan->count;
+static vic_status keep_row(vic_gatherer *g, feeder *f, size_t band, const vic_chunk_row *row,
+                           const vic_row_sums *sums, vic_error *error) {
+    vic_pass *pass = f->pass;
+    const vic_observation *observation = &pass->intake->source->observation;
+    vic_band_plan *plan = &pass->bands[band];
+    vic_packer *packer = &g->packer;
+    if (plan->serial != packer->serial) {
+        vic_band_origin origin = {(int)(f - g->feeders), observation->bands[band].window,
+                                  plan->width};
+        VIC_TRY(vic_packer_add_band(packer, (vic_channels){plan->count, plan->per_metre}, origin,
+                                    &plan->slot, error));
+        plan->serial = packer->serial;
+    }
+    size_t antennas = (size_t)VIC_MAX(row->antenna1, row->antenna2) + 1;
+    if (antennas > f->map.count)
+        VIC_TRY(vic_enrol(&g->roster, observation, antennas, &f->map, error));
+
+    vic_row kept = {.uvw = {row->uvw[0], row->uvw[1], row->uvw[2]},
+                    .time = vic_usable_time(row->time) ? row->time : 0,
+                    .band = plan->slot,
+                    .antenna1 = f->map.places[row->antenna1],
+                    .antenna2 = f->map.places[row->antenna2]};
+    double drift = plan->converts ? vic_pass_drift(pass, plan, row) : 1;
+    if (pass->aims && pass->aims[row->field].shift.is_needed)
+        g->loops->delay(drift * vic_shift_row(&pass->aims[row->field].shift, kept.uvw),
+                        plan->per_metre, plan->count,
+                        packer->part->value + packer->part->sample_count);
+    vic_packer_keep(packer, kept, drift, sums);
+    f->gave_any = g->has_any = true;
+    return VIC_OK;
 }
 
-static vic_status add_chunk(gathering *g, const vic_intake *intake, band_plan *plan,
-                            const vic_chunk *chunk, vic_stokes_i *stokes, vic_error *error) {
-    const vic_band *band = &intake->source->observation.bands[chunk->band];
-    vic_hands hands = vic_find_hands(band);
-    vic_make_stokes_i(chunk, hands, chunk->row_count * band->channel_count, stokes);
+static vic_status add_chunk(vic_gatherer *g, feeder *f, const vic_chunk *chunk, vic_stokes *stokes,
+                            vic_error *error) {
+    const vic_band_plan *plan = &f->pass->bands[chunk->band];
+    size_t channels = f->pass->intake->source->observation.bands[chunk->band].channel_count;
+    vic_sightings *seen = g->sightings;
+    vic_make_stokes(chunk, plan->hands, chunk->row_count * channels, stokes);
     for (size_t r = 0; r < chunk->row_count; r++) {
         const vic_chunk_row *row = &chunk->rows[r];
-        if (!intake->fields[row->field] || row->antenna1 == row->antenna2)
+        if (!vic_pass_takes(f->pass, row))
             continue;
-        g->sightings->cross_rows++;
-        if (!vic_usable_row(row)) {
-            g->sightings->damaged_rows++;
+        if (!seen->first_time && vic_usable_time(row->time))
+            seen->first_time = row->time;
+        if (row->antenna1 == row->antenna2)
+            continue;
+        seen->cross_rows++;
+        if (!vic_undamaged_row(row)) {
+            seen->damaged_rows++;
             continue;
         }
-        if (g->into->row_count == g->row_capacity ||
-            g->into->sample_count + plan->count > g->sample_capacity)
-            return VIC_FAIL(error, VIC_BAD_INPUT, "%s gives more rows than it declares",
-                            intake->source->name);
+        VIC_TRY(vic_packer_make_room(&g->packer, plan->count, error));
         double metres = sqrt(row->uvw[0] * row->uvw[0] + row->uvw[1] * row->uvw[1]);
-        if (!stage_samples(g, plan, stokes, r * band->channel_count, metres, hands.count == 2))
-            continue;
-        if (!intake->kept_rows[chunk->band]++)
-            VIC_TRY(admit_band(g, band, plan, error));
-        keep_row(g->into, row, plan);
+        vic_row_sums sums = stage_samples(g, f->pass, plan, stokes, r * channels, metres);
+        if (sums.count)
+            VIC_TRY(keep_row(g, f, chunk->band, row, &sums, error));
     }
     return VIC_OK;
 }
 
-static vic_status drain(gathering *g, const vic_intake *intake, const vic_progress *progress,
+static vic_status drain(vic_gatherer *g, feeder *f, const vic_progress *progress,
                         vic_error *error) {
-    vic_source *source = intake->source;
-    size_t band_count = source->observation.band_count;
-    VIC_AUTO_PTR(source_plan)
-    plan = vic_alloc_zeroed(1, sizeof *plan + band_count * sizeof(band_plan));
-    if (!plan)
-        return VIC_OUT_OF_MEMORY(error);
-    plan->count = band_count;
-    for (size_t band = 0; band < band_count; band++) {
-        intake->kept_rows[band] = 0;
-        VIC_TRY(plan_band(&intake->channels[band], &plan->bands[band], error));
-    }
     VIC_AUTO_PTR(vic_chunk) chunk = NULL;
-    VIC_AUTO_PTR(vic_stokes_i) stokes = NULL;
-    VIC_TRY(vic_chunk_create(&source->observation, &chunk, error));
-    VIC_TRY(vic_stokes_i_create(chunk, &stokes, error));
-
-    for (;;) {
-        VIC_TRY(source->read(source, chunk, error));
+    VIC_AUTO_PTR(vic_stokes) stokes = NULL;
+    VIC_TRY(vic_chunk_create(&f->pass->intake->source->observation, &chunk, error));
+    VIC_TRY(vic_stokes_create(chunk, &stokes, error));
+    while (!(g->stops_at_first && g->has_any)) {
+        VIC_TRY(vic_advance(progress, "reading", fmin(g->rows_read / g->rows, 1), error));
+        VIC_TRY(vic_pass_read(f->pass, chunk, error));
         if (!chunk->row_count)
-            return VIC_OK;
-        if (!intake->bands[chunk->band])
-            continue;
-        VIC_TRY(add_chunk(g, intake, &plan->bands[chunk->band], chunk, stokes, error));
-        g->rows_read += chunk->row_count;
-        VIC_TRY(vic_advance(progress, "reading", (double)g->rows_read / g->row_capacity, error));
+            break;
+        VIC_TRY(add_chunk(g, f, chunk, stokes, error));
+        g->rows_read += (double)chunk->row_count;
     }
+    return VIC_OK;
 }
 
-/* Restarts the sources, and counts the most that they can give. */
-static vic_status measure(gathering *g, const vic_intake *intakes, size_t count, vic_error *error) {
-    double rows = 0, samples = 0;
-    for (const vic_intake *intake = intakes; intake < intakes + count; intake++) {
-        vic_source *source = intake->source;
-        size_t *band_rows = intake->kept_rows;
-        if (source->restart)
-            source->restart(source, (vic_row_filter){.fields = intake->fields, .bands = intake->bands}, band_rows);
-        for (size_t band = 0; band < source->observation.band_count; band++) {
-            double most = source->restart ? band_rows[band] : source->observation.row_count;
-            rows += intake->bands[band] ? most : 0;
-            samples += intake->bands[band] ? most * count_selected(&intake->channels[band]) : 0;
+vic_status vic_gather(vic_gatherer *g, vic_part_sink sink, const vic_progress *progress,
+                      vic_sightings *sightings, vic_error *error) {
+    g->packer.sink = sink;
+    g->sightings = sightings;
+    for (size_t pointing = 0; pointing < g->pointing_count; pointing++) {
+        const stretch *stretches = g->stretches + pointing * g->source_count;
+        double rows = 0, samples = 0;
+        for (size_t i = 0; i < g->source_count; i++) {
+            rows += stretches[i].rows;
+            samples += stretches[i].samples;
+        }
+        VIC_TRY(vic_packer_expect(&g->packer, pointing, rows, samples, error));
+        for (size_t i = 0; i < g->source_count; i++) {
+            if (!stretches[i].rows)
+                continue;
+            vic_pass_start(g->feeders[i].pass, pointing, stretches[i].from, stretches[i].to);
+            VIC_TRY(drain(g, &g->feeders[i], progress, error));
         }
     }
-    if (samples > VIC_MAX_SAMPLES)
-        return VIC_FAIL(error, VIC_TOO_LARGE,
-                        "the selection has %.0f visibilities and the limit is %d; select fewer "
-                        "with spw, or average the data",
-                        samples, VIC_MAX_SAMPLES);
-    g->row_capacity = (size_t)rows;
-    g->sample_capacity = (size_t)samples;
+    return vic_packer_flush(&g->packer, error);
+}
+
+static vic_status discard(void *context, vic_visibilities *part, size_t pointing,
+                          const double *drift, vic_error *error) {
+    (void)context, (void)pointing, (void)drift, (void)error;
+    vic_visibilities_free(part);
     return VIC_OK;
 }
 
-/* Pages that flagged rows leave untouched cost nothing, so the arrays never grow or shrink. */
-static vic_status reserve(gathering *g, const vic_intake *intakes, size_t count, vic_error *error) {
-    size_t bands = 0;
-    for (size_t i = 0; i < count; i++)
-        bands += intakes[i].source->observation.band_count;
-    vic_visibilities *into = g->into;
-    into->bands = VIC_NEW(vic_channels, bands);
-    into->rows = VIC_NEW(vic_row, g->row_capacity);
-    into->value = VIC_NEW(vic_complex, g->sample_capacity);
-    into->weight = VIC_NEW(float, g->sample_capacity);
-    if (!into->bands || !into->rows || !into->value || !into->weight)
-        return VIC_FAIL(error, VIC_TOO_LARGE,
-                        "out of memory for %zu visibilities; select fewer with spw, or average the "
-                        "data",
-                        g->sample_capacity);
-    return VIC_OK;
-}
-
-vic_status vic_gather(const vic_intake *intakes, size_t count, const vic_uvrange *uvrange,
-                      const vic_progress *progress, vic_sightings *sightings,
-                      vic_visibilities **result, vic_error *error) {
-    VIC_AUTO_PTR(vic_visibilities) into = VIC_NEW_ZEROED(vic_visibilities, 1);
-    if (!into)
-        return VIC_OUT_OF_MEMORY(error);
-    gathering g = {.into = into, .uvrange = uvrange, .sightings = sightings, .low_edge = INFINITY};
-    VIC_TRY(measure(&g, intakes, count, error));
-    VIC_TRY(reserve(&g, intakes, count, error));
-    for (size_t i = 0; i < count; i++)
-        VIC_TRY(drain(&g, &intakes[i], progress, error));
-
-    if (into->usable_count) {
-        into->provenance.frequency = VIC_LIGHT_SPEED * g.per_metre_sum / into->weight_sum;
-        into->provenance.bandwidth = g.high_edge > g.low_edge ? g.high_edge - g.low_edge : 1;
-        into->hand_variance_scale = g.hand_weight_sum > 0 ? g.scatter_sum / g.hand_weight_sum : 0;
-    }
-    *result = vic_steal(&into);
+vic_status vic_probe(vic_gatherer *g, const vic_progress *progress, vic_sightings *sightings,
+                     bool *found, vic_error *error) {
+    g->stops_at_first = true;
+    vic_part_sink sink = {.take = discard, .part_bytes = PROBE_BYTES};
+    VIC_TRY(vic_gather(g, sink, progress, sightings, error));
+    *found = g->has_any;
     return VIC_OK;
 }

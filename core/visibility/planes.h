@@ -17,12 +17,12 @@ typedef struct {
     size_t count;
     double start, width;   /* Hz; the width may be negative */
     char frame[9];         /* as FITS SPECSYS */
-    double rest_frequency; /* Hz; the middle of the axis if neither request nor file has one */
+    double rest_frequency; /* Hz; the middle of the channels if neither request nor file has one */
 } vic_spectral_axis;
 
 typedef struct {
     /* Its field is the image's centre. Its frequency and bandwidth are those of the whole axis, and
-       its time is that of the first usable row. */
+       its time is that of the first selected row. */
     vic_provenance provenance;
     bool is_cube;
     vic_spectral_axis axis;
@@ -43,8 +43,11 @@ VIC_DEFINE_AUTO(vic_planes)
 
 const vic_plane_layout *vic_planes_layout(const vic_planes *planes);
 
-/* Promises that only these channels of a cube will be asked for, so that less is kept. Call it
-   before reading any. */
+/* Promises that vic_planes_read is asked only for every `step`th channel from `first`, so that less
+   is kept. Call it before reading any. */
+void vic_planes_take_turns(vic_planes *planes, size_t first, size_t step);
+
+/* The same for neighbouring channels. */
 void vic_planes_restrict(vic_planes *planes, size_t first_channel, size_t channel_count);
 
 /* One plane, which may be empty (`usable_count` is 0); `stokes` indexes the layout's. The dataset

@@ -3,8 +3,7 @@
 #ifndef VIC_VISIBILITY_REQUEST_H
 #define VIC_VISIBILITY_REQUEST_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "visibility/source.h"
 
 /* Each is one text for all the files, or a Python list of texts with one for each file. */
 typedef struct {
@@ -40,12 +39,21 @@ typedef struct {
 } vic_spectral_request;
 
 typedef struct {
+    bool is_given, has_frame; /* without a frame, it is in that of the first selected field */
+    double ra, dec;           /* radians */
+    vic_frame frame;
+} vic_direction;
+
+typedef struct {
     vic_selection selection;
-    const char *phasecenter; /* a field or a direction; default: the first selected field */
-    bool is_mosaic;          /* also keeps dishes of different sizes in different parts */
-    const char *stokes;      /* such as "I", "IQUV" or "XXYY"; default: "I" */
+    /* The image's centre is this field, or this direction, or else the first selected field. */
+    const char *centre_field;
+    vic_direction centre;
+    bool is_mosaic;     /* keeps pointings and sizes of dish apart, which are else one */
+    const char *stokes; /* such as "I", "IQUV" or "XXYY"; default: "I" */
     vic_spectral_request spectral;
-    size_t memory; /* bytes of visibilities that may be held; default: no limit */
+    size_t memory;    /* bytes of visibilities that may be held; default: no limit */
+    bool is_one_part; /* refuse more samples than one part can hold */
 } vic_request;
 
 #endif

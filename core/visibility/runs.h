@@ -6,7 +6,7 @@
 #include "visibility/source.h"
 
 typedef struct {
-    size_t first, count; /* rows of the file */
+    size_t first, count;   /* rows of the file */
     int field, band, scan; /* indices into the observation */
 } vic_run;
 

@@ -1,4 +1,4 @@
-/* The loop of vic_make_stokes_i, for each instruction set. */
+/* The loops over samples, for each instruction set. */
 #ifndef VIC_VISIBILITY_STOKES_LOOPS_H
 #define VIC_VISIBILITY_STOKES_LOOPS_H
 
@@ -6,7 +6,9 @@
 #include "visibility/stokes.h"
 
 typedef struct {
-    void (*combine)(const vic_chunk *chunk, vic_hands hands, size_t count, vic_stokes_i *stokes);
+    void (*combine)(const vic_chunk *chunk, vic_hands hands, size_t count, vic_stokes *stokes);
+    /* Multiplies the channels of one row by exp(2 pi i metres / wavelength). */
+    void (*delay)(double metres, const double *per_metre, size_t count, vic_complex *values);
 } vic_stokes_loop_table;
 
 VIC_SIMD_DECLARE(vic_stokes_loop_table, vic_stokes_loops);

@@ -15,16 +15,16 @@ static void add_row(vic_tally *tally, double time, size_t samples, size_t usable
 }
 
 static void add_chunk(vic_survey *survey, const vic_band *band, const vic_chunk *chunk,
-                      vic_stokes_i *stokes) {
+                      vic_stokes *stokes) {
     size_t channels = band->channel_count;
-    vic_hands hands = vic_find_hands(band);
-    vic_make_stokes_i(chunk, hands, chunk->row_count * channels, stokes);
+    vic_hands hands = vic_find_hands(band, VIC_PLAIN_I);
+    vic_make_stokes(chunk, hands, chunk->row_count * channels, stokes);
     for (size_t r = 0; r < chunk->row_count; r++) {
         const vic_chunk_row *row = &chunk->rows[r];
         if (row->antenna1 == row->antenna2)
             continue;
         size_t usable = 0;
-        if (vic_usable_row(row))
+        if (vic_undamaged_row(row))
             for (size_t c = 0; c < channels; c++)
                 usable += stokes->weight[r * channels + c] > 0 &&
                           vic_usable_frequency(band->frequency[c]);
@@ -40,9 +40,9 @@ vic_status vic_survey_source(vic_source *source, const vic_progress *progress, v
     if (!survey || !(survey->fields = VIC_NEW_ZEROED(vic_tally, observation->field_count)))
         return VIC_OUT_OF_MEMORY(error);
     VIC_AUTO_PTR(vic_chunk) chunk = NULL;
-    VIC_AUTO_PTR(vic_stokes_i) stokes = NULL;
+    VIC_AUTO_PTR(vic_stokes) stokes = NULL;
     VIC_TRY(vic_chunk_create(observation, &chunk, error));
-    VIC_TRY(vic_stokes_i_create(chunk, &stokes, error));
+    VIC_TRY(vic_stokes_create(chunk, &stokes, error));
 
     if (source->restart)
         source->restart(source, (vic_row_filter){0}, NULL);

@@ -40,6 +40,44 @@ char *vic_next_term(char **rest, const char *separators) {
     return NULL;
 }
 
+bool vic_is_text_list(const char *text) {
+    if (!text || *(text += strspn(text, SPACES)) != '[')
+        return false;
+    char opening = text[1 + strspn(text + 1, SPACES)];
+    return opening == '\'' || opening == '"';
+}
+
+/* Moves `*rest` past the next item, which it finds. False at the end of the list. */
+static bool next_item(const char **rest, const char **item, size_t *length) {
+    const char *opening = *rest + strspn(*rest, SPACES "[,");
+    const char *closing =
+        *opening == '\'' || *opening == '"' ? strchr(opening + 1, *opening) : NULL;
+    *rest = closing ? closing + 1 : opening;
+    if (closing) {
+        *item = opening + 1;
+        *length = (size_t)(closing - *item);
+    }
+    return closing;
+}
+
+vic_status vic_text_for_file(const char *name, const char *text, size_t index, size_t count,
+                             char **own, vic_error *error) {
+    const char *chosen = text ? text : "", *rest = text, *item;
+    size_t chosen_length = strlen(chosen), length, items = 0;
+    if (vic_is_text_list(text)) {
+        for (; next_item(&rest, &item, &length); items++)
+            if (items == 0 || items == index) {
+                chosen = item;
+                chosen_length = length;
+            }
+        if (*rest != ']' || !vic_is_blank(rest + 1) || (items != count && items != 1))
+            return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                            "%s %.200s is not a list of %zu quoted selections, one for each file",
+                            name, text, count);
+    }
+    return (*own = strndup(chosen, chosen_length)) ? VIC_OK : VIC_OUT_OF_MEMORY(error);
+}
+
 static bool parse_bound(const char *text, vic_range *range) {
     bool below = *text++ == '<', included = *text == '=';
     vic_quantity bound;

@@ -2,6 +2,7 @@
 #ifndef VIC_VISIBILITY_SYNTAX_H
 #define VIC_VISIBILITY_SYNTAX_H
 
+#include "base/error.h"
 #include "base/quantity.h"
 
 /* Both ends are included, and either may be infinite. */
@@ -31,6 +32,14 @@ char *vic_trim(char *text);
 
 /* Cuts the next term off `*rest`, trimmed, and passes over empty ones. NULL after the last. */
 char *vic_next_term(char **rest, const char *separators);
+
+/* Whether `text` is a Python list of texts, such as "['0~3', '']". */
+bool vic_is_text_list(const char *text);
+
+/* A copy of the text for file `index` of `count`: its item of a list, or else all of `text`, which
+   may be NULL. `name` is the parameter's, for the error. The caller frees the copy. */
+vic_status vic_text_for_file(const char *name, const char *text, size_t index, size_t count,
+                             char **own, vic_error *error);
 
 /* Starts as zeros. Ends in "..." if there is too much. */
 typedef struct {

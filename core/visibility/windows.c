@@ -14,6 +14,10 @@ typedef struct {
     size_t step;
 } clause;
 
+bool vic_has_channels(const vic_channel_mask *mask) {
+    return memchr(mask->selected, true, mask->band->channel_count);
+}
+
 static bool parse_numbers_or_frequencies(const char *text, vic_range *range) {
     return vic_parse_range(text, range) &&
            (range->dimension == VIC_FREQUENCY || vic_is_index_range(*range));

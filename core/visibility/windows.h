@@ -10,6 +10,8 @@ typedef struct {
     bool *selected;
 } vic_channel_mask;
 
+bool vic_has_channels(const vic_channel_mask *mask);
+
 /* Raises the flags, which start false, that `spw` selects; all of them if it is blank. Each of its
    terms must select something in some band. */
 vic_status vic_select_channels(const char *spw, const vic_channel_mask *masks, size_t count,

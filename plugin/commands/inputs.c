@@ -6,11 +6,18 @@
 #include <sys/stat.h>
 
 #include "fits_io/uvfits.h"
+#include "imager/optics.h"
 #include "ms_io/ms.h"
 #include "plugin/commands/paths.h"
 #include "plugin/memory/held.h"
+#include "plugin/parameters/notations.h"
 #include "plugin/products/staging.h"
 #include "visibility/load.h"
+
+/* The rest is for imaging weights, the gridder's index, model visibilities and the images. */
+enum {
+    MEMORY_PER_VISIBILITY_BYTE = 4,
+};
 
 static bool is_repeated(char *const *paths, size_t index) {
     for (size_t i = 0; i < index; i++)
@@ -61,15 +68,46 @@ void vic_inputs_free(vic_inputs *inputs) {
     free(inputs);
 }
 
+size_t vic_memory_limit(const vic_arguments *arguments) {
+    const char *ranks_here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    size_t sharers = ranks_here ? strtoul(ranks_here, NULL, 10) : 1;
+    size_t share = vic_physical_memory() / VIC_MAX(sharers, 1);
+    return (size_t)vic_number(arguments, VIC_P_MAX_MEMORY, (double)share);
+}
+
 static vic_selection selection_of(const vic_arguments *arguments) {
     return (vic_selection){.field = vic_text(arguments, VIC_P_FIELD),
                            .spw = vic_text(arguments, VIC_P_SPW),
-                           .uvrange = vic_text(arguments, VIC_P_UVRANGE)};
+                           .uvrange = vic_text(arguments, VIC_P_UVRANGE),
+                           .antenna = vic_text(arguments, VIC_P_ANTENNA),
+                           .timerange = vic_text(arguments, VIC_P_TIMERANGE),
+                           .scan = vic_text(arguments, VIC_P_SCAN),
+                           .intent = vic_text(arguments, VIC_P_INTENT),
+                           .observation = vic_text(arguments, VIC_P_OBSERVATION)};
+}
+
+static vic_spectral_request spectrum_of(const vic_arguments *arguments) {
+    return (vic_spectral_request){.mode = vic_choice(arguments, VIC_P_SPECMODE),
+                                  .count =
+                                      (size_t)fmax(vic_number(arguments, VIC_P_CUBE_NCHAN, 0), 0),
+                                  .start = vic_text(arguments, VIC_P_CUBE_START),
+                                  .width = vic_text(arguments, VIC_P_CUBE_WIDTH),
+                                  .outframe = vic_text(arguments, VIC_P_OUTFRAME),
+                                  .rest_frequency = vic_number(arguments, VIC_P_RESTFREQ, 0),
+                                  .velocity_kind = vic_choice(arguments, VIC_P_VELTYPE),
+                                  .interpolation = vic_choice(arguments, VIC_P_INTERPOLATION)};
 }
 
 vic_status vic_inputs_planes(const vic_inputs *inputs, const vic_arguments *arguments,
                              const vic_progress *progress, vic_planes **planes, vic_error *error) {
-    vic_request request = {.selection = selection_of(arguments)};
+    vic_request request = {.selection = selection_of(arguments),
+                           .is_mosaic = vic_choice(arguments, VIC_P_GRIDDER) == VIC_GRIDDER_MOSAIC,
+                           .stokes = vic_text(arguments, VIC_P_STOKES),
+                           .spectral = spectrum_of(arguments),
+                           .memory = vic_memory_limit(arguments) / MEMORY_PER_VISIBILITY_BYTE};
+    const char *centre = vic_text(arguments, VIC_P_PHASECENTER);
+    if (centre && !vic_read_direction(centre, &request.centre))
+        request.centre_field = centre;
     return vic_planes_open(inputs->sources, inputs->count, &request, progress, planes, error);
 }
 

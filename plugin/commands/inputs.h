@@ -19,6 +19,9 @@ vic_status vic_inputs_open(const vic_arguments *arguments, const vic_progress *p
 void vic_inputs_free(vic_inputs *inputs);
 VIC_DEFINE_AUTO(vic_inputs)
 
+/* --max-memory in bytes, or else this process's share of what it may have. */
+size_t vic_memory_limit(const vic_arguments *arguments);
+
 /* The image planes that the arguments ask for. `inputs` and `arguments` must outlive them. */
 vic_status vic_inputs_planes(const vic_inputs *inputs, const vic_arguments *arguments,
                              const vic_progress *progress, vic_planes **planes, vic_error *error);

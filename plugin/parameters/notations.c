@@ -1,5 +1,6 @@
 #include "plugin/parameters/notations.h"
 
+#include <ctype.h>
 #include <erfa.h>
 #include <regex.h>
 #include <stdio.h>
@@ -92,4 +93,62 @@ bool vic_read_date(const char *text, int position, vic_quantity *value) {
     }
     *value = (vic_quantity){day * VIC_DAY, VIC_TIME};
     return day >= first_day && day < last_day;
+}
+
+bool vic_read_bytes(const char *text, int position, vic_quantity *value) {
+    (void)position;
+    static const char prefixes[] = "KMGT";
+    double fields[MOST_FIELDS];
+    if (!match_fields(text, "^([0-9.]+(e[-+]?[0-9]+)?) ?([KMGT](i?B)?)?$", fields))
+        return false;
+    const char *prefix = strpbrk(text, "KMGTkmgt");
+    long power = 1 + strchr(prefixes, prefix ? toupper(*prefix) : 'G') - prefixes;
+    *value = (vic_quantity){fields[1] * pow(strpbrk(text, "iI") ? 1024 : 1000, (double)power),
+                            VIC_UNITLESS};
+    return true;
+}
+
+static bool read_angles(const char *longitude, const char *latitude, vic_direction *direction) {
+    vic_quantity ra, dec;
+    if (!(vic_read_right_ascension(longitude, 0, &ra) || vic_read_declination(longitude, 0, &ra)) ||
+        !vic_read_declination(latitude, 0, &dec))
+        return false;
+    direction->ra = ra.value;
+    direction->dec = dec.value;
+    return fabs(ra.value) <= 2 * M_PI && fabs(dec.value) <= M_PI_2;
+}
+
+bool vic_read_direction(const char *text, vic_direction *direction) {
+    static const struct {
+        const char *name;
+        vic_frame frame;
+    } frames[] = {{"GALACTIC", VIC_FRAME_ICRS}, {"ICRS", VIC_FRAME_ICRS},
+                  {"J2000", VIC_FRAME_J2000},   {"FK5", VIC_FRAME_J2000},
+                  {"B1950", VIC_FRAME_B1950},   {"B1950_VLA", VIC_FRAME_B1950},
+                  {"FK4", VIC_FRAME_B1950}};
+    char copy[256], *rest, *words[8], angles[2][sizeof copy];
+    size_t count = 0, frame = 0;
+    snprintf(copy, sizeof copy, "%s", text);
+    while (count < VIC_COUNT(words) &&
+           (words[count] = strtok_r(count ? NULL : copy, " ,\t", &rest)))
+        count++;
+    while (count && frame < VIC_COUNT(frames) && strcasecmp(*words, frames[frame].name) != 0)
+        frame++;
+    bool has_frame = count && frame < VIC_COUNT(frames);
+    char **next = words + has_frame;
+    count -= has_frame;
+    if (count != 2 && count != 6)
+        return false;
+    for (int i = 0; i < 2; i++, next += count / 2)
+        if (count == 2)
+            snprintf(angles[i], sizeof copy, "%s", *next);
+        else
+            snprintf(angles[i], sizeof copy, "%s %s %s", next[0], next[1], next[2]);
+    *direction = (vic_direction){.is_given = true, .has_frame = has_frame};
+    if (!read_angles(angles[0], angles[1], direction))
+        return false;
+    direction->frame = has_frame ? frames[frame].frame : VIC_FRAME_J2000;
+    if (frame == 0)
+        eraG2icrs(direction->ra, direction->dec, &direction->ra, &direction->dec);
+    return true;
 }

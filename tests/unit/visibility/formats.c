@@ -48,7 +48,7 @@ static void check_description(const vic_observation *read, const vic_observation
     assert_int_equal(read->row_count, made->row_count);
     assert_int_equal(read->station_count, made->station_count);
     for (size_t s = 0; s < made->station_count; s++)
-        assert_memory_equal(&read->stations[s], &made->stations[s], sizeof(vic_station));
+        assert_memory_equal(&read->stations[s], &made->stations[s], offsetof(vic_station, pad));
     assert_int_equal(read->field_count, made->field_count);
     for (size_t f = 0; f < made->field_count; f++) {
         assert_string_equal(read->fields[f].name, made->fields[f].name);

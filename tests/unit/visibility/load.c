@@ -5,6 +5,7 @@
 
 #include "tests/unit/visibility/made_source.h"
 #include "visibility/load.h"
+#include "visibility/packer.h"
 #include "visibility/survey.h"
 
 enum {
@@ -179,10 +180,9 @@ static void fields_are_selected_as_people_type_them(void **state) {
     const char *missing[] = {"0", "M31", "10,M31", ",", "10.5"};
     for (size_t i = 0; i < VIC_COUNT(missing); i++)
         assert_not_loaded(made, NULL, FIELD(missing[i]), VIC_BAD_PARAMETER, "10 (3C286), 11 (M87");
-    assert_not_loaded(made, NULL, FIELD("M87*"), VIC_BAD_PARAMETER, "mosaics");
-    made->fields[2].ra = made->fields[1].ra;
     VIC_AUTO_PTR(vic_visibilities) both = load(made, NULL, FIELD("M87*"));
     assert_int_equal(both->usable_count, 2 * BAND_SAMPLES);
+    assert_noted("fields up to 30.17 arcmin apart");
 }
 
 static void files_are_matched_by_phase_centre(void **state) {
@@ -203,8 +203,6 @@ static void files_are_matched_by_phase_centre(void **state) {
 
     field->dec += 0.05 * VIC_ARCSEC;
     vic_visibilities_free(load(first, second, ALL));
-    second->rows->row.uvw[0] = 1e6;
-    assert_not_loaded(first, second, ALL, VIC_BAD_INPUT, "50 mas apart");
     field->frame = VIC_FRAME_B1950;
     assert_not_loaded(first, second, ALL, VIC_BAD_INPUT, "no field with the phase centre");
 }
@@ -276,11 +274,12 @@ static void a_source_that_cannot_restart_is_read_once(void **state) {
     (void)state;
     VIC_AUTO_PTR(made_source) made = make_source(2, 3);
     made->source.restart = NULL;
-    VIC_AUTO_PTR(vic_visibilities) v = load(made, NULL, ((vic_selection){.field = "11", .spw = "2"}));
+    VIC_AUTO_PTR(vic_visibilities)
+    v = load(made, NULL, ((vic_selection){.field = "11", .spw = "2"}));
     assert_int_equal(v->usable_count, BAND_SAMPLES);
     assert_near(v->rows->time, made->rows[4 * MADE_BASELINES].row.time, 0);
 
-    made->source.observation.row_count = VIC_MAX_SAMPLES;
+    made->source.observation.row_count = VIC_MAX_PART_SAMPLES;
     assert_not_loaded(made, NULL, ALL, VIC_TOO_LARGE, "the limit is 2000000000");
 }
 

@@ -1,0 +1,192 @@
+#include "visibility/baselines.h"
+
+#include <erfa.h>
+#include <fnmatch.h>
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "visibility/growth.h"
+#include "visibility/syntax.h"
+
+/* How many antennas can be told apart in a file that lists none. */
+enum {
+    UNLISTED_ANTENNAS = 2048,
+};
+
+/* Either two sets of antennas, or a range of lengths. */
+typedef struct {
+    bool is_negated, takes_cross, takes_auto;
+    bool *first, *second; /* the last flag stands for all higher numbers */
+    vic_range lengths;
+} term;
+
+struct vic_baselines {
+    const vic_observation *observation;
+    size_t count;
+    term *terms;
+};
+
+typedef struct {
+    const vic_source *source;
+    vic_source *const *peers;
+    size_t peer_count;
+} scope;
+
+static size_t antenna_count(const vic_observation *observation) {
+    return observation->station_count ? observation->station_count : UNLISTED_ANTENNAS;
+}
+
+static bool matches(const char *pattern, const char *name) {
+    size_t length = strlen(pattern);
+    if (length < 2 || *pattern != '/' || pattern[length - 1] != '/')
+        return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+    char anchored[2 * VIC_NAME_SIZE];
+    snprintf(anchored, sizeof anchored, "^(%.*s)$", (int)length - 2, pattern + 1);
+    regex_t compiled;
+    if (regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB))
+        return false;
+    bool matched = regexec(&compiled, name, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return matched;
+}
+
+/* "NAME", "NAME@PAD" or "@PAD". `flags` may be NULL. */
+static bool mark_names(const char *item, const vic_observation *observation, bool *flags) {
+    char name[2 * VIC_NAME_SIZE];
+    const char *at = strchrnul(item, '@');
+    snprintf(name, sizeof name, "%.*s", (int)(at - item), item);
+    bool any = false;
+    for (size_t i = 0; i < observation->station_count; i++) {
+        const vic_station *station = &observation->stations[i];
+        if ((*name && !matches(name, station->name)) || (*at && !matches(at + 1, station->pad)))
+            continue;
+        any = true;
+        if (flags)
+            flags[i] = true;
+    }
+    return any;
+}
+
+static bool mark(const char *item, const vic_observation *observation, bool *flags) {
+    vic_range numbers;
+    if (!vic_parse_range(item, &numbers) || !vic_is_index_range(numbers))
+        return mark_names(item, observation, flags);
+    size_t count = antenna_count(observation);
+    for (size_t i = 0; flags && i <= count; i++)
+        flags[i] |= vic_in_range(numbers, (double)i);
+    return numbers.low < (double)count;
+}
+
+static vic_status refuse_unknown(const char *item, const vic_source *source, vic_error *error) {
+    vic_list names = {0};
+    for (size_t i = 0; i < source->observation.station_count; i++)
+        vic_list_add(&names, "%zu (%s)", i, source->observation.stations[i].name);
+    return VIC_FAIL(error, VIC_BAD_PARAMETER, "antenna '%.100s' is not in %s, whose antennas %s%s",
+                    item, source->name, *names.text ? "are " : "have only numbers", names.text);
+}
+
+static vic_status read_set(char *list, scope where, bool **flags, vic_error *error) {
+    const vic_observation *observation = &where.source->observation;
+    if (!(*flags = VIC_NEW_ZEROED(bool, antenna_count(observation) + 1)))
+        return VIC_OUT_OF_MEMORY(error);
+    list = vic_trim(list);
+    if (*list == '(' && list[strlen(list) - 1] == ')') {
+        list[strlen(list) - 1] = '\0';
+        list++;
+    }
+    for (char *item; (item = vic_next_term(&list, ","));) {
+        bool is_known = mark(item, observation, *flags);
+        for (size_t i = 0; i < where.peer_count && !is_known; i++)
+            is_known = mark(item, &where.peers[i]->observation, NULL);
+        if (!is_known)
+            return refuse_unknown(item, where.source, error);
+    }
+    return VIC_OK;
+}
+
+static vic_status refuse_malformed(const char *text, vic_error *error) {
+    return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                    "antenna '%.200s' is not a selection like 'ea01,ea02', '5&6', '0~9&', '!DV*' "
+                    "or '<500m'",
+                    text);
+}
+
+/* "A" is A with any other, "A&" is among A, and more ampersands add autocorrelations. */
+static vic_status read_term(char *text, const char *whole, scope where, term *result,
+                            vic_error *error) {
+    result->is_negated = *text == '!';
+    text = vic_trim(text + result->is_negated);
+    if (vic_parse_range(text, &result->lengths) &&
+        (result->lengths.dimension == VIC_LENGTH || *text == '<' || *text == '>'))
+        return VIC_OK;
+    char *joint = strchrnul(text, '&'), everything[] = "*";
+    size_t ampersands = strspn(joint, "&");
+    char *partners = ampersands ? joint + ampersands : everything;
+    if (joint == text || ampersands > 3 || strchr(partners, '&'))
+        return refuse_malformed(whole, error);
+    *joint = '\0';
+    result->takes_cross = ampersands < 3;
+    result->takes_auto = ampersands > 1;
+    VIC_TRY(read_set(text, where, &result->first, error));
+    return vic_is_blank(partners) ? VIC_OK : read_set(partners, where, &result->second, error);
+}
+
+vic_status vic_baselines_parse(const char *text, const vic_source *source, vic_source *const *peers,
+                               size_t peer_count, vic_baselines **result, vic_error *error) {
+    *result = NULL;
+    if (vic_is_blank(text))
+        return VIC_OK;
+    VIC_AUTO char *copy = vic_copy_text(text);
+    VIC_AUTO_PTR(vic_baselines) made = VIC_NEW_ZEROED(vic_baselines, 1);
+    if (!copy || !made)
+        return VIC_OUT_OF_MEMORY(error);
+    made->observation = &source->observation;
+    for (char *rest = copy, *next; (next = vic_next_term(&rest, ";"));) {
+        VIC_TRY(vic_make_room(&made->terms, made->count, sizeof(term), error));
+        term *added = &made->terms[made->count++];
+        *added = (term){0};
+        VIC_TRY(read_term(next, text, (scope){source, peers, peer_count}, added, error));
+    }
+    if (!made->count)
+        return refuse_malformed(text, error);
+    *result = vic_steal(&made);
+    return VIC_OK;
+}
+
+void vic_baselines_free(vic_baselines *baselines) {
+    if (!baselines)
+        return;
+    for (size_t i = 0; i < baselines->count; i++) {
+        free(baselines->terms[i].first);
+        free(baselines->terms[i].second);
+    }
+    free(baselines->terms);
+    free(baselines);
+}
+
+static bool names(const term *t, const vic_observation *observation, size_t a, size_t b) {
+    if (!t->first) {
+        if (VIC_MAX(a, b) >= observation->station_count)
+            return false;
+        double between[3];
+        eraPmp(observation->stations[a].position, observation->stations[b].position, between);
+        return vic_in_range(t->lengths, eraPm(between));
+    }
+    if (a == b ? !t->takes_auto : !t->takes_cross)
+        return false;
+    a = VIC_MIN(a, antenna_count(observation));
+    b = VIC_MIN(b, antenna_count(observation));
+    const bool *second = t->second ? t->second : t->first;
+    return (t->first[a] && second[b]) || (t->first[b] && second[a]);
+}
+
+/* Each term adds to those before it or, if negated, takes from them. */
+bool vic_baselines_have(const vic_baselines *baselines, int antenna1, int antenna2) {
+    bool selected = baselines->terms->is_negated;
+    for (const term *t = baselines->terms; t < baselines->terms + baselines->count; t++)
+        if (names(t, baselines->observation, (size_t)antenna1, (size_t)antenna2))
+            selected = !t->is_negated;
+    return selected;
+}
