@@ -21,6 +21,7 @@
     X(prox_contrast)                 \
     X(prox_scale)                    \
     X(prox_step)                     \
+    X(prox_clip)                     \
     X(prox_inpaint)
 
 #endif

@@ -179,6 +179,11 @@ VIC_FORMULA(prox_step) {
     return VIC_NO_TERMS;
 }
 
+VIC_FORMULA(prox_clip) {
+    a->v[0][i] = vic_clip(a->v[0][i], a->c[0]);
+    return VIC_NO_TERMS;
+}
+
 /* Inside the region, takes from the image the synthesis of its clipped coefficients. */
 VIC_FORMULA(prox_inpaint) {
     float *x = a->v[0], *y = a->v[1], excess = a->v[2][i], inside = a->v[3][i];

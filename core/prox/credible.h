@@ -16,6 +16,7 @@ typedef struct {
     const float *x, *residual;
     const float *allowed; /* 1 inside the mask, and 0 outside */
     vic_prior prior;      /* the entropy's default image and flux are not needed */
+    double noise;         /* Jy/beam, under natural weights */
 } vic_minimum;
 
 /* How far the threshold lies above the minimum. */

@@ -45,11 +45,11 @@
 #define MOST_FOR_TAILS 3.0
 
 /* An estimated noise is not good to the one part in sqrt(N) that chi-squared = N asks of it, so the
-   weight stays within these factors of the usual one. */
-#define LEAST_ESTIMATED (1 / 4.0)
+   weight rises by no more than this. Nor does it go on falling once a halving leaves more than a
+   share of the misfit. */
 #define MOST_ESTIMATED 2.5
-#define LEAST_KNOWN 1e-2
 #define MOST_KNOWN 1e4
+#define OUT_OF_REACH 0.85
 
 enum {
     REVIEW_ROUNDS = 3,
@@ -227,7 +227,6 @@ static vic_status measure_misfit(search *s, double *misfit, double *enough, vic_
 /* The misfit rises with s. This brackets its root, and closes in by false position. */
 static vic_status fit_chi_squared(search *s, double tolerance, vic_error *error) {
     bool known = s->fit.problem->noise_is_known;
-    double least = s->s * (known ? LEAST_KNOWN : LEAST_ESTIMATED);
     double most = s->s * (known ? MOST_KNOWN : MOST_ESTIMATED);
     struct {
         double s, misfit;
@@ -235,9 +234,11 @@ static vic_status fit_chi_squared(search *s, double tolerance, vic_error *error)
     for (int trial = 0; trial < MOST_TRIALS && !is_spent(s); trial++) {
         double misfit, enough;
         VIC_TRY(measure_misfit(s, &misfit, &enough, error));
+        if (ends[0].s == 0 && ends[1].s > 0 && misfit > OUT_OF_REACH * ends[1].misfit)
+            break;
         ends[misfit > 0].s = s->s;
         ends[misfit > 0].misfit = misfit;
-        double next = VIC_CLAMP(s->s * (misfit > 0 ? 0.5 : trial < 2 ? 2 : 4), least, most);
+        double next = fmin(s->s * (misfit > 0 ? 0.5 : trial < 2 ? 2 : 4), most);
         if (ends[0].s > 0 && ends[1].s > 0) {
             double share = ends[0].misfit / (ends[0].misfit - ends[1].misfit);
             next = ends[0].s + VIC_CLAMP(share, 0.1, 0.9) * (ends[1].s - ends[0].s);

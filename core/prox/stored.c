@@ -15,6 +15,7 @@ enum {
     LEVELS,
     WEIGHT,
     KNEE,
+    NOISE,
     FIGURE_COUNT,
 };
 
@@ -29,10 +30,12 @@ static const struct {
     [LEVELS] = {"prior_levels", NULL, NULL, 1, MOST_LEVELS},
     [WEIGHT] = {"regularisation", "MAPREG", "weight of the prior, in units of the noise", 0, 1e30},
     [KNEE] = {"prior_knee", NULL, NULL, 1e-30, 1e30},
+    [NOISE] = {"likelihood_noise", "MAPNOISE", "[Jy/beam] that noise, with natural weights", 1e-300,
+               1e300},
 };
 
 static vic_minimum minimum_in(const float *planes, int nx, int ny, const float *psf,
-                              vic_prior prior) {
+                              vic_prior prior, double noise) {
     size_t pixels = (size_t)nx * ny;
     return (vic_minimum){nx,
                          ny,
@@ -40,7 +43,8 @@ static vic_minimum minimum_in(const float *planes, int nx, int ny, const float *
                          planes + VIC_STORED_IMAGE * pixels,
                          planes + VIC_STORED_RESIDUAL * pixels,
                          planes + VIC_STORED_MASK * pixels,
-                         prior};
+                         prior,
+                         noise};
 }
 
 vic_status vic_store_minimum(const vic_problem *problem, vic_prior prior, double noise,
@@ -58,11 +62,12 @@ vic_status vic_store_minimum(const vic_problem *problem, vic_prior prior, double
            2 * pixels * sizeof *planes);
     const double values[FIGURE_COUNT] = {
         FORMAT,       prior.kind, prior.positive, prior.dictionary.bases, prior.dictionary.levels,
-        prior.weight, prior.knee};
+        prior.weight, prior.knee, noise};
     for (int k = 0; k < FIGURE_COUNT; k++)
         vic_add_figure(findings, (vic_found_figure){figures[k].name, figures[k].card,
                                                     figures[k].comment, .value = values[k]});
-    *minimum = minimum_in(planes, problem->geometry.nx, problem->geometry.ny, problem->psf, prior);
+    *minimum =
+        minimum_in(planes, problem->geometry.nx, problem->geometry.ny, problem->psf, prior, noise);
     return VIC_OK;
 }
 
@@ -88,6 +93,7 @@ vic_status vic_recall_minimum(float *planes, int nx, int ny,
                                       .positive = values[POSITIVE] != 0,
                                       .weight = values[WEIGHT],
                                       .dictionary = {(unsigned)values[BASES], (int)values[LEVELS]},
-                                      .knee = values[KNEE]});
+                                      .knee = values[KNEE]},
+                          values[NOISE]);
     return VIC_OK;
 }

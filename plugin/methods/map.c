@@ -58,7 +58,8 @@ static vic_status read_prior_image(vic_image_file *file, const vic_problem *prob
     if (plane >= file->plane_count)
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s has fewer planes than the cube", file->path);
     VIC_TRY(vic_image_file_regrid(file, plane, VIC_REGRID_FLUX, problem->geometry,
-                                  &file->axes.provenance.field, image, error));
+                                  problem->field ? problem->field : &file->axes.provenance.field,
+                                  image, error));
     double scale = vic_image_file_flux_scale(file, plane);
     vic_multiply(image, pixels, scale > 0 ? scale : 1);
     if (!(vic_sum(image, pixels) > 0))
