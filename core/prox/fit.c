@@ -155,7 +155,11 @@ static vic_status follow_spectrum(vic_fit *fit, double noise, bool is_settled, v
     const vic_problem *p = fit->problem;
     const vic_descent *d = &fit->descent;
     float *change = fit->exact.image;
-    vic_spectrum_step step = {p->model, noise * d->unit, is_settled, d->solver.exact, change};
+    vic_spectrum_step step = {.model = p->model,
+                              .noise = noise * d->unit,
+                              .is_settled = is_settled,
+                              .distrusts_psf = d->solver.exact,
+                              .response = change};
     bool is_fitted = false;
     VIC_TRY(p->follow_spectrum(p->context, &step, &is_fitted, error));
     if (!is_fitted)
