@@ -46,8 +46,7 @@ typedef struct {
 
 /* The rank that makes a plane of a cube. Otherwise all ranks make each plane together. */
 static inline int vic_plane_owner(const vic_imaging *work, int plane) {
-    long channels = work->axes.channel_count;
-    return (int)(plane % channels * work->mpi.ranks.count / channels);
+    return plane % work->axes.channel_count % work->mpi.ranks.count;
 }
 
 static inline bool vic_makes_plane(const vic_imaging *work, int plane) {

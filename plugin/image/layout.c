@@ -68,17 +68,6 @@ static vic_status check_selfcal(const vic_imaging *work, vic_error *error) {
     return VIC_OK;
 }
 
-static void take_share_of_cube(const vic_imaging *work) {
-    int first = 0, count = 0;
-    for (int channel = work->axes.channel_count - 1; channel >= 0; channel--)
-        if (vic_makes_plane(work, channel)) {
-            first = channel;
-            count++;
-        }
-    if (count)
-        vic_planes_restrict(work->planes, first, count);
-}
-
 /* Outwards from the middle channel, since the edges of a band are often flagged. */
 static int probed_plane(const vic_image_axes *axes, int turn) {
     int channels = axes->channel_count, step = turn % channels;
@@ -216,7 +205,7 @@ vic_status vic_lay_out_image(vic_imaging *work, vic_error *error) {
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "a cube's planes have no Taylor terms: use --specmode mfs, or --nterms 1");
     if (work->is_cube && work->mpi.ranks.count > 1)
-        take_share_of_cube(work);
+        vic_planes_take_turns(work->planes, work->mpi.ranks.rank, work->mpi.ranks.count);
     VIC_TRY(settle_grid(work, error));
     if (work->is_cube) {
         work->settings.term_count = 1;

@@ -133,7 +133,8 @@ static int planes_at_once(const loop *all) {
     const vic_imaging *work = all->work;
     int threads = omp_get_max_threads(), count = VIC_MIN(threads, all->count);
     bool is_small = vic_pixel_count(work->axes.geometry) <= most_pixels_side_by_side;
-    bool fits = count * vic_imaging_bytes(&work->settings) < 0.5 * (double)vic_physical_memory();
+    bool fits = count * vic_imaging_bytes(&work->settings) <
+                0.5 * (double)vic_memory_limit(work->arguments);
     return work->is_cube && !all->gpu && is_small && fits && 2 * count > threads ? count : 1;
 }
 

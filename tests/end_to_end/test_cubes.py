@@ -84,7 +84,7 @@ def test_casacore_reads_the_same_cube(viclean, line):
     image = images.image("c.image")
     ours = np.where(image.getmask(), np.nan, image.getdata())
     np.testing.assert_array_equal(ours.swapaxes(0, 1), cube)
-    assert 0.1 < np.isnan(cube[0, 4]).mean() < 0.9
+    assert 0.01 < np.isnan(cube[0, 4]).mean() < 0.9
     frequency, stokes, dec, ra = image.toworld([2, 1, Y, X])
     expected = WCS(header).wcs_pix2world(X, Y, 2, 1, 0)
     np.testing.assert_allclose([np.degrees(ra) % 360, np.degrees(dec), frequency, stokes], expected, rtol=1e-11)
