@@ -1,0 +1,233 @@
+#include "mcmc/burn_in.h"
+
+#include <stdlib.h>
+
+#include "base/statistics.h"
+#include "mcmc/weights.h"
+
+enum {
+    DRAWS = VIC_ROUND_ITERATIONS / VIC_KINETIC_CYCLE, /* in a round */
+    DRIFT_ROUNDS = 64,
+};
+
+#define DATA_STIFFNESS 2.4 /* the data's share of VIC_STIFFNESS */
+#define KICK 0.4f          /* the rms change of a pixel's momentum in a step, at most */
+#define FRICTION 0.25f     /* the momentum lost while a pixel crosses its own spread */
+#define FIRST_INERTIA 0.6f
+#define ACCEPTANCE 0.5
+
+/* The least coefficient that the prior expects, times the PSF's gain: at first, and once the chains
+   have spoken. */
+#define FIRST_SIZE 3.0
+#define LEAST_SIZE 0.5
+
+/* Over the chains and a round's draws. */
+typedef struct {
+    float *means, *variances; /* of the deviations */
+    float *forces;            /* the gradient's mean square */
+    float *sizes;             /* of the coefficients */
+    float *origin, *scratch;
+} round_sums;
+
+static void free_sums(round_sums *s) {
+    free(s->means);
+}
+
+#define AUTO_SUMS __attribute__((cleanup(free_sums))) round_sums
+
+static bool make_sums(const vic_run *run, round_sums *s) {
+    size_t pixels = run->posterior.pixels, coefficients = run->posterior.coefficients;
+    int scratch_planes = VIC_MAX(run->settings->chains, 3);
+    s->means = VIC_NEW_ZEROED(float, 3 * pixels + (2 + scratch_planes) * coefficients);
+    if (!s->means)
+        return false;
+    s->variances = s->means + pixels;
+    s->forces = s->variances + pixels;
+    s->sizes = s->forces + pixels;
+    s->origin = s->sizes + coefficients;
+    s->scratch = s->origin + coefficients;
+    const vic_walkers *w = vic_ensemble_walkers(run->ensemble);
+    vic_download(w->device, s->origin, w->origin, coefficients);
+    return true;
+}
+
+/* The variances are mean squares until the round ends. */
+static void add_draws(const vic_run *run, const round_sums *s) {
+    const vic_posterior *p = &run->posterior;
+    int chains = run->settings->chains;
+    float share = 1.0f / (float)(DRAWS * chains);
+    vic_ensemble_get(run->ensemble, VIC_DEVIATIONS, run->deviations);
+    vic_ensemble_get(run->ensemble, VIC_GRADIENTS, s->scratch);
+    for (int chain = 0; chain < chains; chain++) {
+        const float *d = run->deviations + chain * p->pixels, *g = s->scratch + chain * p->pixels;
+#pragma omp simd
+        for (size_t i = 0; i < p->pixels; i++) {
+            s->means[i] += share * d[i];
+            s->variances[i] += share * d[i] * d[i];
+            s->forces[i] += share * g[i] * g[i];
+        }
+    }
+    vic_ensemble_get(run->ensemble, VIC_COEFFICIENTS, s->scratch);
+    for (int chain = 0; chain < chains; chain++) {
+        const float *c = s->scratch + chain * p->coefficients;
+        for (size_t i = 0; i < p->coefficients; i++)
+            s->sizes[i] += share * vic_size_of(p->prior, s->origin[i] + c[i]);
+    }
+}
+
+static vic_status take_round(const vic_run *run, const round_sums *s, vic_error *error) {
+    long done = (long)run->numbers->rounds * VIC_ROUND_ITERATIONS;
+    for (int k = 0; k < DRAWS; k++, done += VIC_KINETIC_CYCLE) {
+        vic_move move = vic_next_move(run, VIC_SAMPLER_KINETIC, true, done, VIC_KINETIC_CYCLE);
+        VIC_TRY(vic_ensemble_move(run->ensemble, &move, error));
+        add_draws(run, s);
+    }
+    for (size_t i = 0; i < run->posterior.pixels; i++)
+        s->variances[i] = fmaxf(s->variances[i] - s->means[i] * s->means[i], 0);
+    return isnan(vic_peak(s->forces, run->posterior.pixels)) ? VIC_DIVERGENCE(error) : VIC_OK;
+}
+
+static void learn_prior(const vic_run *run, const round_sums *s) {
+    const vic_posterior *p = &run->posterior;
+    double gain = run->numbers->psf_gain;
+    vic_fit_weights(p, run->settings->pooling, LEAST_SIZE / gain, s->sizes);
+    if (p->positive && run->settings->pooling == VIC_POOL_LOCAL)
+        vic_fit_tilts(p, vic_ensemble_walkers(run->ensemble), gain, s->means, s->variances,
+                      s->scratch);
+}
+
+/* The gradient's mean square is the mean curvature, that of the prior's corners and of the wall
+   included. The data's curvature is not diagonal, so all the pixels share one allowance for it. */
+static void set_steps(const vic_run *run, const float *forces) {
+    const vic_posterior *p = &run->posterior;
+    vic_run_numbers *n = run->numbers;
+    for (size_t i = 0; i < p->pixels; i++) {
+        float curvature = fmaxf(forces[i], p->tilts[i] * p->tilts[i]) / (KICK * KICK);
+        p->steps[i] = vic_is_free(p, i) ? 1 / sqrtf(n->data_stiffness + curvature) : 0;
+    }
+    double excess =
+        vic_walkers_stiffness(vic_ensemble_walkers(run->ensemble), p->steps) / DATA_STIFFNESS;
+    if (excess > 1)
+        vic_multiply(p->steps, p->pixels, 1 / sqrt(excess));
+    n->data_stiffness = (float)fmax(n->data_stiffness * fmax(excess, 0.5), 1 / DATA_STIFFNESS);
+}
+
+/* A pixel with far to go must keep its momentum. One that often meets the wall must lose it, or the
+   errors of those steps would heat the chain. */
+static void set_inertia(const vic_posterior *p, const float *variances) {
+    for (size_t i = 0; i < p->pixels; i++) {
+        float crossings = 0.5f * VIC_KINETIC_CYCLE * p->steps[i] / sqrtf(variances[i] + 1e-24f);
+        p->inertia[i] = expf(-FRICTION * crossings);
+    }
+}
+
+static void adopt_residual(const vic_run *run) {
+    const vic_posterior *p = &run->posterior;
+    for (size_t i = 0; i < p->pixels; i++)
+        p->residual[i] = run->problem->residual[i] / run->numbers->noise;
+}
+
+/* To the round's mean; the chains stay where they are. With a w-term this is a major cycle. */
+static vic_status move_centre(const vic_run *run, const round_sums *s, vic_error *error) {
+    const vic_posterior *p = &run->posterior;
+    float *shift = s->means;
+    /* A shift that the centre's floats hold exactly keeps the residual true to it. */
+    for (size_t i = 0; i < p->pixels; i++) {
+        float moved = p->centre[i] + shift[i];
+        s->scratch[i] = shift[i] = moved - p->centre[i];
+    }
+    VIC_TRY(vic_set_model(run, s->scratch, error));
+    adopt_residual(run);
+    for (size_t i = 0; i < p->pixels; i++)
+        p->centre[i] += shift[i];
+    for (int chain = 0; chain < run->settings->chains; chain++)
+        for (size_t i = 0; i < p->pixels; i++)
+            run->deviations[chain * p->pixels + i] -= shift[i];
+    vic_ensemble_set(run->ensemble, VIC_DEVIATIONS, run->deviations);
+    return VIC_OK;
+}
+
+static void set_first_weights(const vic_run *run, const round_sums *s) {
+    const vic_posterior *p = &run->posterior;
+    for (size_t i = 0; i < p->coefficients; i++) {
+        p->weights[i] = (float)run->settings->weight;
+        s->sizes[i] = vic_size_of(p->prior, s->origin[i]);
+    }
+    if (!run->settings->weight)
+        vic_fit_weights(p, run->settings->pooling, FIRST_SIZE / run->numbers->psf_gain, s->sizes);
+}
+
+vic_status vic_begin_burn_in(vic_run *run, double noise, vic_error *error) {
+    const vic_posterior *p = &run->posterior;
+    vic_run_numbers *n = run->numbers;
+    n->noise = (float)noise;
+    for (size_t i = 0; i < p->pixels; i++) {
+        float start = run->problem->model[i] / n->noise;
+        p->centre[i] = p->positive ? fmaxf(start, 0) : start;
+        p->inertia[i] = FIRST_INERTIA;
+        p->steps[i] = 1;
+    }
+    adopt_residual(run);
+    n->psf_gain = (float)vic_walkers_stiffness(vic_ensemble_walkers(run->ensemble), p->steps);
+    n->data_stiffness = (float)(n->psf_gain / DATA_STIFFNESS);
+    vic_ensemble_load(run->ensemble, p);
+    AUTO_SUMS s;
+    if (!make_sums(run, &s))
+        return VIC_OUT_OF_MEMORY(error);
+    set_first_weights(run, &s);
+    float heaviest = vic_peak(p->weights, p->coefficients);
+    for (size_t i = 0; i < p->pixels; i++)
+        s.forces[i] = heaviest * heaviest * (float)vic_basis_count(p->dictionary);
+    set_steps(run, s.forces);
+    vic_ensemble_load(run->ensemble, p);
+    return VIC_OK;
+}
+
+/* Robbins and Monro's search for the time step at which half of P-MALA's moves are accepted. */
+static vic_status tune_drift(const vic_run *run, vic_error *error) {
+    long done = (long)run->numbers->rounds * VIC_ROUND_ITERATIONS;
+    run->numbers->drift = (float)(1 / cbrt((double)run->posterior.pixels));
+    for (int k = 0; k < DRIFT_ROUNDS; k++, done += DRAWS) {
+        vic_move move = vic_next_move(run, VIC_SAMPLER_PMALA, true, done, DRAWS);
+        VIC_TRY(vic_ensemble_move(run->ensemble, &move, error));
+        double accepted = vic_ensemble_acceptance(run->ensemble) / (run->settings->chains * DRAWS);
+        run->numbers->drift *= (float)exp(3 * (accepted - ACCEPTANCE) / sqrt(k + 1));
+    }
+    return VIC_OK;
+}
+
+/* Until now, the spreads have been mean squares. */
+static vic_status end_burn_in(const vic_run *run, vic_error *error) {
+    const vic_posterior *p = &run->posterior;
+    set_inertia(p, run->spreads);
+    vic_ensemble_load(run->ensemble, p);
+    run->numbers->widest = vic_peak(run->spreads, p->pixels);
+    for (size_t i = 0; i < p->pixels; i++)
+        run->spreads[i] = sqrtf(run->spreads[i]) + 1e-12f;
+    return run->settings->sampler == VIC_SAMPLER_PMALA ? tune_drift(run, error) : VIC_OK;
+}
+
+/* The last quarter of the rounds learn nothing, so that the chains settle in the final posterior.
+ */
+vic_status vic_burn_in_round(vic_run *run, vic_error *error) {
+    const vic_posterior *p = &run->posterior;
+    AUTO_SUMS s;
+    if (!make_sums(run, &s))
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(take_round(run, &s, error));
+    int round = (int)++run->numbers->rounds, count = vic_round_count(run->settings);
+    int settling = count / 4, learning = count - settling;
+    if (round > learning) {
+        for (size_t i = 0; i < p->pixels; i++)
+            run->spreads[i] += (s.variances[i] + s.means[i] * s.means[i]) / (float)settling;
+        return round == count ? end_burn_in(run, error) : VIC_OK;
+    }
+    if (round < learning && !run->settings->weight)
+        learn_prior(run, &s);
+    set_steps(run, s.forces);
+    set_inertia(p, s.variances);
+    if (round == learning || (round & (round - 1)) == 0)
+        VIC_TRY(move_centre(run, &s, error));
+    vic_ensemble_load(run->ensemble, p);
+    return VIC_OK;
+}
