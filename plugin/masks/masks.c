@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "mask/regions.h"
 #include "plugin/image/image_file.h"
 
 /* The planes of a mask image that go with one of ours. */
@@ -80,7 +79,11 @@ void vic_masks_free(vic_masks *masks) {
     free(masks);
 }
 
-static vic_region_grid grid_of(const vic_image_axes *axes, int plane) {
+const vic_regions *vic_masks_regions(const vic_masks *masks, size_t index) {
+    return masks->sources[index].regions;
+}
+
+vic_region_grid vic_region_grid_of(const vic_image_axes *axes, int plane) {
     int channel = plane % axes->channel_count;
     return (vic_region_grid){
         .geometry = axes->geometry,
@@ -193,7 +196,7 @@ static vic_status draw_image(source *s, const vic_image_axes *axes, int plane,
 
 static vic_status draw_source(vic_masks *masks, source *s, const vic_image_axes *axes, int plane,
                               const vic_progress *progress, uint8_t *pixels, vic_error *error) {
-    vic_region_grid grid = grid_of(axes, plane);
+    vic_region_grid grid = vic_region_grid_of(axes, plane);
     if (s->regions)
         return vic_regions_draw(s->regions, &grid, pixels, error);
     pthread_mutex_lock(&masks->lock);
