@@ -96,6 +96,7 @@ static vic_status polish(task *t, vic_error *error) {
     t->terms.systematic = SYSTEMATIC;
     t->terms.floor = LEAST_FLOOR;
     t->terms.tolerance = 0.05;
+    if (t->out->field.is_wide) { t->terms.strength = TUNE(WS, 1); t->terms.most_steps = TUNE(WSTEPS, 200); t->terms.systematic = TUNE(WSYS, 0.01);}
     for (int round = 1;; round++) {
         double misfit = vic_fit_sky(fit, &t->terms, t->out->sky).chi_squared;
         t->out->chi_squared = misfit / freedom(t->data);

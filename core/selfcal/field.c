@@ -4,6 +4,7 @@
 
 #include "selfcal/arithmetic.h"
 #include "selfcal/fourier_sum.h"
+#include "selfcal/tune.h"
 
 /* Baselines within a site are this short beside the longest, and this far below all others. */
 #define SITE_SHARE 0.01
@@ -16,7 +17,7 @@
 #define COARSE_CELL 0.33
 
 enum {
-    WIDEST_SIDE = 128
+    WIDEST_SIDE = 160
 };
 
 typedef struct {
@@ -57,7 +58,7 @@ static void fit_gaussian(const sample *samples, size_t count, vic_search_field *
 }
 
 static void lay_out(const sample *samples, size_t count, vic_search_field *field) {
-    double fringes = fmax(1.25 * field->longest / samples[count / 20].length, NARROWEST_FIELD);
+    double fringes = fmax(1.25 * field->longest / samples[(size_t)(count * TUNE(Q, 0.05))].length, NARROWEST_FIELD);
     field->is_wide = fringes > WIDE_FIELD;
     field->cell = (field->is_wide ? COARSE_CELL : FINE_CELL) / field->longest;
     double side = fmin(fringes / (field->cell * field->longest), WIDEST_SIDE);

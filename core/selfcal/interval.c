@@ -19,6 +19,7 @@
 typedef struct {
     double benefit;
     double precision; /* of the prior */
+    double freedom;
 } verdict;
 
 static verdict judge(vic_gain_variance v, double thermal) {
@@ -26,8 +27,8 @@ static verdict judge(vic_gain_variance v, double thermal) {
     double noise = variance * v.gain_count, signal = v.explained - noise;
     if (getenv("VERBOSE")) fprintf(stderr, "  signal/noise %.3g var %.3g benefit %.4g rms %.3g", signal / noise, variance / thermal, signal * signal / v.explained / thermal, sqrt(signal / v.information));
     if (!(signal > LEAST_SIGNAL * noise && signal > SIGNIFICANCE * variance * sqrt(2 * v.gain_count)))
-        return (verdict){0, v.information * v.gain_count};
-    return (verdict){signal * signal / v.explained, variance * v.information / signal};
+        return (verdict){0, v.information * v.gain_count, 0};
+    return (verdict){signal * signal / v.explained, variance * v.information / signal, v.gain_count * signal / v.explained};
 }
 
 vic_status vic_solve_chosen_gains(const vic_visibilities *data, const vic_timeline *timeline,
@@ -76,7 +77,7 @@ vic_status vic_choose_gains(const vic_visibilities *data, const vic_timeline *ti
             if (benefit > best) {
                 best = benefit;
                 *choice = (vic_gain_choice){tried.length, joined, amplitude.benefit > 0,
-                                            {phase.precision, amplitude.precision}};
+                                            {phase.precision, amplitude.precision}, phase.freedom + amplitude.freedom};
             }
         }
     return VIC_OK;

@@ -10,6 +10,7 @@ typedef struct {
     bool joins_bands;
     bool fits_amplitudes;
     vic_gain_prior prior; /* the gains' own scatter, which shrinks noisy solutions towards 1 */
+    double freedom;       /* the values' worth of noise that the shrunk solutions take up */
 } vic_gain_choice;
 
 /* `wanted` says whether amplitudes may be fitted, and its length is fixed unless it is 0.

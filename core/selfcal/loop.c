@@ -6,8 +6,14 @@
 #include "base/statistics.h"
 #include "selfcal/tune.h"
 
-/* A round that lowers the misfit by less than this share is the last. */
-#define SETTLED TUNE(SETTLED, 0.03)
+/* A round that leaves these shares of the misfit and of the residual image is the last. */
+#define SETTLED_MISFIT 0.97
+#define SETTLED_RESIDUAL 0.85
+#define MOMENTUM TUNE(MOM, 0.6f)
+/* A hole deeper than this many sigma is an artefact, and the model is trusted from this share of
+   its depth up. */
+#define NOISE_HOLE 6.0
+#define TRUSTED_SHARE TUNE(CLIP, 0.6f)
 
 enum {
     MOST_ROUNDS = 8
@@ -34,22 +40,25 @@ vic_status vic_look_for_gains(const vic_loop *loop, const vic_images *images,
 }
 
 /* A deconvolver fits some of the gain errors as sky, which would hold them in place. They make
-   holes and peaks alike, so the model is kept only where the image stands above its deepest hole.
-   NULL if out of memory. */
-static float *trusted_model(const vic_images *images) {
-    size_t pixels = vic_pixel_count(images->geometry);
-    float *model = VIC_NEW(float, pixels * images->model_term_count), hole = 0, peak = 0;
-    for (size_t i = 0; i < pixels; i++) {
+   holes and peaks alike, so the model is kept only where the image stands above its holes. */
+static float trusted_level(const vic_images *images) {
+    float hole = 0, peak = 0;
+    for (size_t i = 0; i < vic_pixel_count(images->geometry); i++) {
         hole = fmaxf(hole, -images->image[i]);
         peak = fmaxf(peak, images->image[i]);
     }
-    float level = fminf(TUNE(CLIP, 1) * hole, peak / 2);
-    if (hole < TUNE(CLEANHOLE, 6) * images->thermal_noise)
-        level = -INFINITY;
-    if (getenv("VERBOSE")) fprintf(stderr, "\nhole %.3g sigma, peak %.3g sigma", hole / images->thermal_noise, peak / images->thermal_noise);
-    for (size_t i = 0; model && i < pixels * images->model_term_count; i++)
-        model[i] = images->image[i % pixels] > level ? images->model[i] : 0;
-    return model;
+    return hole < NOISE_HOLE * images->thermal_noise ? -INFINITY : fminf(TRUSTED_SHARE * hole, peak / 2);
+}
+
+/* What the model and the gains can both explain passes slowly from one to the other, so the model
+   is taken further the way that it went since `earlier`, which may be NULL. */
+static void prepare_model(const vic_images *images, const vic_images *earlier, float *model) {
+    size_t pixels = vic_pixel_count(images->geometry);
+    float level = trusted_level(images);
+    for (size_t i = 0; i < pixels * images->model_term_count; i++) {
+        float trend = earlier && i < pixels ? images->model[i] - earlier->model[i] : 0;
+        model[i] = images->image[i % pixels] > level ? images->model[i] + MOMENTUM * trend : 0;
+    }
 }
 
 /* Without this the flux scale would drift to the model's, which lacks what is not deconvolved. Each
@@ -73,12 +82,13 @@ static void keep_flux_scale(const vic_loop *loop, const vic_match *matches, vic_
         gains[i] = vic_scaled(gains[i], scale);
 }
 
-static vic_status solve_round(const vic_loop *loop, const vic_images *images, vic_complex *gains,
+static vic_status solve_round(const vic_loop *loop, const vic_images *images, const vic_images *earlier, vic_complex *gains,
                               vic_gain_choice *choice, vic_error *error) {
-    VIC_AUTO float *model = trusted_model(images);
+    VIC_AUTO float *model = VIC_NEW(float, vic_pixel_count(images->geometry) * images->model_term_count);
     VIC_AUTO vic_match *matches = VIC_NEW(vic_match, loop->data->row_count);
     if (!model || !matches)
         return VIC_OUT_OF_MEMORY(error);
+    prepare_model(images, earlier, model);
     VIC_TRY(match_model(loop, images, model, matches, error));
     VIC_TRY(vic_choose_gains(loop->data, loop->timeline, matches, images->variance_scale,
                              loop->wanted, choice, error));
@@ -90,35 +100,42 @@ static vic_status solve_round(const vic_loop *loop, const vic_images *images, vi
     return VIC_OK;
 }
 
-/* The weights follow the gains, so this compares models on the data as they were measured. */
-static double misfit(const vic_images *images) {
-    return images->chi_squared * images->variance_scale;
+/* Generalised cross-validation: any gains lower the residual, by the noise that they take up. The
+   weights follow the gains, so this is in the units of the data as they were measured. */
+static double misfit(const vic_loop *loop, const vic_images *images, double freedom) {
+    double kept = 1 - freedom / (2.0 * loop->data->usable_count);
+    return images->chi_squared * images->variance_scale / (kept * kept);
 }
 
 vic_status vic_run_loop(const vic_loop *loop, vic_attempt *attempt, vic_complex *gains,
                         vic_gain_choice *choice, int *rounds, vic_error *error) {
     VIC_AUTO vic_complex *tried_gains = vic_unit_gains(loop->timeline);
     VIC_AUTO_PTR(vic_visibilities) calibrated = NULL;
+    VIC_AUTO_PTR(vic_images) earlier = NULL;
     if (!tried_gains)
         return VIC_OUT_OF_MEMORY(error);
-    for (int round = 0; round < TUNE(ROUNDS, MOST_ROUNDS); round++) {
+    double best = misfit(loop, attempt->images, 0);
+    for (*rounds = 0; *rounds < MOST_ROUNDS;) {
         vic_gain_choice tried;
-        VIC_TRY(vic_advance(loop->progress, "self-calibrating", (double)round / MOST_ROUNDS, error));
-        VIC_TRY(solve_round(loop, attempt->images, tried_gains, &tried, error));
+        VIC_TRY(vic_advance(loop->progress, "self-calibrating", (double)*rounds / MOST_ROUNDS, error));
+        VIC_TRY(solve_round(loop, attempt->images, *rounds > 1 ? earlier : NULL, tried_gains, &tried, error));
         if (tried.length == 0)
             break;
+        vic_images_free(vic_steal(&earlier));
         VIC_TRY(vic_apply_gains(loop->data, loop->timeline, tried_gains, &calibrated, error));
         VIC_AUTO_ATTEMPT next = {0};
         VIC_TRY(vic_attempt_images(calibrated, loop->imager, loop->progress, &next, error));
-        double ratio = misfit(next.images) / misfit(attempt->images);
-        if (getenv("VERBOSE")) fprintf(stderr, "\nROUND %d: %.0f s, misfit %.4g ratio %.3g chi %.3g rms %.3g flux %.4g\n", round, tried.length, misfit(next.images), ratio, next.images->chi_squared, next.images->residual_rms, next.images->flux);
+        double ratio = misfit(loop, next.images, tried.freedom) / best;
+        if (getenv("VERBOSE")) fprintf(stderr, "\nROUND %d: %.0f s, ratio %.3g chi %.3g rms %.3g flux %.4g\n", *rounds, tried.length, ratio, next.images->chi_squared, next.images->residual_rms, next.images->flux);
         if (!(ratio < 1))
             break;
+        best *= ratio;
+        earlier = vic_steal(&attempt->images);
         vic_replace_attempt(attempt, &next);
         memcpy(gains, tried_gains, vic_gain_count(loop->timeline) * sizeof *gains);
         *choice = tried;
         ++*rounds;
-        if (ratio > 1 - SETTLED)
+        if (ratio > SETTLED_MISFIT && attempt->images->residual_rms > SETTLED_RESIDUAL * earlier->residual_rms)
             break;
     }
     return VIC_OK;

@@ -13,8 +13,10 @@
 /* A fit whose cost is within this of the best is as good. */
 #define GOOD_MARGIN TUNE(GM, 10.0)
 /* Every third start has a prior this much weaker, and competes with its like alone. Those starts
-   show an image that the prior has chosen and the data have not. */
-#define LENIENCE TUNE(LEN, 0.5)
+   show an image that the prior has chosen and the data have not. With few points the prior outweighs
+   the data even so, and is weakened further. */
+#define LENIENCE 0.4
+#define FEW_POINTS 150.0
 #define RUNG_RATIO 2.3
 
 enum {
@@ -59,14 +61,14 @@ static void draw_start(const search *s, int index, float *sky) {
         sky[i] = exp(TUNE(MOTTLE, 2) * sky[i]) * (exp(-(along * along + across * across) / 4) + TUNE(HAZE, 0.003));
     }
     vic_multiply(sky, pixels, 1 / (vic_rms(sky, pixels) * field->side));
-    sky[pixels] = 0.3f;
+    sky[pixels] = field->within_site > 0 ? 0.3f : 0;
 }
 
 /* Added noise hides the weak visibilities at first. Starts differ in how much, too. */
 static void run_start(const search *s, vic_sky_fit *fit, int index) {
     candidate *c = &s->candidates[index];
     vic_fit_terms last = *s->terms;
-    last.strength *= c->is_lenient ? LENIENCE : 1;
+    last.strength *= c->is_lenient ? LENIENCE * pow(fmin(s->data->count / FEW_POINTS, 1), 2) : 1;
     vic_fit_terms terms = last;
     terms.most_steps = ANNEALING_STEPS;
     draw_start(s, index, c->sky);
