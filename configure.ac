@@ -52,7 +52,7 @@ AC_ARG_VAR([NVCC], [the CUDA compiler, or "no" to leave the GPU module out])
 AC_ARG_VAR([NVCCFLAGS], [its flags, by default those for sm_80, sm_90 and PTX])
 AS_IF([test "$NVCC" != no],
       [AC_PATH_PROG([NVCC], [nvcc], [no], [$PATH$PATH_SEPARATOR/usr/local/cuda/bin])])
-: "${NVCCFLAGS=-O3 -arch=compute_80 -code=sm_80,sm_90,compute_80}"
+: "${NVCCFLAGS=-O3 -gencode=arch=compute_80,code=sm_80 -arch=sm_90}"
 AS_IF([test "$NVCC" != no], [
     cuda=$(dirname "$(dirname "$(realpath "$(command -v "$NVCC")")")")
     AS_IF([test "$cuda" != /usr],

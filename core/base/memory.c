@@ -35,6 +35,11 @@ void *vic_alloc_zeroed(size_t count, size_t size) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
+float *vic_copy_floats(const float *values, size_t count) {
+    float *copy = VIC_NEW(float, count);
+    return copy ? memcpy(copy, values, count * sizeof *copy) : NULL;
+}
+
 /* The least limit of a control group and those above it. `group` is used up. */
 static size_t group_limit(const char *root, char *group, const char *name) {
     size_t least = SIZE_MAX;

@@ -8,6 +8,9 @@
 void *vic_alloc(size_t count, size_t size);
 void *vic_alloc_zeroed(size_t count, size_t size);
 
+/* A new copy; NULL if it cannot be had. */
+float *vic_copy_floats(const float *values, size_t count);
+
 /* The memory that this process may have, in bytes: the machine's, or less under a batch system's or
  a container's limit, or ulimit's. */
 size_t vic_physical_memory(void);

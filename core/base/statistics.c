@@ -1,9 +1,12 @@
 #include "base/statistics.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 
 enum {
-    ROBUST_SAMPLES = 1 << 15
+    ROBUST_SAMPLES = 1 << 15,
+    BUCKET_BITS = 12,
 };
 
 void vic_multiply(float *values, size_t count, double factor) {
@@ -36,8 +39,38 @@ float vic_peak(const float *values, size_t count) {
     return peak + poison;
 }
 
+/* The leading bits of a float, in the order of the values. */
+static unsigned bucket_of(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits ^ (-(bits >> 31) | 1u << 31)) >> (32 - BUCKET_BITS);
+}
+
+/* Moves to the front the values that share a bucket with that of this rank, and gives their number
+   and its rank among them. Unlike comparisons, this takes few branches that are hard to foresee. */
+static size_t narrow_down(float *values, size_t count, ptrdiff_t *rank) {
+    uint32_t sizes[1 << BUCKET_BITS] = {0};
+    for (size_t i = 0; i < count; i++)
+        sizes[bucket_of(values[i])]++;
+    unsigned bucket = 0;
+    while (*rank >= sizes[bucket])
+        *rank -= sizes[bucket++];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        float value = values[i];
+        if (bucket_of(value) == bucket) {
+            values[i] = values[kept];
+            values[kept++] = value;
+        }
+    }
+    return kept;
+}
+
 float vic_quantile(float *values, size_t count, double fraction) {
-    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1, rank = lround(fraction * (double)high);
+    ptrdiff_t rank = lround(fraction * ((double)count - 1));
+    if (count >= 1 << BUCKET_BITS && count <= UINT32_MAX)
+        count = narrow_down(values, count, &rank);
+    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1;
     while (low < high) {
         float pivot = values[rank];
         ptrdiff_t left = low, right = high;

@@ -44,6 +44,7 @@
     X(step_set)                  \
     X(step_store)                \
     X(step_start)                \
+    X(step_confine)              \
     X(step_pose)                 \
     X(step_solved)               \
     X(step_images)               \

@@ -48,6 +48,12 @@ VIC_FORMULA(step_start) {
     return VIC_NO_TERMS;
 }
 
+VIC_FORMULA(step_confine) {
+    float *out = a->v[0], *image = a->v[1], *allowed = a->v[2];
+    out[i] = image[i] * allowed[i];
+    return VIC_NO_TERMS;
+}
+
 /* Sets up the solve. `residual` holds H x on entry. */
 VIC_FORMULA(step_pose) {
     float *residual = a->v[0], *rhs = a->v[1], *s = a->v[2];

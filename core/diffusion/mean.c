@@ -39,6 +39,8 @@ enum {
     STEPS_AFTER_RAISE = 6,
     WHOLE_STEPS = 4, /* the last, in which empty sky settles */
     MOST_RAISES = 4,
+    LOOK_EVERY = 3, /* steps, for another term of the spectrum */
+
     FIRST_POLISH = 32, /* iterations */
     LAST_POLISH = 256,
 };
@@ -49,7 +51,8 @@ typedef struct {
     vic_exact_operator *exact;
     const float *dirty; /* Jy/beam */
     float *spectral;    /* Jy/beam: what the spectrum has taken from the chain's dirty image */
-    bool has_spectrum;
+    int terms;          /* of that spectrum */
+    int settled_step;   /* from which the residual may tell of the noise */
     double first_noise, noise; /* Jy/beam: the unit of the chains' images */
     double drift_gain; /* the w-term's error, over the change in the residual that brings it */
     double level;      /* of the residual after the last solve */
@@ -85,20 +88,33 @@ static void start_afresh(search *s) {
     if (s->spectral)
         memset(s->spectral, 0, s->chains->pixels * sizeof *s->spectral);
     s->step = 0;
+    s->settled_step = SETTLING_STEPS;
 }
 
-/* Takes from the dirty image, and from what is left of it, what the sky's spectrum explains. */
-static vic_status follow_spectrum(search *s, bool is_settled, vic_error *error) {
+/* Takes from the dirty image what the sky's spectrum explains. */
+static vic_status follow_spectrum(search *s, vic_spectrum_step step, vic_error *error) {
     const vic_chains *c = s->chains;
     const vic_problem *p = s->problem;
     if (!p->follow_spectrum)
         return VIC_OK;
     float *change = s->exact->image;
     fetch_in_jy(s, p->model, c->x);
-    vic_spectrum_step step = {p->model, s->noise, is_settled, c->solver.exact, change};
-    VIC_TRY(p->follow_spectrum(p->context, &step, &s->has_spectrum, error));
-    if (!s->has_spectrum)
+    VIC_MAP(c->device, 1, c->pixels, NULL, step_confine, {c->d, c->sd, c->allowed});
+    step.freedom = fetch(s, c->d);
+    step.model = p->model;
+    step.noise = s->noise;
+    step.distrusts_psf = solves_exactly(s);
+    step.response = change;
+    step.terms = &s->terms;
+    int before = s->terms;
+    bool is_fitted;
+    VIC_TRY(p->follow_spectrum(p->context, &step, &is_fitted, error));
+    if (!is_fitted)
         return VIC_OK;
+    if (s->terms > before) {
+        s->step = VIC_MIN(s->step, VIC_MAX(s->steps - STEPS_AFTER_RAISE, 0));
+        s->settled_step = s->step + SETTLING_STEPS;
+    }
     for (size_t i = 0; i < c->pixels; i++) {
         float response = change[i];
         change[i] -= s->spectral[i];
@@ -106,7 +122,6 @@ static vic_status follow_spectrum(search *s, bool is_settled, vic_error *error) 
     }
     vic_chains_upload(c, c->d, change, s->noise);
     vic_chains_combine(c, 1, c->dirty, 1, c->dirty, -1, c->d);
-    vic_chains_combine(c, 1, c->left, 1, c->left, -1, c->d);
     return VIC_OK;
 }
 
@@ -216,17 +231,20 @@ static vic_status take_steps(search *s, vic_error *error) {
         VIC_TRY(vic_widen_focus(s->chains, s->problem->mask, s->steps - s->step <= WHOLE_STEPS,
                                 s->exact->image, error));
         vic_chains_observe(c, 1, 0, s->step++);
-        double previous = s->level, unsolved = level_of(s, c->residual);
+        double previous = s->level;
         /* A PSF that fits nothing changes nothing, so a wide field is always checked once. */
         VIC_TRY(follow_solve(s, !taken && s->drift_gain > TOLERATED_DRIFT, error));
         if (abandon_psf(s))
             continue;
         vic_chains_denoise(c, 1);
-        VIC_TRY(follow_spectrum(s, false, error));
-
-        if (s->step > SETTLING_STEPS && s->level > STUCK * unsolved &&
-            fabs(s->level - previous) < STEADY * previous)
-            raise_noise(s, residual_excess(s));
+        bool is_stuck = s->step > s->settled_step && s->level >= EXCESS &&
+                        fabs(s->level - previous) < STEADY * previous &&
+                        s->level > STUCK * level_of(s, c->residual);
+        double excess = is_stuck ? residual_excess(s) : 1;
+        bool looks = excess > EXCESS || s->step % LOOK_EVERY == 0;
+        VIC_TRY(follow_spectrum(s, (vic_spectrum_step){.keeps_terms = !looks}, error));
+        if (s->step > s->settled_step)
+            raise_noise(s, excess);
     }
     return VIC_OK;
 }
@@ -243,8 +261,11 @@ static vic_status polish(search *s, const float *sd, vic_error *error) {
     double level = INFINITY, peak = INFINITY;
     for (int iterations = FIRST_POLISH; iterations <= LAST_POLISH; iterations *= 2) {
         cap_uncertainty(s, sd, (float)peak);
+        VIC_TRY(follow_spectrum(
+            s,
+            (vic_spectrum_step){.iterations = iterations, .is_settled = true, .keeps_terms = true},
+            error));
         vic_chains_polish(s->chains, iterations);
-        VIC_TRY(follow_spectrum(s, true, error));
         VIC_TRY(follow_solve(s, true, error));
         double new_peak = vic_peak(fetch(s, s->chains->left), s->chains->pixels);
         if ((s->level < EXCESS && new_peak < NOISE_PEAK) ||
@@ -292,6 +313,7 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .exact = exact,
                 .dirty = dirty,
                 .spectral = spectral,
+                .terms = 1,
                 .first_noise = noise,
                 .noise = noise,
                 .drift_gain = fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN),
@@ -299,8 +321,10 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .steps = settings->steps,
                 .outcome = outcome};
     exact->is_quick = problem->quick_response;
-    if (exact->is_quick)
+    if (exact->is_quick) {
         chains->solver.exact = exact;
+        vic_chains_allow_for_edges(chains);
+    }
     if (vic_peak(problem->model, pixels) > 0)
         start_from_model(&s, dirty);
     else

@@ -21,7 +21,8 @@ void vic_facet_take(const vic_facet *facet, vic_geometry whole, const float *ima
     }
 }
 
-void vic_facet_give(const vic_facet *facet, vic_geometry whole, const float *in, float *image) {
+void vic_facet_give(const vic_facet *facet, vic_geometry whole, const float *in, float factor,
+                    float *image) {
     vic_window w = facet->window;
     size_t nx = w.geometry.nx;
 #pragma omp parallel for
@@ -29,7 +30,7 @@ void vic_facet_give(const vic_facet *facet, vic_geometry whole, const float *in,
         float *row = image + (y + w.y) * whole.nx + w.x;
 #pragma omp simd
         for (size_t x = 0; x < nx; x++)
-            row[x] += in[y * nx + x] * (facet->pattern ? facet->pattern[y * nx + x] : 1);
+            row[x] += factor * in[y * nx + x] * (facet->pattern ? facet->pattern[y * nx + x] : 1);
     }
 }
 
@@ -42,17 +43,17 @@ static vic_status make_gridder(vic_facet *facet, const vic_optics *optics, vic_e
     return vic_gridder_move(facet->gridder, optics->device, error);
 }
 
-/* sum = sum t + term, for each of a sample's `width` numbers: one step of Horner's rule. Either
-   array may be `sum`, and `term` may be NULL. */
-static void times_t(const vic_visibilities *data, double reference, int width, const float *in,
-                    const float *term, float *sum) {
+/* sum = in (t - root) factor + term, for each of a sample's `width` numbers. Either array may be
+ `sum`, and `term` may be NULL. */
+static void times_t(const vic_visibilities *data, double reference, double root, double factor,
+                    int width, const float *in, const float *term, float *sum) {
     double per_reference = VIC_LIGHT_SPEED / reference;
 #pragma omp parallel for
     for (size_t index = 0; index < data->row_count; index++) {
         const vic_row *row = &data->rows[index];
         const vic_channels *band = &data->bands[row->band];
         for (size_t c = 0, i = (size_t)row->first * width; c < band->count; c++) {
-            float t = (float)(band->per_metre[c] * per_reference - 1);
+            float t = (float)((band->per_metre[c] * per_reference - 1 - root) * factor);
             for (int k = 0; k < width; k++, i++)
                 sum[i] = in[i] * t + (term ? term[i] : 0);
         }
@@ -80,23 +81,27 @@ vic_status vic_facet_predict(vic_facet *facet, const vic_optics *optics, const f
         VIC_TRY(
             vic_degrid(facet->gridder, seen ? seen : plane, is_highest ? values : lower, error));
         if (!is_highest)
-            times_t(facet->data, optics->reference_frequency, 2, (const float *)values,
+            times_t(facet->data, optics->reference_frequency, 0, 1, 2, (const float *)values,
                     (const float *)lower, (float *)values);
     }
     return VIC_OK;
 }
 
-/* Gives the weights times t^term, for each term in turn from 0. NULL if out of memory. */
+/* The weights times t^k or, with `nodes`, times the Lagrange polynomial of node k. They may lie in
+   `scratch`, which is made if need be. NULL if out of memory. */
 static const float *weights_for(const vic_facet *facet, const vic_optics *optics,
-                                const float *weights, int term, float **scratch) {
-    if (term == 0)
-        return weights;
-    if (term == 1)
-        *scratch = VIC_NEW(float, facet->data->sample_count);
-    if (*scratch)
-        times_t(facet->data, optics->reference_frequency, 1, term == 1 ? weights : *scratch, NULL,
-                *scratch);
-    return *scratch;
+                                const float *weights, int k, const vic_nodes *nodes,
+                                float **scratch) {
+    for (int b = 0; b < (nodes ? nodes->count : k); b++) {
+        if (nodes && b == k)
+            continue;
+        if (!*scratch && !(*scratch = VIC_NEW(float, facet->data->sample_count)))
+            return NULL;
+        times_t(facet->data, optics->reference_frequency, nodes ? nodes->t[b] : 0,
+                nodes ? 1 / (nodes->t[k] - nodes->t[b]) : 1, 1, weights, NULL, *scratch);
+        weights = *scratch;
+    }
+    return weights;
 }
 
 vic_status vic_facet_invert(vic_facet *facet, const vic_optics *optics, const float *weights,
@@ -106,27 +111,27 @@ vic_status vic_facet_invert(vic_facet *facet, const vic_optics *optics, const fl
     VIC_AUTO float *scratch = NULL;
     VIC_TRY(make_gridder(facet, optics, error));
     for (int term = 0; term < terms; term++) {
-        const float *weighted = weights_for(facet, optics, weights, term, &scratch);
+        const float *weighted = weights_for(facet, optics, weights, term, NULL, &scratch);
         if (!weighted || (adds && !own))
             return VIC_OUT_OF_MEMORY(error);
         float *plane = images + term * vic_pixel_count(optics->geometry);
         VIC_TRY(vic_grid(facet->gridder, weighted, values, adds ? own : plane, error));
         if (adds)
-            vic_facet_give(facet, optics->geometry, own, plane);
+            vic_facet_give(facet, optics->geometry, own, 1, plane);
     }
     return VIC_OK;
 }
 
 vic_status vic_facet_psfs(const vic_facet *facet, const vic_optics *optics, const float *weights,
-                          int terms, float *psfs, vic_error *error) {
+                          int count, const vic_nodes *nodes, float *psfs, vic_error *error) {
     vic_geometry doubled = vic_doubled(facet->window.geometry);
     double accuracy = fmax(PSF_ACCURACY_FACTOR * optics->accuracy, VIC_BEST_ACCURACY);
     VIC_AUTO_PTR(vic_gridder) gridder = NULL;
     VIC_AUTO float *scratch = NULL;
     VIC_TRY(vic_gridder_create(facet->data, doubled, accuracy, VIC_W_IGNORED, &gridder, error));
     VIC_TRY(vic_gridder_move(gridder, optics->device, error));
-    for (int term = 0; term < terms; term++) {
-        const float *weighted = weights_for(facet, optics, weights, term, &scratch);
+    for (int term = 0; term < count; term++) {
+        const float *weighted = weights_for(facet, optics, weights, term, nodes, &scratch);
         if (!weighted)
             return VIC_OUT_OF_MEMORY(error);
         VIC_TRY(vic_grid(gridder, weighted, NULL, psfs + term * vic_pixel_count(doubled), error));

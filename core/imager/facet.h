@@ -6,6 +6,7 @@
 
 #include "imager/optics.h"
 #include "measure/gridder/gridder.h"
+#include "measure/terms.h"
 
 typedef struct {
     vic_geometry geometry;
@@ -17,11 +18,12 @@ typedef struct {
     vic_window window;
 
     /* These are NULL outside a mosaic. */
-    vic_visibilities *cut; /* what `data` points to */
-    uint32_t *origin;      /* each sample's index in the part */
-    float *pattern;        /* the primary beam, on the window */
-    double shift[3];       /* l, m and n - 1 of the window's centre */
-    double w_phase;        /* rms, radians, where the primary beam is at a half */
+    vic_visibilities *cut;                      /* what `data` points to */
+    uint32_t *origin;                           /* each sample's index in the part */
+    float *pattern;                             /* the primary beam, on the window */
+    double shift[3];                            /* l, m and n - 1 of the window's centre */
+    double lowest_frequency, highest_frequency; /* Hz */
+    double w_phase; /* rms, radians, where the primary beam is at a half */
 
     vic_gridder *gridder; /* made on first use */
 } vic_facet;
@@ -42,8 +44,9 @@ VIC_DEFINE_AUTO(vic_facets)
 void vic_facet_take(const vic_facet *facet, vic_geometry whole, const float *image,
                     const float *gain, float *out);
 
-/* Adds `in` times the facet's pattern to the window of `image`. */
-void vic_facet_give(const vic_facet *facet, vic_geometry whole, const float *in, float *image);
+/* Adds `in` times `factor` and the facet's pattern to the window of `image`. */
+void vic_facet_give(const vic_facet *facet, vic_geometry whole, const float *in, float factor,
+                    float *image);
 
 /* The visibilities of a sky of `terms` planes, each times `gain` unless that is NULL. */
 vic_status vic_facet_predict(vic_facet *facet, const vic_optics *optics, const float *sky,
@@ -55,9 +58,16 @@ vic_status vic_facet_invert(vic_facet *facet, const vic_optics *optics, const fl
                             const vic_complex *values, int terms, bool adds, float *images,
                             vic_error *error);
 
-/* Overwrites `terms` planes on the doubled window. A PSF has no w-term, so that it serves the whole
-   field alike. */
+/* Values of t. */
+typedef struct {
+    int count;
+    double t[2 * VIC_MAX_TERMS - 1];
+} vic_nodes;
+
+/* Overwrites `count` planes on the doubled window. Plane k has the weights times t^k, or if there
+   are `nodes`, times the Lagrange polynomial of node k. A PSF has no w-term, so that it serves the
+   whole field alike. */
 vic_status vic_facet_psfs(const vic_facet *facet, const vic_optics *optics, const float *weights,
-                          int terms, float *psfs, vic_error *error);
+                          int count, const vic_nodes *nodes, float *psfs, vic_error *error);
 
 #endif

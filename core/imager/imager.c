@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/statistics.h"
+#include "device/device.h"
 #include "imager/posing.h"
 #include "imager/restore.h"
 #include "imager/vetting.h"
@@ -24,7 +25,8 @@ typedef struct {
     const vic_dataset *data;
     const vic_imager_settings *settings;
     const vic_progress *progress;
-    size_t pixels;
+    size_t pixels, device_mark;
+
     vic_weighter *own_weighter;
     bool is_weighted; /* otherwise than by the stored weights */
     vic_measurement *measurement;
@@ -34,14 +36,13 @@ typedef struct {
 } job;
 
 static void end_job(job *j) {
-    vic_spectrum_fit_free(j->imaging.spectrum);
-    vic_spectrum_fit_free(j->natural.spectrum);
+    vic_weighted_data_clear(&j->imaging);
+    vic_weighted_data_clear(&j->natural);
     vic_measurement_free(j->measurement);
     vic_weighter_free(j->own_weighter);
-    free(j->imaging.psf);
-    free(j->natural.psf);
     free(j->observed);
     vic_images_free(j->images);
+    vic_device_release_since(j->settings->device, j->device_mark);
 }
 
 void vic_images_free(vic_images *images) {
@@ -81,11 +82,6 @@ static vic_status check_memory(const job *j, vic_error *error) {
             "imaging %d x %d pixels in this way needs about %.0f GB of memory, and there are %.0f",
             j->settings->geometry.nx, j->settings->geometry.ny, needed / 1e9, present / 1e9);
     return VIC_OK;
-}
-
-static float *copy_of(const float *image, size_t floats) {
-    float *copy = VIC_NEW(float, floats);
-    return copy ? memcpy(copy, image, floats * sizeof *copy) : NULL;
 }
 
 static const vic_sensitivity *sensitivity_of(const vic_weighted_data *data) {
@@ -164,8 +160,8 @@ static vic_status find_primary_beam(job *j, vic_error *error) {
     vic_images *images = j->images;
     const vic_sensitivity *mosaic = sensitivity_of(&j->imaging);
     if (mosaic->gain) {
-        images->primary_beam = copy_of(mosaic->primary_beam, j->pixels);
-        images->weight = copy_of(mosaic->weight, j->pixels);
+        images->primary_beam = vic_copy_floats(mosaic->primary_beam, j->pixels);
+        images->weight = vic_copy_floats(mosaic->weight, j->pixels);
         j->observed = VIC_NEW(uint8_t, j->pixels);
         if (!images->primary_beam || !images->weight || !j->observed)
             return VIC_OUT_OF_MEMORY(error);
@@ -225,7 +221,7 @@ static vic_status start_model(job *j, vic_error *error) {
     const vic_imager_settings *s = j->settings;
     vic_images *images = j->images;
     size_t floats = images->term_count * j->pixels;
-    images->residual = copy_of(images->dirty, floats);
+    images->residual = vic_copy_floats(images->dirty, floats);
     images->model = VIC_NEW_ZEROED(float, floats);
     if (!images->residual || !images->model)
         return VIC_OUT_OF_MEMORY(error);
@@ -305,7 +301,7 @@ static vic_status adopt_spectrum(job *j, vic_spectrum_fit *fit, vic_error *error
     VIC_AUTO float *mean = images->model;
     vic_model model = vic_spectrum_model(fit, mean);
     images->model_term_count = model.terms;
-    images->model = copy_of(model.planes, model.terms * j->pixels);
+    images->model = vic_copy_floats(model.planes, model.terms * j->pixels);
     free(images->residual);
     images->residual = VIC_NEW(float, model.terms * j->pixels);
     if (!images->model || !images->residual)
@@ -354,7 +350,7 @@ static vic_status deconvolve(job *j, vic_error *error) {
     images->outcome = (vic_outcome){0};
     VIC_TRY(method->run(method->settings, &problem, &images->outcome, &images->findings, error));
     VIC_TRY(collect_findings(j, error));
-    bool has_spectrum = vic_has_spectrum(data->spectrum);
+    bool has_spectrum = vic_spectrum_terms(data->spectrum) > 1;
     if (has_spectrum)
         VIC_TRY(adopt_spectrum(j, data->spectrum, error));
     if (reweighs) {
@@ -413,6 +409,7 @@ vic_status vic_make_images(const vic_dataset *data, const vic_imager_settings *s
     __attribute__((cleanup(end_job))) job j = {.data = data,
                                                .settings = settings,
                                                .progress = progress,
+                                               .device_mark = vic_device_mark(settings->device),
                                                .pixels = vic_pixel_count(settings->geometry)};
     VIC_TRY(check_memory(&j, error));
     j.images = VIC_NEW_ZEROED(vic_images, 1);

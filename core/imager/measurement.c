@@ -4,10 +4,6 @@
 #include "base/statistics.h"
 #include "imager/sweep.h"
 
-/* Below this rms phase, in radians, each facet's PSF may stand for its visibilities in a response.
- */
-#define NEGLIGIBLE_W_PHASE 3e-3
-
 enum {
     SUM_PIECES = 64
 };
@@ -70,7 +66,8 @@ typedef struct {
     bool is_held;   /* the facets' values are already that */
     int terms;      /* of `images`; 0 for none */
     float *images;
-    bool has_begun; /* `images` hold a sum to add to */
+    const vic_nodes *nodes; /* of PSFs */
+    bool has_begun;         /* `images` hold a sum to add to */
     bool wants_power;
     double power;
 } pass;
@@ -124,22 +121,20 @@ static vic_status pass_facet(vic_measurement *m, vic_held_facet *work, void *con
     return VIC_OK;
 }
 
-/* Runs `visit`, and makes images in Jy/beam of what it adds up. */
-static vic_status run_pass(vic_measurement *m, vic_visit visit, pass *p, vic_error *error) {
+static vic_status run_pass(vic_measurement *m, pass *p, vic_error *error) {
     const vic_sensitivity *s = vic_measurement_sensitivity(m, p->model.kind);
     size_t pixels = vic_pixel_count(m->optics.geometry), floats = p->terms * pixels;
     p->has_begun = s->gain || m->data->part_count == 0;
     if (p->has_begun && p->terms)
         memset(p->images, 0, floats * sizeof *p->images);
-    VIC_TRY(vic_sweep(m, visit, p, error));
+    VIC_TRY(vic_sweep(m, pass_facet, p, error));
     if (p->wants_power)
         vic_sum_doubles_over_ranks(m->data->ranks, &p->power, 1);
     if (p->terms)
         vic_sum_over_ranks(m->data->ranks, p->images, floats);
     vic_multiply(p->images, floats, s->scale);
-    for (size_t start = 0; s->gain && start < floats; start += pixels)
-        for (size_t i = 0; i < pixels; i++)
-            p->images[start + i] *= s->gain[i];
+    if (s->gain)
+        vic_apply_gain(s->gain, pixels, p->terms, p->images);
     return VIC_OK;
 }
 
@@ -166,7 +161,7 @@ static vic_status remember(vic_measurement *m, vic_model model, vic_error *error
 
 static vic_status subtract(vic_measurement *m, pass *p, vic_error *error) {
     if (!p->model.planes)
-        return run_pass(m, pass_facet, p, error);
+        return run_pass(m, p, error);
     if (!is_last(m, p->model))
         VIC_TRY(remember(m, p->model, error));
     if (!p->terms && m->knows_power) {
@@ -178,7 +173,7 @@ static vic_status subtract(vic_measurement *m, pass *p, vic_error *error) {
     p->wants_power = true; /* it may save a pass, and every rank must want the same */
     m->predictions += !m->holds_residual;
     m->holds_residual = m->knows_power = false;
-    VIC_TRY(run_pass(m, pass_facet, p, error));
+    VIC_TRY(run_pass(m, p, error));
     m->holds_residual = m->knows_power = true;
     m->power = p->power;
     return VIC_OK;
@@ -197,48 +192,14 @@ vic_status vic_residual_power(vic_measurement *m, vic_model model, double *power
     return VIC_OK;
 }
 
-static vic_status convolve_facet(vic_measurement *m, vic_held_facet *work, void *context,
-                                 vic_error *error) {
-    const pass *p = context;
-    const vic_facet *facet = work->facet;
-    vic_geometry g = facet->window.geometry;
-    VIC_AUTO float *image = VIC_NEW(float, (work->convolver ? 1 : 4) * vic_pixel_count(g));
-    if (!image)
-        return VIC_OUT_OF_MEMORY(error);
-    if (!work->convolver) {
-        VIC_TRY(vic_facet_psfs(facet, &m->optics, work->weights[p->model.kind], 1, image, error));
-        VIC_TRY(vic_convolver_create(g.nx, g.ny, (vic_kernel){image, 2 * g.nx, 2 * g.ny},
-                                     &work->convolver, error));
-    }
-    vic_facet_take(facet, m->optics.geometry, p->model.planes,
-                   vic_measurement_sensitivity(m, p->model.kind)->gain, image);
-    vic_convolve(work->convolver, image, image);
-    vic_facet_give(facet, m->optics.geometry, image, p->images);
-    return VIC_OK;
-}
-
-static vic_status respond(vic_measurement *m, vic_visit visit, vic_weight_kind kind, int terms,
-                          float *sky, vic_error *error) {
-    size_t floats = terms * vic_pixel_count(m->optics.geometry);
-    VIC_AUTO float *copy = VIC_NEW(float, floats);
-    if (!copy)
-        return VIC_OUT_OF_MEMORY(error);
-    vic_model model = {memcpy(copy, sky, floats * sizeof *sky), terms, kind};
-    return run_pass(m, visit, &(pass){model, .terms = terms, .images = sky}, error);
-}
-
-vic_status vic_mosaic_response(vic_measurement *m, vic_weight_kind kind, float *sky,
-                               vic_error *error) {
-    return respond(m, convolve_facet, kind, 1, sky, error);
-}
-
 vic_status vic_sky_response(vic_measurement *m, vic_weight_kind kind, int terms, float *sky,
                             vic_error *error) {
-    if (m->sensitivity->gain && m->w_phase < NEGLIGIBLE_W_PHASE && terms == 1)
-        return vic_mosaic_response(m, kind, sky, error);
+    VIC_AUTO float *copy = vic_copy_floats(sky, terms * vic_pixel_count(m->optics.geometry));
+    if (!copy)
+        return VIC_OUT_OF_MEMORY(error);
     m->holds_residual = false;
     m->predictions++;
-    return respond(m, pass_facet, kind, terms, sky, error);
+    return run_pass(m, &(pass){{copy, terms, kind}, .terms = terms, .images = sky}, error);
 }
 
 static vic_status add_psfs(vic_measurement *m, vic_held_facet *work, void *context,
@@ -247,27 +208,29 @@ static vic_status add_psfs(vic_measurement *m, vic_held_facet *work, void *conte
     const float *weights = work->weights[p->model.kind];
     if (!p->has_begun) {
         p->has_begun = true;
-        return vic_facet_psfs(work->facet, &m->optics, weights, p->terms, p->images, error);
+        return vic_facet_psfs(work->facet, &m->optics, weights, p->terms, p->nodes, p->images,
+                              error);
     }
     vic_geometry whole = vic_doubled(m->optics.geometry),
                  g = vic_doubled(work->facet->window.geometry);
     VIC_AUTO float *own = VIC_NEW(float, p->terms *vic_pixel_count(g));
     if (!own)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_facet_psfs(work->facet, &m->optics, weights, p->terms, own, error));
+    VIC_TRY(vic_facet_psfs(work->facet, &m->optics, weights, p->terms, p->nodes, own, error));
     vic_facet middle = {.window = {g, (whole.nx - g.nx) / 2, (whole.ny - g.ny) / 2}};
     for (int k = 0; k < p->terms; k++)
-        vic_facet_give(&middle, whole, own + k * vic_pixel_count(g),
+        vic_facet_give(&middle, whole, own + k * vic_pixel_count(g), 1,
                        p->images + k * vic_pixel_count(whole));
     return VIC_OK;
 }
 
-vic_status vic_double_size_psfs(vic_measurement *m, vic_weight_kind kind, int count, float *psfs,
-                                vic_error *error) {
+vic_status vic_double_size_psfs(vic_measurement *m, vic_weight_kind kind, int count,
+                                const vic_nodes *nodes, float *psfs, vic_error *error) {
     const vic_sensitivity *s = vic_measurement_sensitivity(m, kind);
     size_t floats = count * vic_pixel_count(vic_doubled(m->optics.geometry));
     pass p = {.model.kind = kind,
               .terms = count,
+              .nodes = nodes,
               .images = psfs,
               .has_begun = s->gain || m->data->part_count == 0};
     if (p.has_begun)

@@ -4,7 +4,7 @@
 #ifndef VIC_IMAGER_MEASUREMENT_H
 #define VIC_IMAGER_MEASUREMENT_H
 
-#include "imager/optics.h"
+#include "imager/facet.h"
 #include "measure/problem.h"
 #include "measure/weights.h"
 
@@ -67,14 +67,9 @@ vic_status vic_residual_power(vic_measurement *measurement, vic_model model, dou
 vic_status vic_sky_response(vic_measurement *measurement, vic_weight_kind kind, int terms,
                             float *sky, vic_error *error);
 
-/* The same for one plane of a mosaic, by each facet's PSF and so without the w-term. It serves one
-   kind of weights only. */
-vic_status vic_mosaic_response(vic_measurement *measurement, vic_weight_kind kind, float *sky,
-                               vic_error *error);
-
-/* `count` planes on the doubled grid. That of a mosaic is tapered, as the overlap of the pointings
-   tapers the response of a typical pixel. */
+/* `count` planes on the doubled grid, as vic_facet_psfs. That of a mosaic is tapered, as the
+   overlap of the pointings tapers the response of a typical pixel. */
 vic_status vic_double_size_psfs(vic_measurement *measurement, vic_weight_kind kind, int count,
-                                float *psfs, vic_error *error);
+                                const vic_nodes *nodes, float *psfs, vic_error *error);
 
 #endif

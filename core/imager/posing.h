@@ -2,18 +2,21 @@
 #ifndef VIC_IMAGER_POSING_H
 #define VIC_IMAGER_POSING_H
 
-#include "imager/measurement.h"
+#include "imager/response.h"
 #include "imager/spectrum.h"
 
 typedef struct {
     vic_measurement *measurement;
     vic_weight_kind kind;
     int terms;
-    float *psf;                 /* double size, 2 terms - 1 planes; owned */
+    float *psf;                 /* double size, 2 terms - 1 planes */
     double noise;               /* Jy/beam */
     double noise_power;         /* what vic_residual_power gives for noise alone */
     vic_spectrum_fit *spectrum; /* NULL unless the imager fits the higher terms itself */
+    vic_response *response;     /* of a mosaic; made on first use */
 } vic_weighted_data;
+
+void vic_weighted_data_clear(vic_weighted_data *data);
 
 vic_status vic_make_psfs(vic_weighted_data *data, vic_geometry geometry, vic_error *error);
 

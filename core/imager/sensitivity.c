@@ -1,6 +1,4 @@
 /* What the weights add up to: over all samples, and in a mosaic at each pixel. */
-#include <string.h>
-
 #include "base/statistics.h"
 #include "imager/sweep.h"
 
@@ -72,10 +70,6 @@ static vic_status add_facet(vic_measurement *m, vic_held_facet *work, void *cont
                             vic_error *error) {
     totals *all = context;
     const vic_facet *facet = work->facet;
-    size_t pixels = facet->pattern ? vic_pixel_count(facet->window.geometry) : 0;
-    VIC_AUTO float *weighted = VIC_NEW(float, pixels);
-    if (!weighted)
-        return VIC_OUT_OF_MEMORY(error);
     for (int kind = 0; kind < kind_count(m); kind++) {
         double before = all->kinds[kind].moments[0];
         VIC_TRY(total_facet(facet->data, work->weights[kind], m->optics.reference_frequency,
@@ -84,8 +78,8 @@ static vic_status add_facet(vic_measurement *m, vic_held_facet *work, void *cont
             continue;
         /* Against the stored weights' sum, so as to stay within a float's range. */
         double share = (all->kinds[kind].moments[0] - before) / m->data->weight_sum;
-        vic_multiply(memcpy(weighted, facet->pattern, pixels * sizeof *weighted), pixels, share);
-        vic_facet_give(facet, m->optics.geometry, weighted, m->sensitivity[kind].weight);
+        vic_facet_give(facet, m->optics.geometry, facet->pattern, (float)share,
+                       m->sensitivity[kind].weight);
     }
     all->w_phase_squares += facet->data->weight_sum * facet->w_phase * facet->w_phase;
     return VIC_OK;
@@ -143,6 +137,13 @@ vic_status vic_survey_weights(vic_measurement *m, double pblimit, vic_error *err
             VIC_TRY(flatten_noise(m, kind, pblimit, error));
     }
     return VIC_OK;
+}
+
+void vic_apply_gain(const float *gain, size_t pixels, int planes, float *images) {
+    for (float *plane = images; plane < images + planes * pixels; plane += pixels)
+#pragma omp parallel for simd
+        for (size_t i = 0; i < pixels; i++)
+            plane[i] *= gain[i];
 }
 
 /* Each facet sees a pixel through b = pattern / primary beam, and the weighted sum of b^2 is the

@@ -5,12 +5,15 @@
 
 #include "base/statistics.h"
 #include "diffusion/solve.h"
+#include "imager/response.h"
 
 /* The share of a term's peak that its sidelobes may leave in the mean image, at worst. */
 #define LEAKAGE 0.1
 
-/* A term is taken up when its residual peaks at this many sigma, and above the lower terms'. */
+/* A term is taken up when its residual peaks at this many sigma, */
 #define SIGNIFICANT 10.0
+/* and at this share of the lower terms' peak. */
+#define OUTSTANDING 0.5
 
 /* How far a pixel's Taylor coefficients may stray from its neighbours', over its brightness. */
 #define SPREAD 0.5
@@ -18,27 +21,26 @@
 enum {
     MOST_AUTOMATIC_TERMS = 4,
     ITERATIONS = 16,
-    LOOK_EVERY = 3, /* steps, for a term that has not shown so far */
 };
 
-/* Planes are in units of the polynomials; those named for a sky are in Jy/pixel. */
+/* The planes go with the polynomials; those of a sky are in Jy/pixel. */
 struct vic_spectrum_fit {
     vic_measurement *measurement;
     vic_geometry geometry;
     vic_beam beam;
     size_t pixels;
     vic_polynomials basis;
-    int terms, least_terms, steps;
+    int terms, least_terms;
 
-    float *sky, *taylor;
+    float *sky, *taylor, *scratch;
     float *known_sky, *known_residual; /* from the last return to the visibilities */
     float *ratio;                      /* of each plane of the sky to the first, over a beam */
-    float *scratch;                    /* two planes */
 
-    vic_device *device, *own_device;
+    vic_response *response;
+    bool distrusts_psf;
+    vic_device *cpu; /* its solver takes all the planes as one image */
     vic_solver solver;
-    vic_view blocks[VIC_MAX_TERMS][VIC_MAX_TERMS]; /* the PSFs' transfers, for each pair of terms */
-    vic_view s, rhs, d, hd;
+    vic_view s, d, hd;
 };
 
 vic_status vic_spectrum_fit_create(vic_measurement *measurement, const vic_problem *problem,
@@ -61,65 +63,65 @@ vic_status vic_spectrum_fit_create(vic_measurement *measurement, const vic_probl
                                vic_pixel_count(problem->geometry),
                                basis,
                                .terms = 1,
-                               .least_terms = VIC_MIN(terms, basis.count),
-                               .device = problem->device};
+                               .least_terms = VIC_MIN(terms, basis.count)};
     return VIC_OK;
 }
 
 void vic_spectrum_fit_free(vic_spectrum_fit *fit) {
     if (!fit)
         return;
-    free(fit->sky);
-    free(fit->taylor);
-    free(fit->known_sky);
-    free(fit->known_residual);
-    free(fit->ratio);
-    free(fit->scratch);
-    vic_device_free(fit->own_device);
+    float *planes[] = {fit->sky,       fit->taylor,         fit->scratch,
+                       fit->known_sky, fit->known_residual, fit->ratio};
+    for (size_t k = 0; k < VIC_COUNT(planes); k++)
+        free(planes[k]);
+    vic_response_free(fit->response);
+    vic_device_free(fit->cpu);
     free(fit);
 }
 
-bool vic_has_spectrum(const vic_spectrum_fit *fit) {
-    return fit && fit->terms > 1;
+int vic_spectrum_terms(const vic_spectrum_fit *fit) {
+    return fit ? fit->terms : 1;
 }
 
-/* out = the sum of `count` planes, each times its factor. `out` may be the last of them. */
-static void mix(const float *planes, const double *factors, int count, size_t pixels, float *out) {
-#pragma omp parallel for
-    for (size_t i = 0; i < pixels; i++) {
-        double sum = 0;
-        for (int k = 0; k < count; k++)
-            sum += factors[k] * planes[k * pixels + i];
-        out[i] = (float)sum;
+/* A sky's planes become Taylor terms, or if `adjoint`, Taylor residuals become the polynomials'. It
+   may be in place. */
+static void change_basis(const vic_spectrum_fit *fit, int terms, bool adjoint, const float *in,
+                         float *out) {
+    size_t pixels = fit->pixels;
+    for (int n = 0; n < terms; n++) {
+        int to = adjoint ? terms - 1 - n : n;
+        for (int m = 0; m < terms - n; m++) {
+            int from = adjoint ? to - m : to + m;
+            float factor = (float)(adjoint ? fit->basis.of[to][from] : fit->basis.of[from][to]);
+            const float *plane = in + from * pixels;
+            float *sum = out + to * pixels;
+#pragma omp parallel for simd
+            for (size_t i = 0; i < pixels; i++)
+                sum[i] = factor * plane[i] + (m ? sum[i] : 0);
+        }
     }
 }
 
 vic_model vic_spectrum_model(vic_spectrum_fit *fit, const float *mean) {
-    if (mean != fit->sky)
-        memcpy(fit->sky, mean, fit->pixels * sizeof *mean);
-    for (int k = 0; k < fit->terms; k++) {
-        double factors[VIC_MAX_TERMS];
-        for (int j = 0; j < fit->terms; j++)
-            factors[j] = fit->basis.of[j][k];
-        mix(fit->sky, factors, fit->terms, fit->pixels, fit->taylor + k * fit->pixels);
-    }
+    if (fit->terms == 1)
+        return (vic_model){mean, 1, VIC_STORED_WEIGHTS};
+    memmove(fit->sky, mean, fit->pixels * sizeof *mean);
+    change_basis(fit, fit->terms, false, fit->sky, fit->taylor);
     return (vic_model){fit->taylor, fit->terms, VIC_STORED_WEIGHTS};
 }
 
-static vic_status find_residuals(vic_measurement *measurement, vic_model model,
-                                 const vic_polynomials *basis, int terms, size_t pixels,
+static vic_status find_residuals(vic_spectrum_fit *fit, const float *mean, int terms,
                                  float *residuals, vic_error *error) {
-    VIC_TRY(vic_residual_images(measurement, model, terms, residuals, error));
-    for (int j = terms - 1; j > 0; j--)
-        mix(residuals, basis->of[j], j + 1, pixels, residuals + j * pixels);
+    VIC_TRY(vic_residual_images(fit->measurement, vic_spectrum_model(fit, mean), terms, residuals,
+                                error));
+    change_basis(fit, terms, true, residuals, residuals);
     return VIC_OK;
 }
 
 static vic_status return_to_data(vic_spectrum_fit *fit, const float *mean, vic_error *error) {
-    vic_model model = vic_spectrum_model(fit, mean);
+    VIC_TRY(find_residuals(fit, mean, fit->terms, fit->known_residual, error));
     memcpy(fit->known_sky, fit->sky, fit->terms * fit->pixels * sizeof(float));
-    return find_residuals(fit->measurement, model, &fit->basis, fit->terms, fit->pixels,
-                          fit->known_residual, error);
+    return VIC_OK;
 }
 
 vic_status vic_spectrum_residual(vic_spectrum_fit *fit, const float *mean, float *residual,
@@ -129,53 +131,40 @@ vic_status vic_spectrum_residual(vic_spectrum_fit *fit, const float *mean, float
     return VIC_OK;
 }
 
-static vic_status make_room(vic_spectrum_fit *fit, vic_kernel psf, vic_error *error) {
-    float **planes[] = {&fit->sky,   &fit->taylor, &fit->known_sky, &fit->known_residual,
-                        &fit->ratio, &fit->scratch};
-    for (size_t k = 0; k < VIC_COUNT(planes); k++)
-        if (!(*planes[k] = VIC_NEW_ZEROED(float, (planes[k] == &fit->scratch ? 2 : fit->basis.count) * fit->pixels)))
-            return VIC_OUT_OF_MEMORY(error);
-    if (!fit->device && !(fit->device = fit->own_device = vic_cpu_device_create()))
-        return VIC_OUT_OF_MEMORY(error);
-    vic_device *device = fit->device;
-    vic_view *views[] = {&fit->s, &fit->rhs, &fit->d, &fit->hd};
-    for (size_t k = 0; k < VIC_COUNT(views); k++)
-        if (!(*views[k] = vic_make_view(device, 1, fit->pixels)).buffer)
-            return VIC_OUT_OF_MEMORY(error);
-    vic_device_convolver *convolver =
-        device->make_convolver(device, fit->geometry.nx, fit->geometry.ny, psf);
-    if (!convolver || !vic_solver_init(&fit->solver, device, convolver, fit->pixels, 1))
-        return VIC_OUT_OF_MEMORY(error);
+static vic_status respond(void *context, float *planes, vic_error *error) {
+    vic_spectrum_fit *fit = context;
+    change_basis(fit, fit->terms, false, planes, planes);
+    if (fit->distrusts_psf)
+        VIC_TRY(vic_sky_response(fit->measurement, VIC_STORED_WEIGHTS, fit->terms, planes, error));
+    else
+        vic_apply_response(fit->response, planes);
+    change_basis(fit, fit->terms, true, planes, planes);
     return VIC_OK;
 }
 
 static vic_status add_terms(vic_spectrum_fit *fit, int terms, const float *mean, vic_error *error) {
-    size_t size = 4 * fit->pixels;
-    int count = 2 * terms - 1;
-    VIC_AUTO float *psfs = VIC_NEW(float, (count + 1) * size);
-    if (!psfs)
-        return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_double_size_psfs(fit->measurement, VIC_STORED_WEIGHTS, count, psfs, error));
-    vic_kernel kernel = {psfs, 2 * fit->geometry.nx, 2 * fit->geometry.ny};
-    if (fit->terms == 1)
-        VIC_TRY(make_room(fit, kernel, error));
-    kernel.values = psfs + count * size;
-    vic_device *device = fit->device;
-    for (int j = fit->terms; j < terms; j++)
-        for (int k = 0; k <= j; k++) {
-            double factors[2 * VIC_MAX_TERMS - 1] = {0};
-            for (int a = 0; a <= j; a++)
-                for (int b = 0; b <= k; b++)
-                    factors[a + b] += fit->basis.of[j][a] * fit->basis.of[k][b];
-            mix(psfs, factors, j + k + 1, size, psfs + count * size);
-            vic_view block =
-                vic_make_view(device, 1, device->transfer_floats(device, fit->solver.psf));
-            if (!block.buffer)
-                return VIC_OUT_OF_MEMORY(error);
-            device->transform_kernel(device, fit->solver.psf, kernel, block);
-            fit->blocks[j][k] = fit->blocks[k][j] = block;
-        }
+    size_t floats = terms * fit->pixels;
+    float **planes[] = {&fit->sky,       &fit->taylor,         &fit->scratch,
+                        &fit->known_sky, &fit->known_residual, &fit->ratio};
+    for (size_t k = 0; k < VIC_COUNT(planes); k++) {
+        VIC_AUTO float *old = *planes[k];
+        if (!(*planes[k] = VIC_NEW_ZEROED(float, floats)))
+            return VIC_OUT_OF_MEMORY(error);
+        if (old)
+            memcpy(*planes[k], old, fit->terms * fit->pixels * sizeof *old);
+    }
     fit->terms = terms;
+    vic_device_free(fit->cpu);
+    if (!(fit->cpu = vic_cpu_device_create()) ||
+        !vic_solver_init(&fit->solver, fit->cpu, NULL, floats, 1))
+        return VIC_OUT_OF_MEMORY(error);
+    vic_view *views[] = {&fit->s, &fit->d, &fit->hd};
+    for (size_t k = 0; k < VIC_COUNT(views); k++)
+        if (!(*views[k] = vic_make_view(fit->cpu, 1, floats)).buffer)
+            return VIC_OUT_OF_MEMORY(error);
+    vic_response_free(vic_steal(&fit->response));
+    VIC_TRY(
+        vic_response_create(fit->measurement, VIC_STORED_WEIGHTS, terms, &fit->response, error));
     return return_to_data(fit, mean, error);
 }
 
@@ -186,66 +175,68 @@ static vic_status look_for_term(vic_spectrum_fit *fit, const vic_spectrum_step *
     VIC_AUTO float *residuals = VIC_NEW(float, (next + 1) * fit->pixels);
     if (!residuals)
         return VIC_OUT_OF_MEMORY(error);
-    vic_model model = next > 1 ? vic_spectrum_model(fit, step->model)
-                               : (vic_model){step->model, 1, VIC_STORED_WEIGHTS};
-    VIC_TRY(find_residuals(fit->measurement, model, &fit->basis, next + 1, fit->pixels, residuals,
-                           error));
-    double others = vic_peak(residuals, next * fit->pixels);
-    if (vic_peak(residuals + next * fit->pixels, fit->pixels) >
-        fmax(SIGNIFICANT * step->noise, 0.5 * others))
+    VIC_TRY(find_residuals(fit, step->model, next + 1, residuals, error));
+    double least =
+        fmax(SIGNIFICANT * step->noise, OUTSTANDING * vic_peak(residuals, next * fit->pixels));
+    if (vic_peak(residuals + next * fit->pixels, fit->pixels) > least)
         return add_terms(fit, next + 1, step->model, error);
     return VIC_OK;
 }
 
-/* Adds `factor` times the response of term `to` to `sky`, a plane of term `from`, to `rhs`. */
-static void add_response(const vic_spectrum_fit *fit, int to, int from, const float *sky,
-                         double factor) {
-    vic_device *device = fit->device;
-    vic_upload(device, fit->d, sky, fit->pixels);
-    device->convolve(device, 1, fit->solver.psf, fit->blocks[to][from], fit->d, fit->d);
-    VIC_MAP(device, 1, fit->pixels, NULL, combine, {fit->rhs, fit->rhs, fit->d},
-            .constants = {1, (float)factor});
-}
+/* Sets the solver's right-hand side and prior, in units of the noise. */
+static vic_status pose(vic_spectrum_fit *fit, const vic_spectrum_step *step, vic_error *error) {
+    size_t pixels = fit->pixels, floats = fit->terms * pixels;
+    float *planes = fit->scratch, per_noise = (float)(1 / step->noise);
+    for (size_t i = 0; i < floats; i++)
+        planes[i] = fit->sky[i] - fit->known_sky[i];
+    VIC_TRY(respond(fit, planes, error));
+    for (size_t i = 0; i < floats; i++)
+        planes[i] = (fit->known_residual[i] - planes[i]) * per_noise;
+    vic_upload(fit->cpu, fit->solver.remainder, planes, floats);
 
-/* Leaves in `rhs` the residual of a term, in units of the noise. */
-static void pose_term(const vic_spectrum_fit *fit, int term, double noise) {
-    size_t pixels = fit->pixels;
-    mix(fit->known_residual + term * pixels, &(double){1 / noise}, 1, pixels, fit->scratch);
-    vic_upload(fit->device, fit->rhs, fit->scratch, pixels);
-    for (int k = 0; k < fit->terms; k++) {
-        for (size_t i = 0; i < pixels; i++)
-            fit->scratch[i] = fit->sky[k * pixels + i] - fit->known_sky[k * pixels + i];
-        add_response(fit, term, k, fit->scratch, -1 / noise);
+    /* No pixel is freer than the residual calls for, or the brightest would take every iteration.
+     */
+    float most = vic_peak(planes, floats);
+    for (int term = 0; term < fit->terms; term++) {
+        float spread = (float)(SPREAD / fit->basis.of[term][term]) * per_noise;
+        for (size_t i = 0; i < pixels; i++) {
+            float freedom = term || !step->freedom ? spread * fabsf(fit->sky[i]) : step->freedom[i];
+            planes[term * pixels + i] = VIC_MIN(freedom, most);
+        }
     }
+    vic_upload(fit->cpu, fit->s, planes, floats);
+    return VIC_OK;
 }
 
-static void solve_term(vic_spectrum_fit *fit, int term, double noise) {
-    size_t pixels = fit->pixels;
-    float *plane = fit->sky + term * pixels;
-    pose_term(fit, term, noise);
-    float spread = (float)(SPREAD / fit->basis.of[term][term] / noise);
-    for (size_t i = 0; i < pixels; i++)
-        fit->scratch[i] = spread * fabsf(fit->sky[i]);
-    vic_upload(fit->device, fit->s, fit->scratch, pixels);
-    fit->solver.transfers = fit->blocks[term][term];
-    vic_solve(&fit->solver, 1, ITERATIONS, fit->s, fit->rhs, fit->d, fit->hd);
-    vic_download(fit->device, fit->scratch, fit->d, pixels);
-    for (size_t i = 0; i < pixels; i++)
-        plane[i] += (float)noise * fit->scratch[i];
+/* The mean is solved for too, since the terms mimic each other, but is left to the deconvolver. */
+static vic_status solve(vic_spectrum_fit *fit, const vic_spectrum_step *step, vic_error *error) {
+    size_t floats = fit->terms * fit->pixels;
+    VIC_TRY(pose(fit, step, error));
+    vic_exact_operator joint = {.problem =
+                                    &(vic_problem){.exact_response = respond, .context = fit},
+                                .image = fit->scratch};
+    vic_solver solver = fit->solver;
+    solver.exact = &joint;
+    vic_solve(&solver, 1, step->iterations ? step->iterations : ITERATIONS, fit->s,
+              solver.remainder, fit->d, fit->hd);
+    VIC_TRY(vic_exact_operator_status(&joint, error));
+    vic_download(fit->cpu, fit->scratch, fit->d, floats);
+    for (size_t i = fit->pixels; i < floats; i++)
+        fit->sky[i] += (float)step->noise * fit->scratch[i];
+    return VIC_OK;
 }
 
 static vic_status learn_ratios(vic_spectrum_fit *fit, vic_error *error) {
     size_t pixels = fit->pixels;
-    float *power = fit->scratch;
-    double per_peak = 1 / fmax(vic_peak(fit->sky, pixels), 1e-30);
+    const float *level = fit->ratio; /* the first plane has no other use */
+    float per_peak = 1 / fmaxf(vic_peak(fit->sky, pixels), 1e-30F);
     for (int term = 0; term < fit->terms; term++) {
-        float *out = term ? fit->ratio + term * pixels : power;
+        float *out = fit->ratio + term * pixels;
         for (size_t i = 0; i < pixels; i++)
-            out[i] =
-                (float)(fit->sky[term * pixels + i] * per_peak) * (fit->sky[i] < 0 ? -1.F : 1.F);
+            out[i] = fit->sky[term * pixels + i] * copysignf(per_peak, fit->sky[i]);
         VIC_TRY(vic_convolve_with_beam(fit->beam, fit->geometry, out, out, error));
         for (size_t i = 0; term && i < pixels; i++)
-            out[i] /= fmaxf(power[i], 0) + 1e-5F; /* clear of the convolution's rounding */
+            out[i] /= VIC_MAX(level[i], 0) + 1e-5F; /* clear of the convolution's rounding */
     }
     return VIC_OK;
 }
@@ -255,23 +246,22 @@ vic_status vic_fit_spectrum(vic_spectrum_fit *fit, const vic_spectrum_step *step
     size_t pixels = fit->pixels;
     if (fit->terms < fit->least_terms)
         VIC_TRY(add_terms(fit, fit->least_terms, step->model, error));
-    else if (fit->terms < fit->basis.count && (step->is_settled || ++fit->steps % LOOK_EVERY == 0))
+    else if (fit->terms < fit->basis.count && !step->keeps_terms)
         VIC_TRY(look_for_term(fit, step, error));
     if (fit->terms == 1)
         return VIC_OK;
 
+    fit->distrusts_psf = step->distrusts_psf;
     memcpy(fit->sky, step->model, pixels * sizeof(float));
-    for (size_t i = pixels; !step->is_settled && i < fit->terms * pixels; i++)
-        fit->sky[i] = fit->ratio[i] * fit->sky[i % pixels];
-    if (step->distrusts_psf)
-        VIC_TRY(return_to_data(fit, fit->sky, error));
-    for (int term = 1; term < fit->terms; term++)
-        solve_term(fit, term, step->noise);
+    for (size_t start = pixels; !step->is_settled && start < fit->terms * pixels; start += pixels)
+        for (size_t i = 0; i < pixels; i++)
+            fit->sky[start + i] = fit->ratio[start + i] * fit->sky[i];
+    VIC_TRY(solve(fit, step, error));
     VIC_TRY(learn_ratios(fit, error));
 
-    vic_fill(fit->device, 1, fit->rhs, 0, pixels);
-    for (int term = 1; term < fit->terms; term++)
-        add_response(fit, 0, term, fit->sky + term * pixels, 1);
-    vic_download(fit->device, step->response, fit->rhs, pixels);
-    return fit->device->finish(fit->device, error);
+    memset(fit->scratch, 0, pixels * sizeof(float));
+    memcpy(fit->scratch + pixels, fit->sky + pixels, (fit->terms - 1) * pixels * sizeof(float));
+    VIC_TRY(respond(fit, fit->scratch, error));
+    memcpy(step->response, fit->scratch, pixels * sizeof(float));
+    return VIC_OK;
 }

@@ -18,8 +18,8 @@ vic_status vic_spectrum_fit_create(vic_measurement *measurement, const vic_probl
                                    vic_error *error);
 void vic_spectrum_fit_free(vic_spectrum_fit *fit);
 
-/* Accepts NULL. */
-bool vic_has_spectrum(const vic_spectrum_fit *fit);
+/* How many it has taken up, with the mean. Accepts NULL. */
+int vic_spectrum_terms(const vic_spectrum_fit *fit);
 
 /* As the problem's follow_spectrum. */
 vic_status vic_fit_spectrum(vic_spectrum_fit *fit, const vic_spectrum_step *step, vic_error *error);

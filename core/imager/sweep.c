@@ -6,7 +6,6 @@ static void release_part(vic_held_part *held) {
     for (size_t i = 0; held->work && i < held->facets->count; i++) {
         free(held->work[i].own_weights);
         free(held->work[i].values);
-        vic_convolver_free(held->work[i].convolver);
     }
     free(vic_steal(&held->work));
     vic_facets_free(vic_steal(&held->facets));

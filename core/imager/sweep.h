@@ -2,7 +2,6 @@
 #ifndef VIC_IMAGER_SWEEP_H
 #define VIC_IMAGER_SWEEP_H
 
-#include "convolve/convolver.h"
 #include "imager/facet.h"
 #include "imager/measurement.h"
 
@@ -11,8 +10,7 @@ typedef struct {
     vic_facet *facet;
     const float *weights[VIC_WEIGHT_KINDS];
     float *own_weights;
-    vic_complex *values;      /* predicted, and then perhaps turned into residuals */
-    vic_convolver *convolver; /* by its PSF; made on first use */
+    vic_complex *values; /* predicted, and then perhaps turned into residuals */
 } vic_held_facet;
 
 typedef struct {
@@ -49,6 +47,8 @@ void vic_release_parts(vic_measurement *measurement);
 
 /* Fills the sensitivities. */
 vic_status vic_survey_weights(vic_measurement *measurement, double pblimit, vic_error *error);
+
+void vic_apply_gain(const float *gain, size_t pixels, int planes, float *images);
 
 /* Multiplies a mosaic's PSFs by the overlap of its pointings. */
 vic_status vic_taper_psfs(vic_measurement *measurement, vic_weight_kind kind, int count,

@@ -13,11 +13,17 @@
 
 /* One call of a problem's follow_spectrum. */
 typedef struct {
-    const float *model; /* Jy/pixel: the sky's mean over the band */
-    double noise;       /* Jy/beam */
-    bool is_settled;    /* the model has changed little since the last call */
-    bool distrusts_psf; /* go back to the visibilities first */
-    float *response;    /* gets the dirty image of the rest of the spectrum, if that is fitted */
+    const float *model;   /* Jy/pixel: the sky's mean over the band */
+    const float *freedom; /* how far each pixel may yet move, over the noise; NULL if not known */
+    double noise;         /* Jy/beam */
+    int iterations;       /* of the solve; 0 for the usual */
+    bool is_settled;      /* the model has changed little since the last call */
+    bool keeps_terms;     /* spares the pass over the visibilities that looks for another */
+    bool distrusts_psf;   /* the solve goes back to the visibilities in every iteration */
+    /* Gets the dirty image of the rest of the spectrum, if there is more than one term. It may be
+       `freedom`. */
+    float *response;
+    int *terms; /* gets how many there are; may be NULL */
 } vic_spectrum_step;
 
 /* All arrays are the caller's. */

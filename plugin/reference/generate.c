@@ -21,6 +21,7 @@ static const char *const about_values[] = {
 
 static const char *const variables[][2] = {
     {"OMP_NUM_THREADS", "The default of --threads."},
+    {"VICLEAN_MPI", "no keeps viclean image from joining the other processes of mpirun or srun."},
     {"VICLEAN_SIMD", "base or avx2: use narrower vectors than the processor has."},
     {NULL, NULL},
 };
