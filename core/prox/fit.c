@@ -38,6 +38,10 @@ static void upload_from_jy(const vic_fit *fit, vic_view to, const float *image) 
     vic_descent_combine(d, to, (float)(1 / d->unit), to, 0, to);
 }
 
+static bool descends_exactly(const vic_fit *fit) {
+    return fit->descent.solver.exact && !fit->exact.is_quick;
+}
+
 /* The rms of a - b where there are data. */
 static double distance(const vic_fit *fit, vic_view a, vic_view b) {
     const vic_descent *d = &fit->descent;
@@ -97,7 +101,9 @@ vic_status vic_fit_init(vic_fit *fit, vic_device *device, const vic_problem *pro
     *fit = (vic_fit){
         .problem = problem,
         .outcome = outcome,
-        .exact = {.problem = problem, .image = VIC_NEW(float, pixels)},
+        .exact = {.problem = problem,
+                  .is_quick = problem->quick_response,
+                  .image = VIC_NEW(float, pixels)},
                   .residual = vic_make_view(device, 1, pixels),
                   .anchor = vic_make_view(device, 1, pixels),
                   .drift_gain = fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN),
@@ -107,6 +113,8 @@ vic_status vic_fit_init(vic_fit *fit, vic_device *device, const vic_problem *pro
         (problem->follow_spectrum && !fit->spectral))
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(vic_descent_init(&fit->descent, device, problem, prior, unit, error));
+    if (fit->exact.is_quick)
+        fit->descent.solver.exact = &fit->exact;
     anchor(fit);
     if (prior.kind == VIC_PRIOR_ENTROPY) {
         double peak = fmax(vic_peak(fetch(fit, fit->descent.dirty), pixels), 1);
@@ -158,7 +166,7 @@ static vic_status follow_spectrum(vic_fit *fit, double noise, bool is_settled, v
     vic_spectrum_step step = {.model = p->model,
                               .noise = noise * d->unit,
                               .is_settled = is_settled,
-                              .distrusts_psf = d->solver.exact,
+                              .distrusts_psf = descends_exactly(fit),
                               .response = change};
     bool is_fitted = false;
     VIC_TRY(p->follow_spectrum(p->context, &step, &is_fitted, error));
@@ -176,7 +184,7 @@ static vic_status follow_spectrum(vic_fit *fit, double noise, bool is_settled, v
 /* The PSF's gaps in the uv plane are not where an off-centre source has them, and the descent
    magnifies whatever falls into them. If that shows, it goes on without the PSF. */
 static vic_status check_drift(vic_fit *fit, double noise, vic_error *error) {
-    if (!fit->problem->exact_residual || fit->descent.solver.exact)
+    if (!fit->problem->exact_residual || descends_exactly(fit))
         return VIC_OK;
     double expected = fit->drift_gain * distance(fit, fit->residual, fit->anchor);
     if (expected < TOLERATED_DRIFT * noise && fit->outcome->cycles > 1)
@@ -188,6 +196,7 @@ static vic_status check_drift(vic_fit *fit, double noise, vic_error *error) {
              "the PSF varies too much over this field, so every iteration goes back to the "
              "visibilities; --deconvolver multiscale is quicker");
     fit->descent.solver.exact = &fit->exact;
+    fit->exact.is_quick = false;
     return roll_back(fit, error);
 }
 
