@@ -69,7 +69,7 @@ static void average_interval(const task *t, size_t span, size_t band) {
     vic_row row = {.time = (timeline->time[first[0]] + timeline->time[first[1] - 1]) / 2,
                    .band = band};
     VIC_EACH_ROW(r, timeline, t->spans, span, band)
-        add_row(t, &t->data->rows[*r]);
+    add_row(t, &t->data->rows[*r]);
     for (int a = 0; a < timeline->station_count; a++)
         for (int b = a + 1; b < timeline->station_count; b++) {
             row.antenna1 = timeline->antenna[a];
@@ -78,7 +78,7 @@ static void average_interval(const task *t, size_t span, size_t band) {
                 add_point(t->out->points, row, sum_of(t, &row));
         }
     VIC_EACH_ROW(r, timeline, t->spans, span, band)
-        t->out->point_of_row[*r] = sum_of(t, &t->data->rows[*r])->point;
+    t->out->point_of_row[*r] = sum_of(t, &t->data->rows[*r])->point;
 }
 
 static void join_channels(vic_visibilities *points) {

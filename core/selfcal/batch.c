@@ -11,8 +11,9 @@ vic_batch *vic_batch_create(int station_count) {
     VIC_AUTO_PTR(vic_batch) batch = VIC_NEW(vic_batch, 1);
     if (!batch)
         return NULL;
-    *batch = (vic_batch){station_count, VIC_NEW_ZEROED(vic_batch_pair, pair_count(station_count)),
-                         VIC_NEW_ZEROED(vic_batch_station, station_count)};
+    *batch =
+        (vic_batch){station_count, VIC_NEW_ZEROED(vic_batch_pair, pair_count(station_count)),
+                                                  VIC_NEW_ZEROED(vic_batch_station, station_count)};
     if (!batch->pairs || !batch->stations)
         return NULL;
     for (int s = 0; s < station_count; s++)

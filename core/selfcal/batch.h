@@ -30,7 +30,7 @@ typedef struct {
 } vic_batch_pair;
 
 typedef struct {
-    vic_lanes re, im; /* the gain */
+    vic_lanes re, im;                                          /* the gain */
     vic_lanes slope[2], diagonal[2], step, direction, product; /* work space */
 } vic_batch_station;
 

@@ -3,8 +3,8 @@
 
    The prior on a log amplitude x is sinh(x)^2 / 2, and that on a phase 1 - cos: both are x^2 / 2
    when small, and neither needs an elementary function. */
-#include "base/simd_vector.h"
 #include "selfcal/batch.h"
+#include "base/simd_vector.h"
 
 #define EACH_LANE _Pragma("omp simd") for (int l = 0; l < VIC_BATCH; l++)
 #define AT(lanes) ((lanes).lane[l])

@@ -50,8 +50,9 @@ static void close_quadrangle(network *n, const baseline *last) {
             if (!has_amplitude(across) || !has_amplitude(back))
                 continue;
             double ratio = last->amplitude + across->amplitude - out->amplitude - back->amplitude;
-            n->fit.amplitude += ratio * ratio /
-                                (last->variance + across->variance + out->variance + back->variance);
+            n->fit.amplitude +=
+                ratio * ratio /
+                (last->variance + across->variance + out->variance + back->variance);
             n->fit.amplitude_count++;
             return;
         }
@@ -104,8 +105,8 @@ vic_status vic_fit_closures(const vic_averages *averages, const vic_complex *mod
         size_t count = 0;
         for (size_t k = timeline->first[cell]; k < timeline->first[cell + 1]; k++) {
             lines[count] = compare(averages, k, model[k], variance_scale);
-            count += vic_point_length(averages->points, k) > shortest &&
-                     isfinite(lines[count].variance);
+            count +=
+                vic_point_length(averages->points, k) > shortest && isfinite(lines[count].variance);
         }
         close_loops(&n, lines, count);
     }

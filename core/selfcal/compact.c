@@ -5,22 +5,33 @@
 #include "base/statistics.h"
 #include "measure/gridder/phasor.h"
 #include "selfcal/solve.h"
-#include "selfcal/tune.h"
 
-/* What the search expects of every station, and the least that the fit may then learn of one. */
-#define AMPLITUDE_SPREAD TUNE(GA, 0.15)
+/* What the search expects of every station's gain, and the least that is then allowed to one whose
+   gains seem steadier: the image takes up part of their scatter. */
+#define AMPLITUDE_SPREAD 0.15
 #define PHASE_SPREAD (20 * VIC_DEGREE)
-#define LEAST_AMPLITUDE_SPREAD TUNE(GMIN, 0.1)
+#define LEAST_AMPLITUDE_SPREAD 0.1
 #define LEAST_PHASE_SPREAD (2 * VIC_DEGREE)
 
-#define SYSTEMATIC TUNE(SYS, 0.01)
+/* The terms of sky_fit.h, for the search and then for the polish. The polish raises its systematic
+   noise while chi-squared is above GOOD_FIT. */
+#define SEARCH_SYSTEMATIC 0.02
+#define SEARCH_FLOOR 0.01
+#define SEARCH_TOLERANCE 0.3
+#define POLISH_SYSTEMATIC 0.01
+#define POLISH_FLOOR 0.002
+#define POLISH_TOLERANCE 0.05
 #define MOST_SYSTEMATIC 0.2
-#define LEAST_FLOOR 0.002
+#define GOOD_FIT 1.2
+
+/* Pixels above this share of the peak count alike in a source's outline. */
+#define OUTLINE_LEVEL 0.25
 
 enum {
     SEARCH_POINTS = 800,
     POLISH_POINTS = 4000,
     POLISH_ROUNDS = 4,
+    MOST_STEPS = 200,
     PREDICTED_AT_ONCE = 2048,
 };
 
@@ -70,18 +81,18 @@ static vic_status search(task *t, const vic_progress *progress, vic_error *error
         return VIC_OUT_OF_MEMORY(error);
     for (int s = 0; s < t->data->station_count; s++)
         t->priors[s] = prior_of(t, AMPLITUDE_SPREAD, PHASE_SPREAD);
-    t->terms = (vic_fit_terms){.systematic = TUNE(SYS0, 0.02),
-                               .floor = TUNE(FLOORS, 0.01),
+    t->terms = (vic_fit_terms){.systematic = SEARCH_SYSTEMATIC,
+                               .floor = SEARCH_FLOOR,
                                .strength = 1,
- .fits_amplitudes = t->settings->fits_amplitudes,
+                               .fits_amplitudes = t->settings->fits_amplitudes,
                                .priors = t->priors,
-                               .most_steps = TUNE(LAST, 200),
-                               .tolerance = TUNE(TOL, 0.3)};
+                               .most_steps = MOST_STEPS,
+                               .tolerance = SEARCH_TOLERANCE};
     return vic_search_skies(t->data, &t->terms, t->settings->seed, progress, t->out->sky,
                             t->out->rival, &t->out->consensus, error);
 }
 
-/* The values less the phases that the gains take up. Amplitudes have priors, and count as kept. */
+/* The values less those that the gains take up. Amplitudes have priors, and count half. */
 static double freedom(const vic_fit_data *data) {
     double stations = (1 + sqrt(1 + 8.0 * data->count / data->interval_count)) / 2;
     return fmax(2.0 * data->count - 1.5 * (stations - 1) * data->interval_count, 1);
@@ -93,25 +104,22 @@ static vic_status polish(task *t, vic_error *error) {
     VIC_AUTO_PTR(vic_sky_fit) fit = vic_sky_fit_create(t->data);
     if (!fit)
         return VIC_OUT_OF_MEMORY(error);
-    t->terms.systematic = SYSTEMATIC;
-    t->terms.floor = LEAST_FLOOR;
-    t->terms.tolerance = 0.05;
-    if (t->out->field.is_wide) { t->terms.strength = TUNE(WS, 1); t->terms.most_steps = TUNE(WSTEPS, 200); t->terms.systematic = TUNE(WSYS, 0.01);}
+    t->terms.systematic = POLISH_SYSTEMATIC;
+    t->terms.floor = POLISH_FLOOR;
+    t->terms.tolerance = POLISH_TOLERANCE;
     for (int round = 1;; round++) {
         double misfit = vic_fit_sky(fit, &t->terms, t->out->sky).chi_squared;
         t->out->chi_squared = misfit / freedom(t->data);
         t->out->variance_scale = misfit / (2.0 * t->data->count);
-        if (getenv("VERBOSE")) fprintf(stderr, "\npolish chi %.2f ext %.2f:", t->out->chi_squared, vic_extended_flux(t->data, t->out->sky) * t->out->field.flux);
         if (round == POLISH_ROUNDS)
             break;
         for (int s = 0; s < t->data->station_count; s++) {
             double amplitude, phase;
             vic_fit_gain_scatter(fit, s, &amplitude, &phase);
-            if (getenv("VERBOSE")) fprintf(stderr, " %.2f+-%.2f", vic_mean_gain(t->data, t->out->sky, s), sqrt(amplitude));
             t->priors[s] = prior_of(t, hypot(sqrt(amplitude), LEAST_AMPLITUDE_SPREAD),
                                     hypot(sqrt(phase), LEAST_PHASE_SPREAD));
         }
-        if (t->out->chi_squared > 1.2)
+        if (t->out->chi_squared > GOOD_FIT)
             t->terms.systematic = fmin(t->terms.systematic * t->out->chi_squared, MOST_SYSTEMATIC);
     }
     t->out->systematic = t->terms.systematic;
@@ -132,7 +140,7 @@ static vic_offset centre_of(const task *t, const float *sky, float *image) {
         return (vic_offset){0, 0};
     if (t->out->field.is_wide)
         return (vic_offset){(int)peak % side - side / 2.0, floor((double)peak / side) - side / 2.0};
-    return vic_sketch_centre(side, image, 0.25);
+    return vic_sketch_centre(side, image, OUTLINE_LEVEL);
 }
 
 /* In Jy, of the recentred image, for up to PREDICTED_AT_ONCE points. */
@@ -144,15 +152,15 @@ static vic_status predict_some(const task *t, const float *image, size_t first, 
     for (size_t k = 0; k < count; k++)
         for (int axis = 0; axis < 2; axis++)
             uv[k][axis] = vic_point_uv(points, first + k, axis) * out->field.cell;
-    VIC_AUTO_PTR(vic_fourier_sum) sum =
-        vic_fourier_sum_create(out->field.side, count, (const double(*)[2])uv);
+    VIC_AUTO_PTR(vic_fourier_sum)
+    sum = vic_fourier_sum_create(out->field.side, count, (const double(*)[2])uv);
     VIC_AUTO float *work = sum ? VIC_NEW(float, vic_fourier_sum_work(sum)) : NULL;
     if (!work)
         return VIC_OUT_OF_MEMORY(error);
     VIC_SIMD_PICK(vic_fourier_summer)->forward(sum, image, model, work);
     for (size_t k = 0; k < count; k++) {
-        vic_complex shift = vic_phasor(uv[k][0] * out->centre.x - uv[k][1] * out->centre.y);
-        model[k] = vic_scaled(vic_times(model[k], shift), out->field.flux);
+        double turns = uv[k][0] * out->centre.x - uv[k][1] * out->centre.y;
+        model[k] = vic_scaled(vic_turned(model[k], turns), out->field.flux);
         if (vic_point_length(points, first + k) < out->field.within_site)
             model[k].re += out->extended_flux;
     }
@@ -192,8 +200,9 @@ static vic_status solve_all_gains(task *t, vic_error *error) {
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(recentre_and_predict(t, model, error));
     for (size_t k = 0; k < points->row_count; k++) {
-        float mean = vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna1]) *
-                     vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna2]);
+        float mean =
+            vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna1]) *
+            vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna2]);
         float weight = mean / variance_of(t, k);
         matches[k] = (vic_match){vic_scaled(vic_correlate(points->value[k], model[k]), weight),
                                  weight * mean * vic_power(model[k])};
@@ -223,8 +232,8 @@ static vic_status calibrate_points(task *t, vic_error *error) {
 vic_status vic_calibrate_compact(const vic_scans *scans, const vic_search_field *field,
                                  const vic_compact_settings *settings, const vic_progress *progress,
                                  vic_compact_solution **solution, vic_error *error) {
-    __attribute__((cleanup(end_task))) task t = {scans, settings,
-                                                 .out = VIC_NEW_ZEROED(vic_compact_solution, 1)};
+    __attribute__((cleanup(end_task)))
+    task t = {scans, settings, .out = VIC_NEW_ZEROED(vic_compact_solution, 1)};
     if (!t.out)
         return VIC_OUT_OF_MEMORY(error);
     t.out->field = *field;

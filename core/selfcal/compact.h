@@ -18,10 +18,10 @@ typedef struct {
     float *sky, *rival; /* as in sky_fit.h */
     vic_offset centre, rival_centre;
     vic_consensus consensus;
-    double extended_flux; /* Jy, which only baselines within a site see */
-    double systematic;    /* the share of each amplitude that was added to its noise */
+    double extended_flux;  /* Jy, which only baselines within a site see */
+    double systematic;     /* the share of each amplitude that was added to its noise */
     double variance_scale; /* of what the fit leaves of the points below */
-    double chi_squared;   /* with that, for each degree of freedom that the gains leave */
+    double chi_squared;    /* with that, for each degree of freedom that the gains leave */
 
     vic_complex *gains; /* on the averages' timeline */
     /* The averages to image: calibrated, less the extended flux, and with weights of 1 / variance

@@ -2,17 +2,16 @@
 
 #include "selfcal/complexity.h"
 #include "selfcal/pulse.h"
-#include "selfcal/tune.h"
 
-#define PIXELS_A_FRINGE TUNE(PPF, 8.0)
+#define PIXELS_A_FRINGE 8.0
 /* The share of the flux that may lie outside the source's bounds. */
 #define STRAY_FLUX 0.005
-#define MARGIN TUNE(MARGIN, 1.25)
+#define MARGIN 1.25
 
 /* The pulse: its share of the width of the fit's details, its most in fringes of the longest
    baseline, and its least in pixels. */
-#define PULSE_SHARE TUNE(PS, 0.5)
-#define WIDEST_PULSE TUNE(PULSE, 0.45)
+#define PULSE_SHARE 0.5
+#define WIDEST_PULSE 0.45
 #define FINEST_PULSE 1.5
 /* A chi-squared that calls for a try with no pulse, and by what factor that must do better. */
 #define POOR_FIT 1.5
@@ -88,21 +87,19 @@ vic_status vic_image_compact(const vic_compact_solution *solution,
                              const vic_imager_settings *settings, const vic_progress *progress,
                              vic_attempt *attempt, double *pulse, vic_error *error) {
     vic_imager_settings own = *settings;
-    double scale = fmax(solution->variance_scale, LEAST_VARIANCE_SCALE);
+    double scale = settings->noise > 0 ? 1 : fmax(solution->variance_scale, LEAST_VARIANCE_SCALE);
     own.noise = sqrt(scale / solution->points->weight_sum);
     own.term_count = VIC_MAX(own.term_count, 1);
     double finest = FINEST_PULSE * fmax(own.geometry.cell_x, own.geometry.cell_y);
     *pulse = pulse_width(solution, settings);
     *pulse *= *pulse >= finest;
     VIC_TRY(vic_attempt_pulsed(solution->points, *pulse, &own, progress, attempt, error));
-    if (getenv("DUMP")) fprintf(stderr, "pulse %.1f chi %.2f ", *pulse / VIC_ARCSEC * 1e6, attempt->images->chi_squared);
     if (*pulse == 0 || attempt->images->chi_squared < POOR_FIT)
         return VIC_OK;
 
     /* The fit's prior may have smoothed over something sharp. */
     VIC_AUTO_ATTEMPT sharp = {0};
     VIC_TRY(vic_attempt_images(solution->points, &own, progress, &sharp, error));
-    if (getenv("DUMP")) fprintf(stderr, "sharp %.2f ", sharp.images->chi_squared);
     if (sharp.images->chi_squared * CLEAR_GAIN < attempt->images->chi_squared) {
         vic_replace_attempt(attempt, &sharp);
         *pulse = 0;

@@ -3,12 +3,11 @@
 #include <math.h>
 
 #include "selfcal/fourier_sum.h"
-#include "selfcal/tune.h"
 
 /* Of an e-fold, in units of half of chi-squared. */
-#define ROUGHNESS_PRICE TUNE(AR, 50.0)
-#define SPREAD_PRICE TUNE(AS, 140.0)
-#define FLUX_PRICE TUNE(AF, 10.0)
+#define ROUGHNESS_PRICE 50.0
+#define SPREAD_PRICE 140.0
+#define FLUX_PRICE 10.0
 
 /* Square pixels: it keeps the second moment of a point above 0. */
 #define PIXEL_MOMENT 0.5f
@@ -24,7 +23,8 @@ static moments measure(int side, const float *root) {
     moments m = {0};
     for (int y = 0; y < side; y++) {
         const float *row = root + y * side, *below = y ? row - side : empty_row;
-        float flux = 0, first = 0, second = 0, rough = row[0] * row[0] + row[side - 1] * row[side - 1];
+        float flux = 0, first = 0, second = 0,
+              rough = row[0] * row[0] + row[side - 1] * row[side - 1];
 #pragma omp simd reduction(+ : flux, first, second, rough)
         for (int x = 0; x < side; x++) {
             float pixel = row[x] * row[x], at = x - side / 2.0f, rise = row[x] - below[x];

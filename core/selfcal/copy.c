@@ -2,10 +2,7 @@
 
 #include <string.h>
 
-static void *copy_of(const void *items, size_t count, size_t size) {
-    void *copy = vic_alloc(count, size);
-    return copy && items ? memcpy(copy, items, count * size) : copy;
-}
+#include "visibility/growth.h"
 
 static bool copy_bands(const vic_visibilities *data, vic_visibilities *copy) {
     copy->bands = VIC_NEW_ZEROED(vic_channels, data->band_count);
@@ -15,10 +12,10 @@ static bool copy_bands(const vic_visibilities *data, vic_visibilities *copy) {
     copy->band_count = data->band_count;
     for (size_t b = 0; b < data->band_count; b++) {
         size_t count = copy->bands[b].count = data->bands[b].count;
-        copy->bands[b].per_metre = copy_of(data->bands[b].per_metre, count, sizeof(double));
+        copy->bands[b].per_metre = vic_duplicate(data->bands[b].per_metre, count, sizeof(double));
         if (data->origins) {
             copy->origins[b] = data->origins[b];
-            copy->origins[b].width = copy_of(data->origins[b].width, count, sizeof(double));
+            copy->origins[b].width = vic_duplicate(data->origins[b].width, count, sizeof(double));
         }
         if (!copy->bands[b].per_metre || (data->origins && !copy->origins[b].width))
             return false;
@@ -35,12 +32,12 @@ vic_visibilities *vic_visibilities_like(const vic_visibilities *data, size_t row
         .row_count = rows,
         .sample_count = samples,
         .rows = VIC_NEW(vic_row, rows),
-        .value = VIC_NEW(vic_complex, samples),
-        .weight = VIC_NEW(float, samples),
-        .hand_variance_scale = data->hand_variance_scale,
-        .station_count = data->station_count,
-        .stations = copy_of(data->stations, data->station_count, sizeof(vic_station)),
-    };
+            .value = VIC_NEW(vic_complex, samples),
+                .weight = VIC_NEW(float, samples), .hand_variance_scale = data->hand_variance_scale,
+                                  .station_count = data->station_count,
+                                  .stations = vic_duplicate(data->stations, data->station_count,
+                                                            sizeof(vic_station)),
+                };
     bool is_whole = copy->rows && copy->value && copy->weight && copy->stations;
     return is_whole && copy_bands(data, copy) ? vic_steal(&copy) : NULL;
 }

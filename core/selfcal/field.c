@@ -4,7 +4,6 @@
 
 #include "selfcal/arithmetic.h"
 #include "selfcal/fourier_sum.h"
-#include "selfcal/tune.h"
 
 /* Baselines within a site are this short beside the longest, and this far below all others. */
 #define SITE_SHARE 0.01
@@ -15,10 +14,6 @@
 #define WIDE_FIELD 16.0
 #define FINE_CELL 0.2
 #define COARSE_CELL 0.33
-
-enum {
-    WIDEST_SIDE = 160
-};
 
 typedef struct {
     double length, amplitude;
@@ -58,10 +53,10 @@ static void fit_gaussian(const sample *samples, size_t count, vic_search_field *
 }
 
 static void lay_out(const sample *samples, size_t count, vic_search_field *field) {
-    double fringes = fmax(1.25 * field->longest / samples[(size_t)(count * TUNE(Q, 0.05))].length, NARROWEST_FIELD);
+    double fringes = fmax(1.25 * field->longest / samples[count / 20].length, NARROWEST_FIELD);
     field->is_wide = fringes > WIDE_FIELD;
     field->cell = (field->is_wide ? COARSE_CELL : FINE_CELL) / field->longest;
-    double side = fmin(fringes / (field->cell * field->longest), WIDEST_SIDE);
+    double side = fmin(fringes / (field->cell * field->longest), VIC_SUM_MOST_SIDE);
     field->side = VIC_SUM_SIDE_STEP * (int)ceil(side / VIC_SUM_SIDE_STEP);
     size_t few = VIC_CEIL_DIV(count, 5);
     while (few < count && samples[few].length < 2 * samples[0].length)

@@ -17,8 +17,8 @@ vic_fourier_sum *vic_fourier_sum_create(int side, size_t count, const double (*u
     if (!sum)
         return NULL;
     size_t padded = VIC_ROUND_UP(count, VIC_SUM_BLOCK), table = padded * (side / 2);
-    *sum = (vic_fourier_sum){side, count, padded, VIC_NEW_ZEROED(float, 4 * table),
-                             VIC_NEW(vic_complex, count)};
+    *sum = (vic_fourier_sum){side, count, padded,
+                             VIC_NEW_ZEROED(float, 4 * table), VIC_NEW(vic_complex, count)};
     if (!sum->fringes || !sum->shift)
         return NULL;
     for (size_t k = 0; k < count; k++) {

@@ -9,7 +9,7 @@
 
 enum {
     VIC_SUM_SIDE_STEP = 16,
-    VIC_SUM_MOST_SIDE = 192,
+    VIC_SUM_MOST_SIDE = 128,
     VIC_SUM_BLOCK = 16, /* of visibilities */
 };
 

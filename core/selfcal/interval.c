@@ -6,8 +6,6 @@
    there as it puts into the gains, so its errors are not mistaken for the stations'. */
 #include "selfcal/interval.h"
 
-#include "selfcal/tune.h"
-
 /* The signal that counts: in standard deviations of the noise's power, and as a share of it. */
 #define SIGNIFICANCE 5.0
 #define LEAST_SIGNAL 0.25
@@ -25,10 +23,11 @@ typedef struct {
 static verdict judge(vic_gain_variance v, double thermal) {
     double variance = fmax(v.closures > 0 ? v.unexplained / v.closures : 0, thermal);
     double noise = variance * v.gain_count, signal = v.explained - noise;
-    if (getenv("VERBOSE")) fprintf(stderr, "  signal/noise %.3g var %.3g benefit %.4g rms %.3g", signal / noise, variance / thermal, signal * signal / v.explained / thermal, sqrt(signal / v.information));
-    if (!(signal > LEAST_SIGNAL * noise && signal > SIGNIFICANCE * variance * sqrt(2 * v.gain_count)))
+    if (!(signal > LEAST_SIGNAL * noise &&
+          signal > SIGNIFICANCE * variance * sqrt(2 * v.gain_count)))
         return (verdict){0, v.information * v.gain_count, 0};
-    return (verdict){signal * signal / v.explained, variance * v.information / signal, v.gain_count * signal / v.explained};
+    return (verdict){signal * signal / v.explained, variance * v.information / signal,
+                     v.gain_count * signal / v.explained};
 }
 
 vic_status vic_solve_chosen_gains(const vic_visibilities *data, const vic_timeline *timeline,
@@ -69,15 +68,17 @@ vic_status vic_choose_gains(const vic_visibilities *data, const vic_timeline *ti
                 wanted.length ? longest : fmin(timeline->step * pow(LADDER_STEP, rung), longest);
             vic_gain_evidence evidence;
             VIC_TRY(vic_solve_chosen_gains(data, timeline, matches, tried, NULL, &evidence, error));
-            if (getenv("VERBOSE")) fprintf(stderr, "\n %.0f s joined %d", tried.length, joined);
             verdict phase = judge(evidence.phase, variance_scale), amplitude = {0};
             if (wanted.fits_amplitudes)
                 amplitude = judge(evidence.amplitude, variance_scale);
             double benefit = phase.benefit + amplitude.benefit;
             if (benefit > best) {
                 best = benefit;
-                *choice = (vic_gain_choice){tried.length, joined, amplitude.benefit > 0,
-                                            {phase.precision, amplitude.precision}, phase.freedom + amplitude.freedom};
+                *choice = (vic_gain_choice){tried.length,
+                                            joined,
+                                            amplitude.benefit > 0,
+                                            {phase.precision, amplitude.precision},
+                                            phase.freedom + amplitude.freedom};
             }
         }
     return VIC_OK;

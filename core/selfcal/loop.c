@@ -4,16 +4,15 @@
 #include <string.h>
 
 #include "base/statistics.h"
-#include "selfcal/tune.h"
 
 /* A round that leaves these shares of the misfit and of the residual image is the last. */
 #define SETTLED_MISFIT 0.97
 #define SETTLED_RESIDUAL 0.85
-#define MOMENTUM TUNE(MOM, 0.6f)
+#define MOMENTUM 0.6f
 /* A hole deeper than this many sigma is an artefact, and the model is trusted from this share of
    its depth up. */
 #define NOISE_HOLE 6.0
-#define TRUSTED_SHARE TUNE(CLIP, 0.6f)
+#define TRUSTED_SHARE 0.6f
 
 enum {
     MOST_ROUNDS = 8
@@ -47,7 +46,8 @@ static float trusted_level(const vic_images *images) {
         hole = fmaxf(hole, -images->image[i]);
         peak = fmaxf(peak, images->image[i]);
     }
-    return hole < NOISE_HOLE * images->thermal_noise ? -INFINITY : fminf(TRUSTED_SHARE * hole, peak / 2);
+    return hole < NOISE_HOLE * images->thermal_noise ? -INFINITY
+                                                     : fminf(TRUSTED_SHARE * hole, peak / 2);
 }
 
 /* What the model and the gains can both explain passes slowly from one to the other, so the model
@@ -82,9 +82,11 @@ static void keep_flux_scale(const vic_loop *loop, const vic_match *matches, vic_
         gains[i] = vic_scaled(gains[i], scale);
 }
 
-static vic_status solve_round(const vic_loop *loop, const vic_images *images, const vic_images *earlier, vic_complex *gains,
+static vic_status solve_round(const vic_loop *loop, const vic_images *images,
+                              const vic_images *earlier, vic_complex *gains,
                               vic_gain_choice *choice, vic_error *error) {
-    VIC_AUTO float *model = VIC_NEW(float, vic_pixel_count(images->geometry) * images->model_term_count);
+    VIC_AUTO float *model =
+        VIC_NEW(float, vic_pixel_count(images->geometry) * images->model_term_count);
     VIC_AUTO vic_match *matches = VIC_NEW(vic_match, loop->data->row_count);
     if (!model || !matches)
         return VIC_OUT_OF_MEMORY(error);
@@ -94,7 +96,8 @@ static vic_status solve_round(const vic_loop *loop, const vic_images *images, co
                              loop->wanted, choice, error));
     if (choice->length == 0)
         return VIC_OK;
-    VIC_TRY(vic_solve_chosen_gains(loop->data, loop->timeline, matches, *choice, gains, NULL, error));
+    VIC_TRY(
+        vic_solve_chosen_gains(loop->data, loop->timeline, matches, *choice, gains, NULL, error));
     if (choice->fits_amplitudes)
         keep_flux_scale(loop, matches, gains);
     return VIC_OK;
@@ -117,8 +120,10 @@ vic_status vic_run_loop(const vic_loop *loop, vic_attempt *attempt, vic_complex 
     double best = misfit(loop, attempt->images, 0);
     for (*rounds = 0; *rounds < MOST_ROUNDS;) {
         vic_gain_choice tried;
-        VIC_TRY(vic_advance(loop->progress, "self-calibrating", (double)*rounds / MOST_ROUNDS, error));
-        VIC_TRY(solve_round(loop, attempt->images, *rounds > 1 ? earlier : NULL, tried_gains, &tried, error));
+        VIC_TRY(
+            vic_advance(loop->progress, "self-calibrating", (double)*rounds / MOST_ROUNDS, error));
+        VIC_TRY(solve_round(loop, attempt->images, *rounds > 1 ? earlier : NULL, tried_gains,
+                            &tried, error));
         if (tried.length == 0)
             break;
         vic_images_free(vic_steal(&earlier));
@@ -126,7 +131,6 @@ vic_status vic_run_loop(const vic_loop *loop, vic_attempt *attempt, vic_complex 
         VIC_AUTO_ATTEMPT next = {0};
         VIC_TRY(vic_attempt_images(calibrated, loop->imager, loop->progress, &next, error));
         double ratio = misfit(loop, next.images, tried.freedom) / best;
-        if (getenv("VERBOSE")) fprintf(stderr, "\nROUND %d: %.0f s, ratio %.3g chi %.3g rms %.3g flux %.4g\n", *rounds, tried.length, ratio, next.images->chi_squared, next.images->residual_rms, next.images->flux);
         if (!(ratio < 1))
             break;
         best *= ratio;
@@ -135,7 +139,8 @@ vic_status vic_run_loop(const vic_loop *loop, vic_attempt *attempt, vic_complex 
         memcpy(gains, tried_gains, vic_gain_count(loop->timeline) * sizeof *gains);
         *choice = tried;
         ++*rounds;
-        if (ratio > SETTLED_MISFIT && attempt->images->residual_rms > SETTLED_RESIDUAL * earlier->residual_rms)
+        if (ratio > SETTLED_MISFIT &&
+            attempt->images->residual_rms > SETTLED_RESIDUAL * earlier->residual_rms)
             break;
     }
     return VIC_OK;

@@ -63,8 +63,8 @@ static spread *measure_spreads(const vic_visibilities *data, const vic_timeline 
         vic_complex value = vic_scaled(sum.cross, 1 / sum.power);
         spread *s = &spreads[averages->point_of_row[r]];
         s->power += (double)sum.power * vic_power(value);
-        s->scatter +=
-            (double)sum.power * vic_power(vic_minus(value, average_of(averages, &data->rows[r], r)));
+        s->scatter += (double)sum.power *
+                      vic_power(vic_minus(value, average_of(averages, &data->rows[r], r)));
         s->rows++;
     }
     return spreads;
@@ -83,7 +83,8 @@ static double coherence_loss(const spread *spreads, size_t count, double varianc
     return strong ? loss / strong : 0;
 }
 
-/* Each row is turned towards its own average. The first round has none, and takes a point source. */
+/* Each row is turned towards its own average. The first round has none, and takes a point source.
+ */
 static void match_averages(const vic_visibilities *data, const vic_timeline *timeline,
                            const vic_averages *averages, const spread *first_round,
                            vic_match *matches) {
@@ -132,7 +133,7 @@ static vic_status typical_scale(const spread *spreads, size_t count, double boun
         if (s->rows >= FEWEST_ROWS && s->scatter > 0)
             ratios[known++] = s->scatter / (2 * (s->rows - 1)) / bound;
     *scale = bound * (known ? fmin(vic_quantile(ratios, known, 0.5), 1) : 1);
-    if (*scale < BELIEVED_FACTOR && *scale > 1 / BELIEVED_FACTOR)
+    if (*scale<BELIEVED_FACTOR && * scale> 1 / BELIEVED_FACTOR)
         *scale = 1;
     return VIC_OK;
 }

@@ -5,19 +5,24 @@
 
 #include "base/statistics.h"
 #include "selfcal/sketch.h"
-#include "selfcal/tune.h"
 #include "simulate/dice.h"
 
 /* Pixels times points, summed over the starts. */
 #define WORK 1e8
 /* A fit whose cost is within this of the best is as good. */
-#define GOOD_MARGIN TUNE(GM, 10.0)
+#define GOOD_MARGIN 10.0
 /* Every third start has a prior this much weaker, and competes with its like alone. Those starts
-   show an image that the prior has chosen and the data have not. With few points the prior outweighs
-   the data even so, and is weakened further. */
+   show an image that the prior has chosen and the data have not. With few points the prior
+   outweighs the data even so, and is weakened further. */
 #define LENIENCE 0.4
 #define FEW_POINTS 150.0
 #define RUNG_RATIO 2.3
+
+/* A start's axes differ by up to the square of this. Its root is mottled by so many times smoothed
+   white noise, and lies on a haze from which far emission can grow. */
+#define MOST_STRETCH 1.6
+#define MOTTLING 2.0
+#define HAZE 0.003
 
 enum {
     FEWEST_STARTS = 6,
@@ -45,20 +50,21 @@ typedef struct {
 static void draw_start(const search *s, int index, float *sky) {
     const vic_search_field *field = &s->data->field;
     vic_dice dice = vic_dice_for(s->seed, 0, index);
-    double width = vic_log_uniform(&dice, TUNE(W0, 0.5) / field->longest, 2 * field->width);
+    double width = vic_log_uniform(&dice, 0.5 / field->longest, 2 * field->width);
     double sigma = (index ? width : field->width) / field->cell / VIC_FWHM_PER_SIGMA;
-    double stretch = index ? vic_log_uniform(&dice, 1, TUNE(STRETCH, 1.6)) : 1, angle = vic_uniform(&dice, 0, M_PI);
+    double stretch = index ? vic_log_uniform(&dice, 1, MOST_STRETCH) : 1;
+    double angle = vic_uniform(&dice, 0, M_PI);
     size_t pixels = vic_sky_pixels(s->data);
     memset(sky, 0, vic_sky_size(s->data) * sizeof *sky);
     for (size_t i = 0; index && i < pixels; i++)
         sky[i] = vic_normal_pair(&dice).re;
     vic_blur_sketch(field->side, sky, 8);
     for (size_t i = 0; i < pixels; i++) {
-        double x = (int)i % field->side - field->side / 2.0;
+        double x = (double)(i % field->side) - field->side / 2.0;
         double y = floor((double)i / field->side) - field->side / 2.0;
         double along = (x * cos(angle) + y * sin(angle)) / (sigma * stretch);
         double across = (y * cos(angle) - x * sin(angle)) * stretch / sigma;
-        sky[i] = exp(TUNE(MOTTLE, 2) * sky[i]) * (exp(-(along * along + across * across) / 4) + TUNE(HAZE, 0.003));
+        sky[i] = exp(MOTTLING * sky[i]) * (exp(-(along * along + across * across) / 4) + HAZE);
     }
     vic_multiply(sky, pixels, 1 / (vic_rms(sky, pixels) * field->side));
     sky[pixels] = field->within_site > 0 ? 0.3f : 0;
@@ -114,7 +120,6 @@ static const candidate *poll(const search *s, float *images, vic_consensus *cons
     *consensus = (vic_consensus){s->count, 1, 1, 1};
     view(s, best[0]->sky, images);
     for (const candidate *c = s->candidates; c < s->candidates + s->count; c++) {
-        if (getenv("VERBOSE")) fprintf(stderr, "%.0f ", c->cost);
         if (c == best[0] || !(c->cost < best[c->is_lenient]->cost + GOOD_MARGIN))
             continue;
         view(s, c->sky, other);
@@ -133,7 +138,7 @@ vic_status vic_search_skies(const vic_fit_data *data, const vic_fit_terms *terms
                             const vic_progress *progress, float *best, float *rival,
                             vic_consensus *consensus, vic_error *error) {
     size_t size = vic_sky_size(data);
-    int count = VIC_CLAMP(WORK / (vic_sky_pixels(data) * data->count), FEWEST_STARTS, TUNE(STARTS, MOST_STARTS));
+    int count = VIC_CLAMP(WORK / (vic_sky_pixels(data) * data->count), FEWEST_STARTS, MOST_STARTS);
     VIC_AUTO float *skies = VIC_NEW(float, (count + 2) * size);
     if (!skies)
         return VIC_OUT_OF_MEMORY(error);

@@ -5,10 +5,11 @@
 #include "measure/coverage.h"
 #include "selfcal/compact_image.h"
 #include "selfcal/loop.h"
-#include "selfcal/tune.h"
 
 /* Seconds: longer than the scans of millimetre VLBI, and too short to smear a compact source. */
 #define LONGEST_AVERAGE 600.0
+/* A chi-squared at which a compact source does not explain the data. */
+#define POOR_FIT 2.0
 
 enum {
     FEWEST_STATIONS = 3,
@@ -71,15 +72,27 @@ static double averaging_time(const job *j) {
     return j->settings->interval ? fmin(j->settings->interval, LONGEST_AVERAGE) : LONGEST_AVERAGE;
 }
 
-static vic_status average_scans(job *j, vic_error *error) {
+/* Averages the scans first. */
+static vic_status size_field(job *j, vic_search_field *field, vic_error *error) {
     double known_scale = pow(j->imager.noise, 2) * j->data->weight_sum;
-    return vic_average_scans(j->data, j->out->timeline, averaging_time(j), known_scale, &j->scans,
-                             error);
+    VIC_TRY(vic_average_scans(j->data, j->out->timeline, averaging_time(j), known_scale, &j->scans,
+                              error));
+    const vic_averages *averages = j->scans->averages;
+    VIC_TRY(vic_size_search_field(averages->points, j->scans->variance_scale, field, error));
+    vic_closure_fit loops;
+    VIC_TRY(vic_fit_closures(averages, averages->points->value, j->scans->variance_scale,
+                             field->within_site, &loops, error));
+    if (!loops.phase_count)
+        return VIC_FAIL(error, VIC_BAD_INPUT,
+                        "no three sites observe at once, so the data hold no closure phase to "
+                        "self-calibrate on");
+    return VIC_OK;
 }
 
-static vic_status fit_compact(job *j, const vic_search_field *field, vic_error *error) {
+static vic_status fit_compact(job *j, const vic_search_field *field, bool has_phases,
+                              vic_error *error) {
     vic_compact_settings settings = {.fits_amplitudes = j->settings->mode != VIC_SELFCAL_PHASE,
-                                     .has_phases = j->settings->mode != VIC_SELFCAL_VLBI,
+                                     .has_phases = has_phases,
                                      .seed = j->settings->seed};
     return vic_calibrate_compact(j->scans, field, &settings, j->progress, &j->compact, error);
 }
@@ -90,8 +103,9 @@ static void adopt_compact(job *j) {
     vic_multiply_gains(out->timeline, out->gains, j->scans->spans, j->compact->gains);
     const size_t *first = j->scans->spans->first;
     for (size_t k = 0; k < j->scans->spans->count; k++)
-        out->interval = fmax(out->interval, out->timeline->time[first[k + 1] - 1] -
-                                                out->timeline->time[first[k]] + out->timeline->step);
+        out->interval =
+            fmax(out->interval, out->timeline->time[first[k + 1] - 1] -
+                                    out->timeline->time[first[k]] + out->timeline->step);
     out->interval = fmin(out->interval, averaging_time(j));
     out->consensus = j->compact->consensus;
     out->extended_flux = j->compact->extended_flux;
@@ -121,46 +135,54 @@ static vic_status finish_wide_field(job *j, vic_error *error) {
 
 static vic_status calibrate_vlbi(job *j, vic_error *error) {
     vic_search_field field;
-    VIC_TRY(average_scans(j, error));
-    VIC_TRY(
-        vic_size_search_field(j->scans->averages->points, j->scans->variance_scale, &field, error));
-    if (getenv("VERBOSE")) fprintf(stderr, "side %d cell %.3g uas flux %.3g width %.3g uas wide %d scale %.3g steadied %d points %zu\n", field.side, field.cell / VIC_ARCSEC * 1e6, field.flux, field.width / VIC_ARCSEC * 1e6, field.is_wide, j->scans->variance_scale, j->scans->is_steadied, j->scans->averages->points->row_count);
-    VIC_TRY(fit_compact(j, &field, error));
+    j->imager.skip_phase_check = true;
+    VIC_TRY(size_field(j, &field, error));
+    VIC_TRY(fit_compact(j, &field, false, error));
     adopt_compact(j);
     if (field.is_wide)
         return finish_wide_field(j, error);
     j->imager.geometry = vic_compact_geometry(j->compact, j->imager.geometry);
-    return vic_image_compact(j->compact, &j->imager, j->progress, &j->attempt, &j->out->pulse, error);
+    return vic_image_compact(j->compact, &j->imager, j->progress, &j->attempt, &j->out->pulse,
+                             error);
 }
 
 /* Leaves no compact solution unless the source is one, and the fit explains the data. */
 static vic_status try_compact(job *j, vic_error *error) {
     vic_search_field field;
-    VIC_TRY(average_scans(j, error));
-    vic_status status =
-        vic_size_search_field(j->scans->averages->points, j->scans->variance_scale, &field, error);
+    vic_status status = size_field(j, &field, error);
     if (status != VIC_OK || field.is_wide)
         return status == VIC_BAD_INPUT ? VIC_OK : status;
-    VIC_TRY(fit_compact(j, &field, error));
-    if (j->compact->chi_squared > 2)
+    VIC_TRY(fit_compact(j, &field, true, error));
+    if (j->compact->chi_squared > POOR_FIT)
         vic_compact_solution_free(vic_steal(&j->compact));
     return VIC_OK;
 }
 
 static vic_status calibrate_ordinary(job *j, vic_error *error) {
-    VIC_TRY(vic_attempt_images(j->data, &j->imager, j->progress, &j->attempt, error));
+    /* Phases that the imager refuses are beyond refining on a sparse array, but not on a full one.
+     */
+    bool is_sparse = j->out->timeline->station_count <= SPARSE_ARRAY;
+    j->imager.skip_phase_check |= !is_sparse;
+    vic_status status = vic_attempt_images(j->data, &j->imager, j->progress, &j->attempt, error);
+    if (status == VIC_UNCALIBRATED) {
+        vic_note(j->progress, "the phases are not calibrated, so they are found as for VLBI, and "
+                              "the source's position is lost");
+        return calibrate_vlbi(j, error);
+    }
+    VIC_TRY(status);
     j->imager.skip_phase_check = true;
     vic_loop loop = loop_on(j, j->data);
     vic_gain_choice needed;
     VIC_TRY(vic_look_for_gains(&loop, j->attempt.images, &needed, error));
     if (needed.length == 0)
         return VIC_OK;
-    if (j->out->timeline->station_count <= SPARSE_ARRAY)
+    if (is_sparse)
         VIC_TRY(try_compact(j, error));
     if (!j->compact)
         return refine(j, j->data, error);
     adopt_compact(j);
-    return vic_image_compact(j->compact, &j->imager, j->progress, &j->attempt, &j->out->pulse, error);
+    return vic_image_compact(j->compact, &j->imager, j->progress, &j->attempt, &j->out->pulse,
+                             error);
 }
 
 /* Of the scan averages, if the images are of those. */
@@ -180,7 +202,8 @@ static vic_status score_samples(job *j, vic_error *error) {
     const vic_visibilities *data = j->out->calibrated;
     const vic_timeline *timeline = j->out->timeline;
     const vic_images *images = j->attempt.images;
-    VIC_AUTO vic_spans *spans = vic_cut_spans(timeline, vic_scan_pause(timeline), averaging_time(j));
+    VIC_AUTO vic_spans *spans =
+        vic_cut_spans(timeline, vic_scan_pause(timeline), averaging_time(j));
     VIC_AUTO vic_complex *values = VIC_NEW(vic_complex, data->sample_count);
     VIC_AUTO_PTR(vic_averages) measured = NULL;
     VIC_AUTO_PTR(vic_averages) model = NULL;
@@ -212,10 +235,9 @@ vic_status vic_self_calibrate(const vic_visibilities *data, const vic_selfcal_se
                               vic_images **images, vic_calibration **calibration,
                               vic_error *error) {
     __attribute__((cleanup(end_job))) job j = {data, settings, *imager, .progress = progress};
-    bool is_vlbi = settings->mode == VIC_SELFCAL_VLBI;
-    j.imager.skip_phase_check |= is_vlbi;
     VIC_TRY(begin(&j, error));
-    VIC_TRY(is_vlbi ? calibrate_vlbi(&j, error) : calibrate_ordinary(&j, error));
+    VIC_TRY(settings->mode == VIC_SELFCAL_VLBI ? calibrate_vlbi(&j, error)
+                                               : calibrate_ordinary(&j, error));
     VIC_TRY(vic_apply_gains(data, j.out->timeline, j.out->gains, &j.out->calibrated, error));
     VIC_TRY(j.compact && !j.compact->field.is_wide ? score_averages(&j, error)
                                                    : score_samples(&j, error));

@@ -25,13 +25,13 @@ typedef struct {
     vic_visibilities *calibrated; /* all the data, divided by the gains */
     double interval;              /* seconds; 0 if the gains were left at 1 */
     bool joins_bands;
-    int rounds; /* of imaging and solving in turn, of those that were kept */
+    int rounds;               /* of imaging and solving in turn, of those that were kept */
     vic_closure_fit closures; /* of the images' model */
 
     /* Of the search on a compact source; all 0 if there was none. */
     vic_consensus consensus;
     double extended_flux, systematic; /* as in compact.h */
-    double pulse; /* as in pulse.h */
+    double pulse;                     /* as in pulse.h */
 } vic_calibration;
 
 void vic_calibration_free(vic_calibration *calibration);

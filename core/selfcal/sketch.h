@@ -11,7 +11,7 @@ typedef struct {
 /* In place; each pass adds half a square pixel to the variance along each axis. */
 void vic_blur_sketch(int side, float *image, int passes);
 
-/* The centroid, with pixels capped at `cap` times the peak. */
+/* The centroid of the squared pixels, which are first capped at `cap` times the peak. */
 vic_offset vic_sketch_centre(int side, const float *image, double cap);
 
 /* The greatest correlation coefficient over shifts of whole pixels. */

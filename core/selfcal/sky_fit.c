@@ -5,10 +5,9 @@
 
 #include "selfcal/complexity.h"
 #include "selfcal/quasi_newton.h"
-#include "selfcal/tune.h"
 
 /* The prior on the logarithm of a station's mean gain, and that logarithm over its unknown. */
-#define MEAN_GAIN_SPREAD TUNE(MEANG, 0.1)
+#define MEAN_GAIN_SPREAD 0.1
 #define MEAN_GAIN_UNIT 2.0f
 
 enum {
@@ -112,13 +111,14 @@ vic_sky_fit *vic_sky_fit_create(const vic_fit_data *data) {
         .solver = VIC_SIMD_PICK(vic_batch_solver),
         .batch_count = batches,
         .batches = VIC_NEW_ZEROED(vic_batch *, batches),
-        .weights = VIC_NEW(float, data->count),
-        .mean_gains = VIC_NEW(float, data->station_count),
-        .image = VIC_NEW(float, vic_sky_pixels(data)),
-        .sum_work = VIC_NEW(float, vic_fourier_sum_work(data->sum)),
-        .newton_work = VIC_NEW(float, VIC_NEWTON_VECTORS *vic_sky_size(data)),
-        .model = VIC_NEW(vic_complex, data->count),
-    };
+            .weights = VIC_NEW(float, data->count),
+                .mean_gains = VIC_NEW(float, data->station_count),
+                    .image = VIC_NEW(float, vic_sky_pixels(data)),
+                                     .sum_work = VIC_NEW(float, vic_fourier_sum_work(data->sum)),
+                                         .newton_work =
+                                             VIC_NEW(float, VIC_NEWTON_VECTORS *vic_sky_size(data)),
+                                                                .model = VIC_NEW(vic_complex, data->count),
+                                                                };
     if (!fit->batches || !fit->weights || !fit->mean_gains || !fit->image || !fit->sum_work ||
         !fit->newton_work || !fit->model)
         return NULL;
@@ -155,8 +155,9 @@ static double solve_gains(vic_sky_fit *fit) {
         vic_batch *batch = fit->batches[index];
         vic_batch_clear_matches(batch);
         for (; k < fit->data->count && p[k].interval / VIC_BATCH == index; k++) {
-            vic_match match = {vic_scaled(vic_correlate(p[k].value, fit->model[k]), fit->weights[k]),
-                               fit->weights[k] * vic_power(fit->model[k])};
+            vic_match match = {
+                vic_scaled(vic_correlate(p[k].value, fit->model[k]), fit->weights[k]),
+                fit->weights[k] * vic_power(fit->model[k])};
             vic_batch_add(batch, p[k].interval % VIC_BATCH, p[k].a, p[k].b, match);
         }
         if (!fit->has_gains)

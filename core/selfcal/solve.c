@@ -42,7 +42,8 @@ static void gather(const task *t, size_t interval, vic_batch *batch) {
     for (size_t band = first_band(t, interval); band < timeline->band_count; band += t->groups)
         VIC_EACH_ROW(r, timeline, t->plan->spans, interval / t->groups, band) {
             vic_match match = t->matches[*r];
-            vic_batch_add(batch, interval % VIC_BATCH, timeline->station[t->data->rows[*r].antenna1],
+            vic_batch_add(batch, interval % VIC_BATCH,
+                          timeline->station[t->data->rows[*r].antenna1],
                           timeline->station[t->data->rows[*r].antenna2],
                           (vic_match){vic_scaled(match.cross, scale), match.power * scale});
         }
@@ -127,7 +128,12 @@ vic_status vic_solve_gains(const vic_visibilities *data, const vic_timeline *tim
                            const vic_match *matches, const vic_gain_plan *plan, vic_complex *gains,
                            vic_gain_evidence *evidence, vic_error *error) {
     size_t groups = plan->joins_bands ? 1 : timeline->band_count;
-    task t = {data, timeline, matches, plan, groups, groups * plan->spans->count,
+    task t = {data,
+              timeline,
+              matches,
+              plan,
+              groups,
+              groups * plan->spans->count,
               mean_power(matches, data->row_count)};
     size_t batches = VIC_CEIL_DIV(t.intervals, VIC_BATCH);
     VIC_AUTO vic_gain_evidence *parts = VIC_NEW_ZEROED(vic_gain_evidence, batches);
@@ -135,8 +141,8 @@ vic_status vic_solve_gains(const vic_visibilities *data, const vic_timeline *tim
     if (!parts || !priors)
         return VIC_OUT_OF_MEMORY(error);
     for (int s = 0; s < timeline->station_count; s++)
-        priors[s] = (vic_gain_prior){plan->priors[s].phase / t.unit,
-                                     plan->priors[s].amplitude / t.unit};
+        priors[s] =
+            (vic_gain_prior){plan->priors[s].phase / t.unit, plan->priors[s].amplitude / t.unit};
     bool failed = false;
 #pragma omp parallel reduction(|| : failed)
     {

@@ -14,9 +14,9 @@ typedef struct {
 
 /* An analysis of variance of the phases, or of the amplitudes. Sums of squares are weighted. */
 typedef struct {
-    double explained, gain_count;  /* by the gains, and how many of those are independent */
-    double unexplained, closures;  /* what is left on the baselines, and its degrees of freedom */
-    double information;            /* `explained`, if each gain were off by 1 */
+    double explained, gain_count; /* by the gains, and how many of those are independent */
+    double unexplained, closures; /* what is left on the baselines, and its degrees of freedom */
+    double information;           /* `explained`, if each gain were off by 1 */
 } vic_gain_variance;
 
 typedef struct {

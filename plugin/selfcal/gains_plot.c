@@ -37,7 +37,8 @@ static double hour_of(const plot *p, double time) {
 static void choose_axes(plot *p) {
     const vic_timeline *timeline = p->solutions->calibration->timeline;
     p->midnight = VIC_DAY * floor(timeline->time[0] / VIC_DAY);
-    double start = hour_of(p, timeline->time[0]), end = hour_of(p, timeline->time[timeline->count - 1]);
+    double start = hour_of(p, timeline->time[0]),
+           end = hour_of(p, timeline->time[timeline->count - 1]);
     double margin = fmax(0.04 * (end - start), 0.01), low = 0.98, high = 1.02, turn = 1;
     for (size_t k = 0; k < p->solutions->count; k++) {
         low = fmin(low, value_of(&p->solutions->items[k], 0));
@@ -51,13 +52,15 @@ static void choose_axes(plot *p) {
 
 static vic_box box_of(const plot *p, int station, int part) {
     return (vic_box){station % p->columns * CELL_WIDTH + VIC_LEFT_MARGIN,
-                     TITLE + station / p->columns * CELL_HEIGHT + HEADING + part * (PANEL_HEIGHT + GAP),
+                     TITLE + station / p->columns * CELL_HEIGHT + HEADING +
+                         part * (PANEL_HEIGHT + GAP),
                      PANEL_WIDTH, PANEL_HEIGHT};
 }
 
 static void take_colour(const plot *p, size_t band) {
     size_t last = p->solutions->calibration->timeline->band_count - 1;
-    uint32_t rgb = p->colours[DARKEST_LEVEL + (LIGHTEST_LEVEL - DARKEST_LEVEL) * band / VIC_MAX(last, 1)];
+    uint32_t rgb =
+        p->colours[DARKEST_LEVEL + (LIGHTEST_LEVEL - DARKEST_LEVEL) * band / VIC_MAX(last, 1)];
     cairo_set_source_rgb(p->canvas, (rgb >> 16 & 255) / 255.0, (rgb >> 8 & 255) / 255.0,
                          (rgb & 255) / 255.0);
 }
@@ -104,7 +107,8 @@ static void draw_title(const plot *p, int shown) {
         take_colour(p, key * last);
         cairo_rectangle(p->canvas, x, TITLE / 2.0 - 3, 14, 6);
         cairo_fill(p->canvas);
-        vic_draw_text(p->canvas, x + 22, TITLE / 2.0, (vic_text_style){.size = VIC_LABEL_SIZE}, "%s",
+        vic_draw_text(p->canvas, x + 22, TITLE / 2.0, (vic_text_style){.size = VIC_LABEL_SIZE},
+                      "%s",
                       VIC_QUANTITY_TEXT(vic_band_centre(p->solutions, key * last), VIC_FREQUENCY));
     }
 }
@@ -113,8 +117,9 @@ vic_status vic_write_gains_plot(const void *context, const char *path, vic_error
     const vic_solutions *solutions = context;
     int stations = VIC_MIN(solutions->calibration->timeline->station_count, MOST_STATIONS);
     plot p = {solutions, .columns = VIC_MIN((int)ceil(sqrt(1.4 * stations)), MOST_COLUMNS)};
-    VIC_AUTO_PTR(vic_canvas) canvas = p.canvas = vic_canvas_new(
-        p.columns * CELL_WIDTH + GAP, TITLE + VIC_CEIL_DIV(stations, p.columns) * CELL_HEIGHT);
+    VIC_AUTO_PTR(vic_canvas)
+    canvas = p.canvas = vic_canvas_new(p.columns * CELL_WIDTH + GAP,
+                                       TITLE + VIC_CEIL_DIV(stations, p.columns) * CELL_HEIGHT);
     vic_colour_map(p.colours);
     choose_axes(&p);
     draw_title(&p, stations);

@@ -4,7 +4,6 @@
 #include "plugin/commands/wording.h"
 #include "plugin/selfcal/solutions.h"
 #include "visibility/memory_source.h"
-#include "selfcal/tune.h"
 
 /* Extended flux below this share of the image's is no news. */
 #define NOTABLE_FLUX 0.25
@@ -30,7 +29,7 @@ static vic_status check_data(const vic_dataset *data, const vic_imager_settings 
                         "fewer, as with --spw");
     if (settings->is_signed)
         return VIC_FAIL(error, VIC_BAD_PARAMETER, "--selfcal needs a sky that is positive");
-    if (0)
+    if (!data->whole->station_count)
         return VIC_FAIL(error, VIC_BAD_INPUT, "--selfcal needs to know each row's stations");
     return VIC_OK;
 }
@@ -39,11 +38,12 @@ static void tell_of_search(const vic_calibration *c, const vic_images *images,
                            const vic_progress *progress) {
     vic_consensus poll = c->consensus;
     if (poll.agreeing < poll.good)
-        vic_note(progress,
-                 "the data do not settle the image: %d of %d starts fit equally well, and %d of them "
-                 "show something else (correlation %.2f). The starts image holds both; trust only "
-                 "what they share",
-                 poll.good, poll.starts, poll.good - poll.agreeing, poll.agreement);
+        vic_note(
+            progress,
+            "the data do not settle the image: %d of %d starts fit equally well, and %d of them "
+            "show something else (correlation %.2f). The starts image holds both; trust only "
+            "what they share",
+            poll.good, poll.starts, poll.good - poll.agreeing, poll.agreement);
     else if (poll.good == 1)
         vic_note(progress,
                  "only 1 of %d starts reached this fit, so a better one may exist: see whether "
@@ -77,10 +77,13 @@ static void add_figures(const vic_calibration *c, vic_findings *findings) {
         bool is_known;
         vic_found_figure figure;
     } rows[] = {
-        {true, {"selfcal_interval_seconds", "SOLINT", "[s] of the gains; 0 if none were needed", c->interval, NULL}},
+        {true,
+         {"selfcal_interval_seconds", "SOLINT", "[s] of the gains; 0 if none were needed",
+          c->interval, NULL}},
         {true, {"selfcal_rounds", .value = c->rounds}},
         {c->closures.phase_count,
-         {"closure_phase_chi_squared", "CHI2CPH", "for each closure phase", c->closures.phase, NULL}},
+         {"closure_phase_chi_squared", "CHI2CPH", "for each closure phase", c->closures.phase,
+          NULL}},
         {c->closures.amplitude_count,
          {"closure_amplitude_chi_squared", "CHI2LCA", "for each log closure amplitude",
           c->closures.amplitude, NULL}},
@@ -121,12 +124,11 @@ vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_
                                     (uint64_t)vic_number(arguments, VIC_P_SEED, 0)};
     VIC_AUTO_PTR(vic_images) images = NULL;
     vic_calibration *calibration;
-    VIC_TRY(
-        vic_self_calibrate(data->whole, &selfcal, settings, progress, &images, &calibration, error));
+    VIC_TRY(vic_self_calibrate(data->whole, &selfcal, settings, progress, &images, &calibration,
+                               error));
     if (!settings->geometry.nx || !settings->geometry.cell_x)
         vic_note(progress, "chose %s for the source", VIC_GEOMETRY_TEXT(images->geometry));
     tell(calibration, images, progress);
-    if (getenv("DUMP")) fprintf(stderr, "chi %.2f %.2f good %d/%d %.2f ext %.2f sys %.3f\n", calibration->closures.phase, calibration->closures.amplitude, calibration->consensus.good, calibration->consensus.starts, calibration->consensus.agreement, calibration->extended_flux, calibration->systematic);
     add_figures(calibration, &images->findings);
 
     vic_solutions *solutions;
@@ -136,7 +138,7 @@ vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_
         {".gains.png", vic_write_gains_plot, NULL, solutions},
         {".calibrated.uvfits", write_calibrated, NULL, solutions},
     };
-    for (size_t i = 0; i < (data->whole->station_count && !getenv("NOFILES") ? VIC_COUNT(attachments) : 0); i++)
+    for (size_t i = 0; i < VIC_COUNT(attachments); i++)
         vic_attach(&images->findings, attachments[i]);
     *result = vic_steal(&images);
     return VIC_OK;

@@ -71,7 +71,8 @@ const char *vic_station_name(const vic_solutions *solutions, int station) {
 
 double vic_band_centre(const vic_solutions *solutions, size_t band) {
     const vic_channels *channels = &solutions->calibration->calibrated->bands[band];
-    return VIC_LIGHT_SPEED * (channels->per_metre[0] + channels->per_metre[channels->count - 1]) / 2;
+    return VIC_LIGHT_SPEED * (channels->per_metre[0] + channels->per_metre[channels->count - 1]) /
+           2;
 }
 
 /* In quotes. A spreadsheet would take a name such as "=A1" for a formula, but not after a blank. */
