@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "ms_io/describe.h"
+#include "ms_io/update.h"
 
 extern "C" {
 #include "visibility/runs.h"
@@ -23,6 +24,7 @@ namespace vic::ms {
 namespace {
 
 constexpr size_t index_block = 16384; /* rows */
+constexpr unsigned lock_seconds = 10;
 
 Slicer rows_of(const vic_run &run) {
     return {IPosition(1, run.first), IPosition(1, run.count)};
@@ -86,26 +88,20 @@ bool holds_weights(const ArrayColumn<float> &column) {
     return false;
 }
 
-class Reader : public vic_source {
-  public:
-    Reader(const char *path, const Table &main, const char *column);
-    Reader(const Reader &) = delete;
-    Reader &operator=(const Reader &) = delete;
-    ~Reader();
+struct Columns {
+    Columns(const Table &main, const char *column, bool has_spectrum)
+        : table(main), data(main, column), weight(main, "WEIGHT"), flag(main, "FLAG"),
+          uvw(main, "UVW"), time(main, "TIME"), antenna1(main, "ANTENNA1"),
+          antenna2(main, "ANTENNA2"), flag_row(main, "FLAG_ROW") {
+        if (has_spectrum)
+            weight_spectrum.attach(main, "WEIGHT_SPECTRUM");
+    }
 
-    void describe(const Table &main);
-
-  private:
-    void index_rows(const Table &main);
-    vic_status index_scans(vic_error *error);
     void read_rows(const vic_run &run, vic_chunk &chunk);
     void read_weights(vic_run &run, const IPosition &cell, float *to);
     void apply_flags(const vic_run &run, const IPosition &cell, float *weights);
-    void read_chunk(vic_chunk &chunk);
 
     Table table; /* columns do not keep it open */
-    std::string path;
-    vic_runs runs = {};
     ArrayColumn<Complex> data;
     ArrayColumn<float> weight_spectrum; /* null if it has nothing to give */
     Arrays<float> weight;
@@ -116,10 +112,31 @@ class Reader : public vic_source {
     Scalars<bool> flag_row;
 };
 
-Reader::Reader(const char *given_path, const Table &main, const char *column)
-    : vic_source(), table(main), path(given_path), data(main, column), weight(main, "WEIGHT"),
-      flag(main, "FLAG"), uvw(main, "UVW"), time(main, "TIME"), antenna1(main, "ANTENNA1"),
-      antenna2(main, "ANTENNA2"), flag_row(main, "FLAG_ROW") {
+class Reader : public vic_source {
+  public:
+    Reader(const char *path, const char *column);
+    Reader(const Reader &) = delete;
+    Reader &operator=(const Reader &) = delete;
+    ~Reader();
+
+    void describe(const Table &main);
+    void attach(const Table &main);
+    Columns &columns();
+
+    std::string path, absolute_path;
+    std::unique_ptr<Columns> attached;
+
+  private:
+    void index_rows(const Table &main);
+    vic_status index_scans(vic_error *error);
+    void read_chunk(vic_chunk &chunk);
+
+    vic_runs runs = {};
+    bool has_spectrum = false;
+};
+
+Reader::Reader(const char *given_path, const char *column)
+    : vic_source(), path(given_path), absolute_path(literal_path(given_path)) {
     name = path.c_str();
     snprintf(observation.column, sizeof observation.column, "%s", column);
     runs.span = 1;
@@ -169,6 +186,7 @@ void Reader::index_rows(const Table &main) {
 }
 
 vic_status Reader::index_scans(vic_error *error) {
+    const Table &table = columns().table;
     struct Finder {
         const char *path;
         size_t row_count;
@@ -202,14 +220,24 @@ void Reader::describe(const Table &main) {
     observation.row_count = main.nrow();
     double interval = has_column(main, "INTERVAL") ? ScalarColumn<double>(main, "INTERVAL")(0) : 0;
     observation.integration = interval > 0 && std::isfinite(interval) ? interval : 0;
-    if (has_column(main, "WEIGHT_SPECTRUM")) {
-        ArrayColumn<float> column(main, "WEIGHT_SPECTRUM");
-        if (holds_weights(column))
-            weight_spectrum.reference(column);
-    }
+    has_spectrum = has_column(main, "WEIGHT_SPECTRUM") &&
+                   holds_weights(ArrayColumn<float>(main, "WEIGHT_SPECTRUM"));
+    attach(main);
 }
 
-void Reader::read_rows(const vic_run &run, vic_chunk &chunk) {
+void Reader::attach(const Table &main) {
+    if (main.nrow() != observation.row_count)
+        throw Refusal("has changed since it was first read");
+    attached = std::make_unique<Columns>(main, observation.column, has_spectrum);
+}
+
+Columns &Reader::columns() {
+    if (!attached)
+        attach(open_table(absolute_path));
+    return *attached;
+}
+
+void Columns::read_rows(const vic_run &run, vic_chunk &chunk) {
     const double *coordinates = uvw.read(run, IPosition(1, 3)), *times = time.read(run);
     const int *first = antenna1.read(run), *second = antenna2.read(run);
     for (size_t i = 0; i < run.count; i++, coordinates += 3)
@@ -221,7 +249,7 @@ void Reader::read_rows(const vic_run &run, vic_chunk &chunk) {
 }
 
 /* Shortens the run to the rows that have their weights in the same column as its first. */
-void Reader::read_weights(vic_run &run, const IPosition &cell, float *to) {
+void Columns::read_weights(vic_run &run, const IPosition &cell, float *to) {
     if (!weight_spectrum.isNull()) {
         bool filled = weight_spectrum.isDefined(run.first);
         size_t alike = 1;
@@ -240,7 +268,7 @@ void Reader::read_weights(vic_run &run, const IPosition &cell, float *to) {
     }
 }
 
-void Reader::apply_flags(const vic_run &run, const IPosition &cell, float *weights) {
+void Columns::apply_flags(const vic_run &run, const IPosition &cell, float *weights) {
     size_t size = cell.product(), count = run.count * size;
     const bool *flags = flag.read(run, cell), *row_flags = flag_row.read(run);
     if (memchr(flags, true, count))
@@ -258,15 +286,16 @@ void Reader::read_chunk(vic_chunk &chunk) {
         return;
     const vic_band &band = observation.bands[run.band];
     IPosition cell(2, band.correlation_count, band.channel_count);
-    if (!data.isDefined(run.first) || !data.shape(run.first).isEqual(cell))
+    Columns &main = columns();
+    if (!main.data.isDefined(run.first) || !main.data.shape(run.first).isEqual(cell))
         throw Refusal("is damaged: row " + std::to_string(run.first) + " of " + observation.column +
                       " is empty or does not have the shape of spectral window " +
                       std::to_string(band.window));
     run.count = std::min(run.count, vic_chunk_room(&chunk, &band));
-    read_weights(run, cell, chunk.weight);
-    apply_flags(run, cell, chunk.weight);
-    read_cells(data, run, cell, reinterpret_cast<Complex *>(chunk.value));
-    read_rows(run, chunk);
+    main.read_weights(run, cell, chunk.weight);
+    main.apply_flags(run, cell, chunk.weight);
+    read_cells(main.data, run, cell, reinterpret_cast<Complex *>(chunk.value));
+    main.read_rows(run, chunk);
     vic_runs_take(&runs, run.count);
     chunk.band = run.band;
     chunk.first_row = run.first;
@@ -330,6 +359,26 @@ Table open_main_table(const std::string &path) {
 }
 
 } // namespace
+
+const Table &main_table_of(vic_source &source) {
+    return static_cast<Reader &>(source).columns().table;
+}
+
+Table begin_update(vic_source &source) {
+    Reader &reader = static_cast<Reader &>(source);
+    end_update(source);
+    Table main(reader.absolute_path, TableLock(TableLock::UserNoReadLocking), Table::Update,
+               TSMOption(TSMOption::Cache));
+    if (!main.lock(FileLocker::Write, lock_seconds))
+        throw Refusal("is locked by another program");
+    reader.attach(main);
+    return main;
+}
+
+void end_update(vic_source &source) {
+    static_cast<Reader &>(source).attached.reset();
+}
+
 } // namespace vic::ms
 
 vic_status vic_ms_open(const char *path, const char *datacolumn, vic_source **source,
@@ -345,7 +394,7 @@ vic_status vic_ms_open(const char *path, const char *datacolumn, vic_source **so
         Table main = open_main_table(literal_path(path));
         const char *column = choose_column(main, wanted);
         check_dysco_length(main, column);
-        auto reader = std::make_unique<Reader>(path, main, column);
+        auto reader = std::make_unique<Reader>(path, column);
         reader->describe(main);
         *source = reader.release();
         return VIC_OK;

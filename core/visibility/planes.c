@@ -1,32 +1,18 @@
 #include "visibility/planes.h"
 
 #include <erfa.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "visibility/assembly.h"
 #include "visibility/choice.h"
 #include "visibility/growth.h"
-#include "visibility/regrid.h"
+#include "visibility/plane_reader.h"
 #include "visibility/spectral_axis.h"
 
 /* A cube's scratch file is read from the system's cache about as fast as from memory, so it holds
    no more than this even where it could. */
 #define USUAL_CUBE_MEMORY ((size_t)256 << 20)
-
-struct vic_planes {
-    vic_plane_layout layout;
-    vic_request request;
-    vic_observable products[VIC_MAX_CORRELATIONS];
-    vic_intakes *intakes;
-    vic_pointings *pointings;
-    vic_errand errand; /* for the first product, and all channels */
-    size_t first_channel, channel_count, channel_step;
-    pthread_mutex_t reading;
-    bool has_read;
-    vic_channel_store *stores[VIC_MAX_CORRELATIONS];
-};
 
 void vic_planes_free(vic_planes *planes) {
     if (!planes)
@@ -39,8 +25,8 @@ void vic_planes_free(vic_planes *planes) {
     free(planes);
 }
 
-static void describe(vic_planes *planes, size_t leader) {
-    const vic_observation *leading = &planes->intakes->each[leader].source->observation;
+static void describe(vic_planes *planes) {
+    const vic_observation *leading = &planes->intakes->each[planes->leader].source->observation;
     vic_plane_layout *layout = &planes->layout;
     vic_spectral_axis axis = layout->axis;
     layout->is_cube = planes->request.spectral.mode != VIC_SPECMODE_MFS;
@@ -95,7 +81,8 @@ vic_status vic_planes_open(vic_source *const *sources, size_t source_count,
                              .product = *p->products};
     VIC_TRY(vic_lay_out_spectrum(&request->spectral, &p->errand, &p->layout.axis, error));
     vic_planes_take_turns(p, 0, 1);
-    describe(p, choice.leader);
+    p->leader = choice.leader;
+    describe(p);
     vic_note_choices(p->intakes, *p->products, progress);
     note_spread(p->pointings, progress);
     *planes = vic_steal(&p);
@@ -113,13 +100,7 @@ void vic_planes_take_turns(vic_planes *planes, size_t first, size_t step) {
     planes->channel_step = step;
 }
 
-void vic_planes_restrict(vic_planes *planes, size_t first_channel, size_t channel_count) {
-    planes->first_channel = first_channel;
-    planes->channel_count = channel_count;
-}
-
-/* Neighbouring planes get the very same edge. */
-static vic_plane_band band_of(const vic_planes *planes, size_t first, size_t count) {
+vic_plane_band vic_band_of_planes(const vic_planes *planes, size_t first, size_t count) {
     vic_spectral_axis axis = planes->layout.axis;
     double near = axis.start + ((double)first - 0.5) * axis.width;
     double far = axis.start + ((double)(first + count) - 0.5) * axis.width;
@@ -128,11 +109,11 @@ static vic_plane_band band_of(const vic_planes *planes, size_t first, size_t cou
                                            : VIC_INTERPOLATE_NEAREST};
 }
 
-static vic_errand errand_for(const vic_planes *planes, int stokes, size_t first, size_t count) {
+vic_errand vic_errand_for_planes(const vic_planes *planes, int stokes, size_t first, size_t count) {
     vic_errand errand = planes->errand;
     errand.product = planes->products[stokes];
     if (planes->layout.is_cube) {
-        vic_plane_band band = band_of(planes, first, count);
+        vic_plane_band band = vic_band_of_planes(planes, first, count);
         errand.low = band.low;
         errand.high = band.high;
     }
@@ -164,7 +145,7 @@ static vic_status gather(vic_planes *planes, vic_gatherer *gatherer, vic_part_si
 static vic_status read_share(vic_planes *planes, int stokes, vic_ranks ranks,
                              const vic_progress *progress, vic_dataset **dataset,
                              bool *has_idle_rank, vic_error *error) {
-    vic_errand errand = errand_for(planes, stokes, 0, planes->layout.axis.count);
+    vic_errand errand = vic_errand_for_planes(planes, stokes, 0, planes->layout.axis.count);
     VIC_AUTO_PTR(vic_gatherer) gatherer = NULL;
     VIC_AUTO_PTR(vic_dataset) made = NULL;
     vic_part_sink sink;
@@ -201,7 +182,8 @@ vic_status vic_planes_read_all(vic_planes *planes, int stokes, vic_ranks ranks,
 /* Half of the memory is for the stores, and half for a plane. */
 static vic_status fill_store(vic_planes *planes, int stokes, const vic_progress *progress,
                              vic_error *error) {
-    vic_errand errand = errand_for(planes, stokes, planes->first_channel, planes->channel_count);
+    vic_errand errand =
+        vic_errand_for_planes(planes, stokes, planes->first_channel, planes->channel_count);
     errand.takes_fringe = true;
     size_t memory = planes->request.memory ? planes->request.memory / 2 : SIZE_MAX;
     size_t count = (size_t)planes->layout.stokes_count;
@@ -239,7 +221,7 @@ vic_status vic_planes_read(vic_planes *planes, size_t channel, int stokes,
     VIC_TRY(status);
 
     const vic_channel_store *store = planes->stores[stokes];
-    vic_plane_band band = band_of(planes, channel, 1);
+    vic_plane_band band = vic_band_of_planes(planes, channel, 1);
     vic_provenance provenance = planes->layout.provenance;
     provenance.frequency = planes->layout.axis.start + (double)channel * planes->layout.axis.width;
     provenance.bandwidth = fabs(planes->layout.axis.width);

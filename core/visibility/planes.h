@@ -47,9 +47,6 @@ const vic_plane_layout *vic_planes_layout(const vic_planes *planes);
    is kept. Call it before reading any. */
 void vic_planes_take_turns(vic_planes *planes, size_t first, size_t step);
 
-/* The same for neighbouring channels. */
-void vic_planes_restrict(vic_planes *planes, size_t first_channel, size_t channel_count);
-
 /* One plane, which may be empty (`usable_count` is 0); `stokes` indexes the layout's. The dataset
    owns all that it holds, and may outlive `planes`. A cube reads the files once for each Stokes
    parameter, at the first call for it; its planes may then be had in any order, again, and by
