@@ -50,12 +50,13 @@ static vic_status open_data(vic_imaging *work, vic_error *error) {
                              .channel_count = (int)layout->axis.count,
                              .stokes_count = layout->stokes_count};
     memcpy(axes->stokes, layout->stokes, sizeof axes->stokes);
+    if (work->is_cube || work->arguments->given[VIC_P_RESTFREQ])
+        axes->rest_frequency = layout->axis.rest_frequency;
     if (!work->is_cube)
         return VIC_OK;
     axes->provenance.frequency = layout->axis.start;
     axes->provenance.bandwidth = layout->axis.width;
     memcpy(axes->provenance.spectral_frame, layout->axis.frame, sizeof layout->axis.frame);
-    axes->rest_frequency = layout->axis.rest_frequency;
     return VIC_OK;
 }
 

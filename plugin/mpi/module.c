@@ -1,6 +1,7 @@
 /* The only code that links MPI, whose own errors end the job. */
 #include <mpi.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "plugin/mpi/join.h"
@@ -58,10 +59,18 @@ static void at_exit(int status, void *unused) {
         MPI_Finalize();
 }
 
+/* On one machine, Open MPI would spend a fifth of a second in looking for fast networks. */
+static void skip_networks(void) {
+    const char *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE"), *all = getenv("OMPI_COMM_WORLD_SIZE");
+    if (here && all && strcmp(here, all) == 0)
+        setenv("OMPI_MCA_pml", "ob1", false);
+}
+
 static void begin(void) {
     int begun, threading, key;
     MPI_Initialized(&begun);
     if (!begun) {
+        skip_networks();
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
         on_exit(at_exit, NULL);
     }

@@ -167,7 +167,8 @@ static vic_status show_stokes_planes(page *sheet, vic_error *error) {
     return VIC_OK;
 }
 
-/* Each pixel's largest value over the channels of the brightest Stokes parameter. */
+/* Each pixel's largest value over the channels of the brightest Stokes parameter. A channel that
+   is mostly flagged would cover the rest with its noise, and is left out. */
 static vic_status show_cube(page *sheet, int peak_plane, vic_error *error) {
     const vic_image_axes *axes = &sheet->results->axes;
     size_t count = vic_pixel_count(axes->geometry);
@@ -182,6 +183,11 @@ static vic_status show_cube(page *sheet, int peak_plane, vic_error *error) {
         VIC_TRY(vic_stack_read(sheet->results, sheet->image, stokes * axes->channel_count + channel,
                                peaks + count, &pixels, error));
         sheet->spectrum[channel] = pixels[sheet->overall.peak_index];
+        const vic_plane_result *plane =
+            &sheet->results->planes[stokes * axes->channel_count + channel];
+        if (plane->figures.thermal_noise > 2 * sheet->overall.thermal_noise &&
+            plane != &sheet->results->planes[peak_plane])
+            continue;
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
             peaks[i] = pixels[i] > peaks[i] ? pixels[i] : peaks[i];

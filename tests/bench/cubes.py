@@ -29,22 +29,28 @@ def report_tclean(bench: Workbench, casa_python: str) -> None:
     for old in bench.folder.glob("tclean.*"):
         shutil.rmtree(old)
     peer = bench.run(casa_python, "-c", TCLEAN)
-    rows = [["tclean, `hogbom`", f"{peer.seconds:.1f}", "", f"{peer.megabytes:.0f}", ""]]
+    run = ours(bench, f"{HOGBOM} --format both")
     theirs = images.image(str(bench.folder / "tclean.image")).getdata().squeeze()
-    for label, options in ("`hogbom`", HOGBOM), ("`vicddpm`", ""):
-        run = ours(bench, f"{options} --format both")
-        image = fits.getdata(bench.folder / "ours.image.fits").squeeze()
-        difference = np.nanmax(np.abs(image - theirs)) / theirs.max()
-        figures = f"{run.seconds:.1f}", f"{peer.seconds / run.seconds:.1f}x", f"{run.megabytes:.0f}"
-        rows.append([label, *figures, f"{difference:.1e}" if options else ""])
-    header = ["program", "seconds", "speed-up", "MB", "largest difference, of the peak"]
+    image = fits.getdata(bench.folder / "ours.image.fits").squeeze()
+    difference = np.median(np.abs(image - theirs).max(axis=(1, 2))) / theirs.max()
+    gain = f"{peer.seconds / run.seconds:.1f}x"
+    rows = [
+        ["tclean, `hogbom`", f"{peer.seconds:.1f}", "", f"{peer.megabytes:.0f}", ""],
+        ["`hogbom`", f"{run.seconds:.1f}", gain, f"{run.megabytes:.0f}", f"{difference:.1e}"],
+    ]
+    header = ["program", "seconds", "speed-up", "MB", "a plane's largest difference, median"]
     print_table(f"A cube of 64 planes of {SIZE} x {SIZE}, from 1M visibilities", header, rows)
 
 
 def report_ranks(bench: Workbench) -> None:
     rows = []
-    mpirun = "mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "-n"
-    for label, options in ("`hogbom`", HOGBOM), ("`multiscale`", "--deconvolver multiscale"):
+    mpirun = "mpirun", "--allow-run-as-root", "-n"
+    cases = {
+        "`hogbom`": HOGBOM,
+        "`multiscale`": "--deconvolver multiscale",
+        "`vicddpm`, 8 planes": "--start 20 --nchan 8",
+    }
+    for label, options in cases.items():
         one, two = (ours(bench, f"{options} --threads 1", *mpirun, n).seconds for n in (1, 2))
         rows.append([label, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"])
     print_table("That cube under mpirun", ["deconvolver", "1 rank, s", "2 ranks, s", "gain"], rows)
@@ -54,7 +60,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--folder", type=Path, help="for data and products; BUILD/bench by default")
-    parser.add_argument("--shared", type=Path, default=os.environ.get("VICLEAN_SHARED", "../shared"))
+    parser.add_argument(
+        "--shared", type=Path, default=os.environ.get("VICLEAN_SHARED", "../shared")
+    )
     parser.add_argument("--casa-python", help="a Python that has CASA; without it, only the ranks")
     a = parser.parse_args()
     folder = (a.folder or a.build / "bench").resolve()

@@ -87,7 +87,9 @@ def test_casacore_reads_the_same_cube(viclean, line):
     assert 0.01 < np.isnan(cube[0, 4]).mean() < 0.9
     frequency, stokes, dec, ra = image.toworld([2, 1, Y, X])
     expected = WCS(header).wcs_pix2world(X, Y, 2, 1, 0)
-    np.testing.assert_allclose([np.degrees(ra) % 360, np.degrees(dec), frequency, stokes], expected, rtol=1e-11)
+    np.testing.assert_allclose(
+        [np.degrees(ra) % 360, np.degrees(dec), frequency, stokes], expected, rtol=1e-11
+    )
     beam = image.imageinfo()["perplanebeams"]["*8"]["major"]["value"]
     assert beam == pytest.approx(fits.getdata("c.image.fits", "BEAMS")["BMAJ"][8])
     sums = images.image("c.sumwt").getdata()[:, 0, 0, 0]
@@ -101,7 +103,9 @@ def test_one_beam_holds_for_the_residual_too(viclean, line, beam):
     shallow = "--deconvolver hogbom --niter 7 --weighting uniform"
     viclean("image", line, CUBE, shallow, "--imagename c --restoringbeam", beam)
     header, own = fits.getheader("c.image.fits"), fits.getdata("c.residual.fits", "BEAMS")
-    assert 3600 * header["BMAJ"] == pytest.approx(own["BMAJ"].max() if beam == "common" else 9, 0.01)
+    assert 3600 * header["BMAJ"] == pytest.approx(
+        own["BMAJ"].max() if beam == "common" else 9, 0.01
+    )
     offsets = np.fft.fftfreq(96)[:, None], np.fft.fftfreq(96)
 
     def transform(major, minor, angle):
@@ -120,7 +124,9 @@ def test_one_beam_holds_for_the_residual_too(viclean, line, beam):
 
 def test_a_cube_goes_on_from_its_own_planes(viclean, line):
     viclean("image", line, CUBE, "--deconvolver hogbom --niter 5 --imagename c --format casa")
-    viclean("image", line, CUBE, "--deconvolver hogbom --niter 5 --imagename c --format casa --restart")
+    viclean(
+        "image", line, CUBE, "--deconvolver hogbom --niter 5 --imagename c --format casa --restart"
+    )
     flux = images.image("c.model").getdata().sum((1, 2, 3))
     np.testing.assert_allclose(flux, np.nan_to_num(SPECTRUM) * (1 - 0.9**10), atol=0.01)
 
