@@ -4,7 +4,6 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -64,12 +63,14 @@ def _set(job: Job, name: str, kind: str, value: Any, scratch: Scratch) -> None:
                 job.add(name, path)
 
 
-def _default_outputs(command: str, scratch: Scratch) -> Iterator[tuple[str, str]]:
-    if command == "simulate":
-        yield "output", scratch.path("simulated.ms")
+def _temporary_output(command: str, given: dict[str, Any], scratch: Scratch) -> dict[str, str]:
+    if command == "simulate" and "output" not in given:
+        return {"output": scratch.path("simulated.ms")}
     row = TABLE[command].get("imagename")
-    if row and not row["positional"]:
-        yield "imagename", scratch.path(command)
+    # A positional name is also that of the inputs, unless those are given.
+    if row and "imagename" not in given and (not row["positional"] or "residual" in given):
+        return {"imagename": scratch.path(command)}
+    return {}
 
 
 def _written(summary: dict[str, Any], output: Any) -> dict[str, Path]:
@@ -99,7 +100,7 @@ def run(command: str, /, *, progress: Progress = None, **parameters: Any) -> Res
         raise ParameterError(f"there is no command {command!r}, only {', '.join(TABLE)}")
     job, scratch = Job(command), Scratch()
     given = {name: value for name, value in parameters.items() if value is not None}
-    given = dict(_default_outputs(command, scratch)) | given
+    given |= _temporary_output(command, given, scratch)
     for name, value in given.items():
         # The library refuses any other name, and suggests the nearest.
         row = TABLE[command].get(name, {"name": name, "type": "text"})

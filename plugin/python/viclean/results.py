@@ -2,6 +2,7 @@
 
 import base64
 import html
+import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -72,6 +73,7 @@ class Result:
         self.report = report  # what the program prints at the end
         self.notes = notes
         self.summary = summary  # NAME.summary.json; empty for commands that have none
+        self.name = os.path.abspath(summary["imagename"]) if "imagename" in summary else None
         self.files = files  # by suffix, such as ".image.fits"
         # The FITS files come last, and so stand for any CASA images of the same name.
         suffixes = sorted(files, key=lambda suffix: suffix.endswith(".fits"))
