@@ -8,6 +8,7 @@
 #include "plugin/commands/imager_settings.h"
 #include "plugin/commands/paths.h"
 #include "plugin/image/imaging.h"
+#include "plugin/image/save_model.h"
 #include "plugin/masks/usemask.h"
 #include "plugin/parameters/text.h"
 #include "plugin/selfcal/selfcal.h"
@@ -130,7 +131,18 @@ static vic_status plan_products(vic_imaging *work, vic_error *error) {
     record->masks = (const char *const *)masks->paths;
     record->mask_count = masks->count;
     VIC_TRY(list_protected_files(work, error));
-    return vic_check_products(record, error);
+    return vic_choice(arguments, VIC_P_CALCRES) ? vic_check_products(record, error) : VIC_OK;
+}
+
+static vic_status check_saving(const vic_imaging *work, vic_error *error) {
+    if (!vic_choice(work->arguments, VIC_P_CALCRES) && (work->method || !work->start))
+        return VIC_FAIL(error, VIC_BAD_PARAMETER,
+                        "--no-calcres only saves a model: it needs --niter 0, and --startmodel, or "
+                        "--restart with a model under the name %s",
+                        work->name);
+    if (vic_saves_model(work->arguments) && !work->method && !work->start)
+        vic_note(&work->progress, "there is no model to save, so MODEL_DATA is left as it is");
+    return VIC_OK;
 }
 
 /* Everything that can be refused without reading the data. */
@@ -158,7 +170,7 @@ static vic_status prepare(vic_imaging *work, vic_error *error) {
     VIC_TRY(vic_start_model_open(arguments, &work->record, &work->start, error));
     if (work->start && work->start->is_earlier_run)
         vic_note(&work->progress, "going on from the model %s", work->start->terms[0]->path);
-    return VIC_OK;
+    return check_saving(work, error);
 }
 
 /* A slip in the unit of --cell still gives an image, though a meaningless one. */
@@ -174,7 +186,8 @@ static void comment_on_results(const vic_imaging *work) {
     vic_plane_figures overall = vic_overall_figures(results, NULL);
     vic_tell_plane_notes(results, &work->progress);
     if (work->arguments->given[VIC_P_SEED] && work->method &&
-        work->method->id == VIC_METHOD_VICDDPM && overall.sample_count == 0)
+        work->method->id == VIC_METHOD_VICDDPM && overall.sample_count == 0 &&
+        !vic_self_calibrates(work->arguments))
         vic_note(&work->progress, "--seed has no effect without --nsamples");
     if (work->arguments->given[VIC_P_CELL])
         comment_on_cell(results->axes.geometry, overall.beam, &work->progress);
@@ -233,20 +246,33 @@ static vic_status finish(const vic_imaging *work, vic_error *error) {
     return VIC_OK;
 }
 
+/* A mosaic's model can be saved only through its primary beam, which takes the images to find. */
+static vic_status work_through(vic_imaging *work, vic_error *error) {
+    bool writes = vic_choice(work->arguments, VIC_P_CALCRES);
+    VIC_TRY(prepare(work, error));
+    VIC_TRY(vic_open_imaging_data(work, error));
+    if (writes || !vic_adopt_model_grid(work)) {
+        VIC_TRY(vic_lay_out_image(work, error));
+        VIC_TRY(vic_make_planes(work, error));
+        VIC_TRY(vic_gather_planes(work, error));
+    }
+    if (work->mpi.ranks.rank)
+        return VIC_OK;
+    if (writes)
+        VIC_TRY(finish(work, error));
+    return vic_save_run_model(work, error);
+}
+
 vic_status vic_run_image(vic_run *run, vic_error *error) {
     __attribute__((cleanup(imaging_clear))) vic_imaging work = {.run = run,
                                                                 .arguments = run->arguments,
                                                                 .progress = *run->progress,
                                                                 .record.start = vic_seconds()};
     VIC_TRY(join_ranks(&work, error));
-    VIC_TRY(prepare(&work, error));
-    VIC_TRY(vic_lay_out_image(&work, error));
-    VIC_TRY(vic_make_planes(&work, error));
-    VIC_TRY(vic_gather_planes(&work, error));
-    if (work.mpi.ranks.rank == 0)
-        VIC_TRY(finish(&work, error));
+    VIC_TRY(work_through(&work, error));
     VIC_TRY(vic_share_summary(&work, error));
-    double unconverged = vic_overall_figures(run->results, NULL).outcome.unconverged;
+    double unconverged =
+        run->results && vic_overall_figures(run->results, NULL).outcome.unconverged;
     vic_sum_doubles_over_ranks(work.mpi.ranks, &unconverged, 1);
     if (work.mpi.leave)
         work.mpi.leave();

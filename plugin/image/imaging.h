@@ -53,7 +53,13 @@ static inline bool vic_makes_plane(const vic_imaging *work, int plane) {
     return !work->is_cube || vic_plane_owner(work, plane) == work->mpi.ranks.rank;
 }
 
-/* Opens the data, and settles the axes and whatever else the planes share. */
+/* Opens the data, and takes the spectral and Stokes axes from them. */
+vic_status vic_open_imaging_data(vic_imaging *work, vic_error *error);
+
+/* Takes the starting model's own grid, if the visibilities can be predicted from that alone. */
+bool vic_adopt_model_grid(vic_imaging *work);
+
+/* Settles the grid, and whatever else the planes share. */
 vic_status vic_lay_out_image(vic_imaging *work, vic_error *error);
 
 /* A plane that this rank makes. Threads may read a cube's at once, with NULL for `progress`. */
@@ -68,6 +74,9 @@ vic_status vic_gather_planes(const vic_imaging *work, vic_error *error);
 
 /* Tells the user of empty planes, and once of each kind of thing that the planes noted. */
 void vic_tell_plane_notes(const vic_results *results, const vic_progress *progress);
+
+/* --savemodel, from the results; or, if there are none, from the starting model. */
+vic_status vic_save_run_model(const vic_imaging *work, vic_error *error);
 
 /* Gives the other ranks the first one's summary. All call it, and it waits for the first. */
 vic_status vic_share_summary(const vic_imaging *work, vic_error *error);

@@ -7,6 +7,7 @@
 #include "plugin/commands/imager_settings.h"
 #include "plugin/commands/wording.h"
 #include "plugin/image/imaging.h"
+#include "plugin/image/save_model.h"
 #include "plugin/selfcal/selfcal.h"
 
 /* Chains go back to the visibilities each in its own time, so every rank needs all of them. */
@@ -36,9 +37,10 @@ vic_status vic_read_plane_data(vic_imaging *work, int plane, const vic_progress 
     return VIC_OK;
 }
 
-static vic_status open_data(vic_imaging *work, vic_error *error) {
+vic_status vic_open_imaging_data(vic_imaging *work, vic_error *error) {
     double start = vic_seconds();
     VIC_TRY(vic_inputs_open(work->arguments, &work->progress, &work->inputs, error));
+    VIC_TRY(vic_inputs_check_model(work->inputs, work->arguments, error));
     VIC_TRY(
         vic_inputs_planes(work->inputs, work->arguments, &work->progress, &work->planes, error));
     work->record.reading_seconds = vic_seconds() - start;
@@ -189,18 +191,37 @@ static vic_status weigh_cube(vic_imaging *work, vic_error *error) {
     return VIC_OK;
 }
 
+/* A starting model's Taylor terms mean something only about its own frequency. */
+static void settle_frequency(vic_imaging *work) {
+    double *reference = &work->settings.reference_frequency;
+    if (*reference == 0 && work->start && work->start->term_count > 1)
+        *reference = work->start->terms[0]->axes.provenance.frequency;
+    if (*reference > 0)
+        work->axes.provenance.frequency = *reference;
+    *reference = work->axes.provenance.frequency;
+}
+
+bool vic_adopt_model_grid(vic_imaging *work) {
+    const vic_image_file *file = work->start->terms[0];
+    vic_geometry grid = file->axes.geometry;
+    if (!file->is_upright || grid.nx % 2 || grid.ny % 2 ||
+        work->settings.gridder == VIC_GRIDDER_MOSAIC)
+        return false;
+    work->axes.geometry = grid;
+    work->axes.provenance.field = file->axes.provenance.field;
+    if (!work->is_cube)
+        settle_frequency(work);
+    return true;
+}
+
 /* All Stokes planes stand for one frequency. */
 static void describe_continuum(vic_imaging *work) {
-    vic_provenance *provenance = &work->axes.provenance;
-    *provenance = work->probe->provenance;
-    if (work->settings.reference_frequency > 0)
-        provenance->frequency = work->settings.reference_frequency;
-    work->settings.reference_frequency = provenance->frequency;
+    work->axes.provenance = work->probe->provenance;
+    settle_frequency(work);
     work->settings.ranks = shares_chains(work) ? work->mpi.ranks : VIC_ALONE;
 }
 
 vic_status vic_lay_out_image(vic_imaging *work, vic_error *error) {
-    VIC_TRY(open_data(work, error));
     VIC_TRY(check_selfcal(work, error));
     if (work->is_cube && work->settings.term_count > 1)
         return VIC_FAIL(error, VIC_BAD_PARAMETER,

@@ -36,24 +36,6 @@ vic_status vic_read_restoring_beam(const char *text, vic_restoring_beam *restori
     return VIC_OK;
 }
 
-/* A copy of a plane's first `count` terms, which the caller frees even after a failure. */
-static vic_status copy_terms(const vic_results *results, const char *stem, int count, int plane,
-                             float **copy, vic_error *error) {
-    size_t pixels = vic_pixel_count(results->axes.geometry);
-    *copy = VIC_NEW(float, count *pixels);
-    if (!*copy)
-        return VIC_OUT_OF_MEMORY(error);
-    for (int term = 0; term < count; term++) {
-        float *place = *copy + term * pixels;
-        const float *held;
-        VIC_TRY(vic_stack_read(results, vic_find_stack(results, VIC_TERM_NAME(stem, term)), plane,
-                               place, &held, error));
-        if (held != place)
-            memcpy(place, held, pixels * sizeof *place);
-    }
-    return VIC_OK;
-}
-
 static vic_status restore_plane(vic_results *results, int plane, vic_beam beam, double pblimit,
                                 vic_error *error) {
     vic_plane_figures *figures = &results->planes[plane].figures;
@@ -67,8 +49,8 @@ static vic_status restore_plane(vic_results *results, int plane, vic_beam beam, 
     images->residual_rms = figures->residual_rms;
     images->thermal_noise = figures->thermal_noise;
     memcpy(images->weight_sums, figures->weight_sums, sizeof images->weight_sums);
-    VIC_TRY(copy_terms(results, "model", terms, plane, &images->model, error));
-    VIC_TRY(copy_terms(results, "residual", terms, plane, &images->residual, error));
+    VIC_TRY(vic_copy_terms(results, "model", terms, plane, &images->model, error));
+    VIC_TRY(vic_copy_terms(results, "residual", terms, plane, &images->residual, error));
     size_t pixels = vic_pixel_count(images->geometry);
     if (vic_beam_encloses(beam, figures->fitted_beam)) {
         for (int term = 0; term < terms; term++)
@@ -81,7 +63,7 @@ static vic_status restore_plane(vic_results *results, int plane, vic_beam beam, 
     }
     VIC_TRY(vic_restore(images, terms, error));
     if (vic_find_stack(results, "image.pbcor")) {
-        VIC_TRY(copy_terms(results, "pb", 1, plane, &images->primary_beam, error));
+        VIC_TRY(vic_copy_terms(results, "pb", 1, plane, &images->primary_beam, error));
         VIC_TRY(vic_correct_primary_beam(images, pblimit, error));
     }
     vic_images restored = {.geometry = images->geometry,

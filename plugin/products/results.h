@@ -113,6 +113,10 @@ vic_stack *vic_find_stack(const vic_results *results, const char *name);
 vic_status vic_stack_read(const vic_results *results, const vic_stack *stack, int index,
                           float *buffer, const float **pixels, vic_error *error);
 
+/* A copy of a plane's first `count` terms, which the caller frees even after a failure. */
+vic_status vic_copy_terms(const vic_results *results, const char *stem, int count, int plane,
+                          float **copy, vic_error *error);
+
 /* All of a stack as one array, which lasts as long as the results. */
 vic_status vic_stack_pixels(const vic_results *results, vic_stack *stack, const float **pixels,
                             vic_error *error);

@@ -153,6 +153,23 @@ vic_status vic_stack_read(const vic_results *results, const vic_stack *stack, in
     return VIC_OK;
 }
 
+vic_status vic_copy_terms(const vic_results *results, const char *stem, int count, int plane,
+                          float **copy, vic_error *error) {
+    size_t pixels = vic_pixel_count(results->axes.geometry);
+    *copy = VIC_NEW(float, count *pixels);
+    if (!*copy)
+        return VIC_OUT_OF_MEMORY(error);
+    for (int term = 0; term < count; term++) {
+        float *place = *copy + term * pixels;
+        const float *held;
+        VIC_TRY(vic_stack_read(results, vic_find_stack(results, VIC_TERM_NAME(stem, term)), plane,
+                               place, &held, error));
+        if (held != place)
+            memcpy(place, held, pixels * sizeof *place);
+    }
+    return VIC_OK;
+}
+
 vic_status vic_stack_pixels(const vic_results *results, vic_stack *stack, const float **pixels,
                             vic_error *error) {
     *pixels = stack->pixels;

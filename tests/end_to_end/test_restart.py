@@ -2,11 +2,12 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from astropy.io import fits
-from casacore import images
+from casacore import images, tables
 from program import BAD_INPUT, BAD_PARAMETER, at_the_beam, pixels, summary
 
 GRID = "--imsize 64 --cell 1arcsec"
@@ -122,3 +123,22 @@ def test_a_primary_beam_is_read_from_an_image(viclean, observed):
     north, west = np.mgrid[-32:32, -32:32] / 2
     expected = np.exp(-(north**2) / 400 - west**2 / 900)
     np.testing.assert_allclose(pixels("x.pb.fits"), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("kind", ["--nterms 2", "--specmode cubedata", "--gridder mosaic"])
+def test_a_model_is_saved_with_the_images_or_afterwards(viclean, observed, kind):
+    shutil.copytree(observed / "jet.ms", "jet.ms")
+    save = f"image jet.ms --imagename x --savemodel modelcolumn {kind}"
+    method = "--deconvolver mtmfs" if "nterms" in kind else "--deconvolver multiscale"
+    later = save, method, GRID if "mosaic" in kind else "", "--niter 0 --restart --no-calcres"
+    assert "--no-calcres" in viclean.refuses(*later, code=BAD_PARAMETER)
+    viclean(save, method, GRID)
+    with tables.table("jet.ms", readonly=False, ack=False) as ms:
+        data, model, sigma = ms.getcol("DATA"), ms.getcol("MODEL_DATA"), ms.getcol("SIGMA")
+        ms.putcol("MODEL_DATA", 0 * model)
+    assert np.std((data - model).real / sigma[:, None]) == pytest.approx(1, abs=0.1)
+    before = {path: path.stat().st_mtime_ns for path in Path().glob("x.*")}
+    viclean(*later)
+    assert before == {path: path.stat().st_mtime_ns for path in Path().glob("x.*")}
+    with tables.table("jet.ms", ack=False) as ms:
+        np.testing.assert_allclose(ms.getcol("MODEL_DATA"), model, atol=2e-4)
