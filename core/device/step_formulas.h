@@ -41,10 +41,9 @@ VIC_FORMULA(step_store) {
 }
 
 VIC_FORMULA(step_start) {
-    float *x = a->v[0], *sd = a->v[1], *noisy = a->v[2], *allowed = a->v[3];
-    float psf_norm = a->s[0], inside = vic_first_sd(sqrtf(a->s[1] / (float)a->count), psf_norm);
+    float *x = a->v[0], *sd = a->v[1], *noisy = a->v[2];
     x[i] = noisy[i] = 0;
-    sd[i] = allowed[i] > 0 ? inside : VIC_SD_FLOOR / psf_norm;
+    sd[i] = vic_first_sd(sqrtf(a->s[1] / (float)a->count), a->s[0]);
     return VIC_NO_TERMS;
 }
 
@@ -133,13 +132,15 @@ VIC_ELEMENTARY float vic_limited(float output) {
     return VIC_OUTPUT_LIMIT * vic_tanh(output / VIC_OUTPUT_LIMIT);
 }
 
-/* Applies the network's two planes: a correction in units of the uncertainty, and a new one. */
+/* Applies the network's two planes: a correction in units of the uncertainty, and a new one.
+ Outside the mask x stays, but sd may fall as it would: a cliff in sd makes the network diverge. */
 VIC_FORMULA(step_update) {
     float *x = a->v[0], *sd = a->v[1], *output = a->v[2], *allowed = a->v[3];
     float precision = a->s[0], psf_norm = a->s[1];
-    float unit = allowed[i] * vic_capped_sd(sd[i], precision), least = VIC_SD_FLOOR / psf_norm;
+    float unit = vic_capped_sd(sd[i], precision), least = VIC_SD_FLOOR / psf_norm;
     float spread = unit * vic_exp(vic_limited(output[a->count + i]));
-    x[i] += unit * vic_sinh(vic_limited(output[i]));
+    spread = allowed[i] > 0 ? spread : VIC_MIN(spread, unit);
+    x[i] += allowed[i] * unit * vic_sinh(vic_limited(output[i]));
     sd[i] = sqrtf(spread * spread + least * least);
     return VIC_NO_TERMS;
 }

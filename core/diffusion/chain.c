@@ -155,32 +155,11 @@ void vic_chains_upload(const vic_chains *chains, vic_view to, const float *image
     vic_chains_combine(chains, 1, to, (float)(1 / noise), to, 0, to);
 }
 
-void vic_chains_allow_for_edges(const vic_chains *chains) {
-    const int batch = 1;
-    vic_device *device = chains->device;
-    vic_view white = chains->d, response = chains->left;
-    float by_psf[VIC_MAX_TOKENS], by_solver[VIC_MAX_TOKENS], noise[VIC_MAX_TOKENS];
-    vic_view any = chains->allowed;
-    MAP(add_noise, {white, any, any, any, any}, .constants = {0, 0, 0, 1, 0});
-    device->convolve(device, batch, chains->solver.psf, VIC_NO_VIEW, white, response);
-    device->bin_power(device, batch, chains->binner, response, chains->left_power);
-    vic_download(device, by_psf, chains->left_power, VIC_MAX_TOKENS);
-    vic_respond(&chains->solver, batch, white, response);
-    device->bin_power(device, batch, chains->binner, response, chains->left_power);
-    vic_download(device, by_solver, chains->left_power, VIC_MAX_TOKENS);
-    vic_download(device, noise, chains->noise_power, VIC_MAX_TOKENS);
-    for (int k = 0; k < VIC_MAX_TOKENS; k++)
-        if (by_psf[k] > 0 && by_solver[k] > 0)
-            noise[k] *= by_solver[k] / by_psf[k];
-    vic_upload(device, chains->noise_power, noise, VIC_MAX_TOKENS);
-}
-
 void vic_chains_start(const vic_chains *chains) {
     const int batch = 1;
     MAP(combine, {chains->left, chains->dirty, chains->dirty}, .constants = {1, 0},
         .sum = DIRTY_SQUARES);
-    MAP(step_start, {chains->x, chains->sd, chains->noisy, chains->allowed},
-        .scalars = {PSF_NORM, DIRTY_SQUARES});
+    MAP(step_start, {chains->x, chains->sd, chains->noisy}, .scalars = {PSF_NORM, DIRTY_SQUARES});
 }
 
 static void fit_data(const vic_chains *chains, int batch, int iterations) {

@@ -58,10 +58,6 @@ void vic_chains_pose(const vic_chains *chains, int chain, const float *dirty, vi
 /* Those chains from `first` on, to take a step. The registers are the same for every `first`. */
 vic_chains vic_chains_from(const vic_chains *chains, int first);
 
-/* The edges of a mosaic's pointings spread power over the uv plane, which the network would take
-   for emission. This measures how much, with the solver's own response, and counts it as noise. */
-void vic_chains_allow_for_edges(const vic_chains *chains);
-
 /* Starts the first chain at zero, as uncertain as a white sky with the dirty image's rms. */
 void vic_chains_start(const vic_chains *chains);
 

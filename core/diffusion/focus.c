@@ -37,10 +37,10 @@ static vic_rectangle around(vic_rectangle a, vic_rectangle b) {
 /* False if there is no room for it. */
 static bool add_rectangle(vic_patchwork *p, vic_rectangle r) {
     for (int k = 0; k < p->rectangle_count; k++) {
-        vic_rectangle old = p->rectangles[k], both = around(old, r);
-        if (overlap(old, r) || vic_patch_cost(both) <= vic_patch_cost(old) + vic_patch_cost(r)) {
+        vic_rectangle old = p->rectangles[k];
+        if (overlap(old, r)) {
             p->rectangles[k] = p->rectangles[--p->rectangle_count];
-            r = both;
+            r = around(old, r);
             k = -1;
         }
     }
@@ -79,32 +79,35 @@ static bool choose_rectangles(vic_patchwork *p, const float *residual, const uin
     float least = fmaxf(1, p->rectangle_count ? OUTSTANDING * typical : 0);
     for (int k = 0; k < count; k++)
         if (levels[k] > fmaxf(least, SHARE * strongest) &&
-            !add_rectangle(p, cell_at(p, k % across * CELL, k / across * CELL, CELL / 2)))
+            !add_rectangle(p, cell_at(p, k % across * CELL, k / across * CELL, CELL)))
             return false;
     double cost = 0;
     for (int k = 0; k < p->rectangle_count; k++)
-        cost += vic_patch_cost(p->rectangles[k]);
+        cost += (double)(p->rectangles[k].right - p->rectangles[k].left) *
+                (p->rectangles[k].top - p->rectangles[k].bottom);
     return p->rectangle_count > 0 && cost < MOST_COST * p->nx * p->ny;
 }
 
-/* The pixels of `r` that were not allowed so far start as the whole of a small image would. */
+/* The pixels of `r` that were not allowed so far start as the whole of a small image would, and
+ the rest become no surer than they. */
 static void admit(vic_rectangle r, const vic_chains *chains, const float *residual,
                   const uint8_t *mask, float *allowed, float *sd) {
     size_t nx = chains->nx;
     double squares = 0, count = 0;
     for (size_t y = r.bottom; y < (size_t)r.top; y++)
         for (size_t i = y * nx + r.left; i < y * nx + r.right; i++)
-            if (allowed[i] == 0) {
+            if (allowed[i] == 0 && (!mask || mask[i])) {
                 squares += residual[i] * residual[i];
                 count++;
             }
-    float first = vic_first_sd((float)sqrt(squares / fmax(count, 1)), chains->psf_norm);
+    if (count == 0)
+        return;
+    float first = vic_first_sd((float)sqrt(squares / count), chains->psf_norm);
     for (size_t y = r.bottom; y < (size_t)r.top; y++)
-        for (size_t i = y * nx + r.left; i < y * nx + r.right; i++)
-            if (allowed[i] == 0 && (!mask || mask[i])) {
-                allowed[i] = 1;
-                sd[i] = first;
-            }
+        for (size_t i = y * nx + r.left; i < y * nx + r.right; i++) {
+            sd[i] = allowed[i] == 0 ? first : VIC_MAX(sd[i], first);
+            allowed[i] = !mask || mask[i];
+        }
 }
 
 void vic_clear_focus(vic_chains *chains) {

@@ -321,10 +321,8 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .steps = settings->steps,
                 .outcome = outcome};
     exact->is_quick = problem->quick_response;
-    if (exact->is_quick) {
+    if (exact->is_quick)
         chains->solver.exact = exact;
-        vic_chains_allow_for_edges(chains);
-    }
     if (vic_peak(problem->model, pixels) > 0)
         start_from_model(&s, dirty);
     else

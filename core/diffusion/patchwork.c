@@ -2,7 +2,8 @@
 
 enum {
     LONGEST_SIDE = 1024, /* of what a patch keeps */
-    MARGIN = 32,         /* that it sees beyond that; the network's results barely reach farther */
+    MARGIN = 32, /* that it sees beyond that, within its rectangle; the network's results barely
+                    reach farther */
     LEAST_PIXELS = 768 * 768,
 };
 
@@ -27,10 +28,6 @@ vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vi
     return VIC_OK;
 }
 
-double vic_patch_cost(vic_rectangle r) {
-    return (r.right - r.left + 2.0 * MARGIN) * (r.top - r.bottom + 2.0 * MARGIN);
-}
-
 /* Planes that each cover `extent`. */
 typedef struct {
     vic_view first;
@@ -51,11 +48,11 @@ static void copy_part(vic_device *device, planes to, planes from, int count, vic
 }
 
 static void run_patch(const vic_patchwork *patchwork, const vic_network *network,
-                      vic_rectangle kept) {
+                      vic_rectangle within, vic_rectangle kept) {
     vic_rectangle whole = {0, 0, patchwork->nx, patchwork->ny};
-    vic_rectangle seen = {VIC_MAX(kept.left - MARGIN, 0), VIC_MAX(kept.bottom - MARGIN, 0),
-                          VIC_MIN(kept.right + MARGIN, whole.right),
-                          VIC_MIN(kept.top + MARGIN, whole.top)};
+    vic_rectangle seen = {
+        VIC_MAX(kept.left - MARGIN, within.left), VIC_MAX(kept.bottom - MARGIN, within.bottom),
+        VIC_MIN(kept.right + MARGIN, within.right), VIC_MIN(kept.top + MARGIN, within.top)};
     /* Each value of a smaller graph fits in the place of the larger one's. */
     vic_network small = *network;
     vic_graph *graph = &small.graph;
@@ -79,7 +76,7 @@ void vic_patchwork_run(const vic_patchwork *patchwork, const vic_network *networ
         vic_rectangle r = patchwork->rectangles[k];
         for (int j = 0; edge(r.bottom, r.top, j) < r.top; j++)
             for (int i = 0; edge(r.left, r.right, i) < r.right; i++)
-                run_patch(patchwork, network,
+                run_patch(patchwork, network, r,
                           (vic_rectangle){edge(r.left, r.right, i), edge(r.bottom, r.top, j),
                                           edge(r.left, r.right, i + 1),
                                           edge(r.bottom, r.top, j + 1)});

@@ -19,15 +19,13 @@ typedef struct {
     int nx, ny;
     vic_view features, output; /* of the whole image; absent if the network takes that at once */
     int rectangle_count;
-    vic_rectangle rectangles[VIC_MOST_RECTANGLES]; /* where it runs; they do not overlap */
+    vic_rectangle rectangles[VIC_MOST_RECTANGLES]; /* where it runs; they do not overlap, and it
+                                                      takes each for a whole image */
 } vic_patchwork;
 
 /* Lays out the network for patches, or for whole images if that suits the device better. */
 vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vic_device *device,
                               const vic_net_weights *weights, vic_net_size size, vic_error *error);
-
-/* The pixels that the network goes over to cover a rectangle. */
-double vic_patch_cost(vic_rectangle rectangle);
 
 /* From `features` to `output`, for one item. */
 void vic_patchwork_run(const vic_patchwork *patchwork, const vic_network *network);

@@ -33,7 +33,9 @@ typedef struct {
        holds a plane for each of its terms. Plane k of `residual`, and of the 2 term_count - 1 in
        `psf`, is made with the weights times t^k, and normalised as plane 0 is. 0 stands for 1. */
     int term_count;
-    const float *psf;    /* on vic_doubled(geometry), with a peak of 1 at its centre */
+    const float *psf; /* on vic_doubled(geometry), with a peak of 1 at its centre */
+    const float
+        *psf_doubt;      /* like `psf`: a stand-in for the lags that it lacks; NULL if it has all */
     vic_beam beam;       /* fitted to the PSF */
     const uint8_t *mask; /* nonzero where the model may be; NULL for everywhere */
     /* Nonzero where there are data; NULL for everywhere. Elsewhere, as beyond a mosaic's edge, the

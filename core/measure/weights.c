@@ -17,7 +17,7 @@ typedef struct {
 } density_rule;
 
 struct vic_weighter {
-    vic_geometry geometry;
+    vic_uv_cells grid;
     vic_weighting weighting;
     double major[2], minor[2]; /* the taper is exp(-(major . uv)^2 - (minor . uv)^2) */
     size_t rule_count;         /* none, one, or one for each pointing */
@@ -26,7 +26,7 @@ struct vic_weighter {
 
 /* Over the band, a baseline would spread its weight along this many cells. */
 static double spread_over_band(const vic_weighter *weighter, const vic_row *row, double per_metre) {
-    vic_geometry g = weighter->geometry;
+    vic_geometry g = weighter->grid.geometry;
     double cells = weighter->weighting.fractional_bandwidth * per_metre *
                    hypot(row->uvw[0] * g.nx * g.cell_x, row->uvw[1] * g.ny * g.cell_y);
     return cells < 1 ? (4 - cells) / (4 - 2 * cells) : cells + 0.5;
@@ -38,7 +38,7 @@ static void divide_by_density(const vic_weighter *weighter, const density_rule *
     for (size_t start = 0; start < band->count; start += VIC_LOCATED_CHANNELS) {
         int cell[VIC_LOCATED_CHANNELS],
             count = (int)VIC_MIN(VIC_LOCATED_CHANNELS, band->count - start);
-        vic_locate_cells(weighter->geometry, row, band->per_metre + start, count, cell);
+        vic_locate_cells(weighter->grid, row, band->per_metre + start, count, cell);
         for (int i = 0; i < count; i++) {
             float *own = &weight[start + i];
             /* A channel that was regridded may have strayed into an empty cell. */
@@ -134,16 +134,15 @@ static vic_status make_rule(const vic_weighter *weighter, const vic_dataset *dat
     vic_weighting weighting = weighter->weighting;
     *rule = (density_rule){.l = pointing ? pointing->l : 0,
                            .m = pointing ? pointing->m : 0,
-                           .density = VIC_NEW(float, vic_density_cells(weighter->geometry)),
+                           .density = VIC_NEW(float, vic_density_cells(weighter->grid.geometry)),
                                               .slope = 1};
     if (!rule->density)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(
-        vic_count_density(data, pointing, weighter->geometry, weighting.box, rule->density, error));
+    VIC_TRY(vic_count_density(data, pointing, weighter->grid, weighting.box, rule->density, error));
     if (is_briggs(weighting)) {
         rule->base = 1;
         rule->slope = pow(5 * pow(10, -weighting.robust), 2) /
-                      vic_typical_density(rule->density, weighter->geometry);
+                      vic_typical_density(rule->density, weighter->grid);
     }
     return VIC_OK;
 }
@@ -159,7 +158,7 @@ vic_status vic_weighter_create(const vic_dataset *data, vic_geometry geometry,
     VIC_AUTO_PTR(vic_weighter) made = calloc(1, sizeof *made + rules * sizeof *made->rules);
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
-    made->geometry = geometry;
+    made->grid = (vic_uv_cells){geometry, weighting.centres_cells};
     made->weighting = weighting;
     made->rule_count = rules;
     set_taper(made, weighting.taper);

@@ -19,6 +19,7 @@ typedef struct {
     double robust;               /* Briggs only: from -2 to 2 */
     int box;                     /* the density counts this many cells to each side, too */
     double fractional_bandwidth; /* of the whole cube, for the bandwidth taper */
+    bool centres_cells;          /* on the uv plane's origin, and not with a corner there */
     bool per_pointing;           /* each pointing is weighted as if it were alone */
     vic_beam taper; /* the Gaussian on the sky whose transform tapers the weights; 0 for none */
 } vic_weighting;

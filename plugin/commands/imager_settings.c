@@ -1,6 +1,7 @@
 #include "plugin/commands/imager_settings.h"
 
 #include "plugin/masks/usemask.h"
+#include "visibility/request.h"
 
 /* As in tclean, the first width lies along the position angle, in whichever plane it is given. */
 static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_error *error) {
@@ -26,12 +27,14 @@ static vic_status read_taper(const vic_setting *value, vic_beam *taper, vic_erro
 vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_settings *settings,
                                     vic_error *error) {
     bool is_mosaic = vic_choice(arguments, VIC_P_GRIDDER) == VIC_GRIDDER_MOSAIC;
+    bool is_cube = vic_choice(arguments, VIC_P_SPECMODE) != VIC_SPECMODE_MFS;
     bool is_mtmfs = vic_choice(arguments, VIC_P_DECONVOLVER) == VIC_METHOD_MTMFS;
     *settings = (vic_imager_settings){
         .geometry = vic_given_geometry(arguments, VIC_P_IMSIZE, VIC_P_CELL),
         .weighting = {.scheme = vic_choice(arguments, VIC_P_WEIGHTING),
                       .robust = vic_number(arguments, VIC_P_ROBUST, 0),
                       .box = (int)vic_number(arguments, VIC_P_NPIXELS, 0),
+                      .centres_cells = is_cube && vic_choice(arguments, VIC_P_PERCHANWEIGHTDENSITY),
                       .per_pointing = is_mosaic && vic_choice(arguments, VIC_P_MOSWEIGHT)},
         .gridder = vic_choice(arguments, VIC_P_GRIDDER),
         .term_count = (int)vic_number(arguments, VIC_P_NTERMS, is_mtmfs ? 2 : 0),

@@ -43,9 +43,11 @@ static point *points_of(const vic_visibilities *data) {
 }
 
 /* On the whole plane, which repeats beyond Nyquist. */
-static size_t cell_of(point at, int sign) {
-    long x = lround(sign * at.u * GEOMETRY.nx * GEOMETRY.cell_x) + 100L * GEOMETRY.nx;
-    long y = lround(sign * at.v * GEOMETRY.ny * GEOMETRY.cell_y) + 100L * GEOMETRY.ny;
+static size_t cell_of(point at, int sign, bool centred) {
+    long x = (long)floor(sign * at.u * GEOMETRY.nx * GEOMETRY.cell_x + 0.5 * centred) +
+             100L * GEOMETRY.nx;
+    long y = (long)floor(sign * at.v * GEOMETRY.ny * GEOMETRY.cell_y + 0.5 * centred) +
+             100L * GEOMETRY.ny;
     return y % GEOMETRY.ny * GEOMETRY.nx + x % GEOMETRY.nx;
 }
 
@@ -53,8 +55,8 @@ static void check_formula(const vic_visibilities *data, vic_weighting weighting)
     VIC_AUTO point *points = points_of(data);
     VIC_AUTO double *density = VIC_NEW_ZEROED(double, vic_pixel_count(GEOMETRY));
     for (size_t k = 0; k < data->sample_count; k++) {
-        density[cell_of(points[k], 1)] += data->weight[k];
-        density[cell_of(points[k], -1)] += data->weight[k];
+        density[cell_of(points[k], 1, weighting.centres_cells)] += data->weight[k];
+        density[cell_of(points[k], -1, weighting.centres_cells)] += data->weight[k];
     }
     double squares = 0, sum = 0;
     for (size_t cell = 0; cell < vic_pixel_count(GEOMETRY); cell++)
@@ -63,7 +65,7 @@ static void check_formula(const vic_visibilities *data, vic_weighting weighting)
 
     VIC_AUTO float *weight = weights_of(data, weighting, &sum);
     for (size_t k = 0; k < data->sample_count; k++) {
-        double here = density[cell_of(points[k], 1)];
+        double here = density[cell_of(points[k], 1, weighting.centres_cells)];
         double divisor = weighting.scheme == VIC_UNIFORM ? here : 1 + here * f2;
         double expected = data->weight[k] > 0 ? data->weight[k] / divisor : 0;
         assert_near(weight[k], expected, 1e-6 * expected);
@@ -77,6 +79,8 @@ static void check_schemes(scatter samples, float scale) {
         data->weight[k] *= scale;
     recount_weights(data);
     check_formula(data, (vic_weighting){.scheme = VIC_UNIFORM});
+    check_formula(data, (vic_weighting){.scheme = VIC_UNIFORM, .centres_cells = true});
+    check_formula(data, (vic_weighting){.scheme = VIC_BRIGGS, .centres_cells = true});
     for (int halves = -4; halves <= 4; halves++)
         check_formula(data, (vic_weighting){.scheme = VIC_BRIGGS, .robust = halves / 2.0});
 }
