@@ -28,7 +28,7 @@ VIC_ELEMENTARY void vic_average(float *x, float *y, float z, float share) {
 }
 
 VIC_FORMULA(prox_confine) {
-    float *x = a->v[0], allowed = a->v[1][i], lowest = a->c[0];
+    float *x = a->v[0], allowed = a->v[1][i], lowest = a->v[2][i];
     x[i] = allowed * vic_at_least(x[i], lowest);
     return VIC_NO_TERMS;
 }
@@ -36,7 +36,7 @@ VIC_FORMULA(prox_confine) {
 /* `aim` holds H y on entry. The probe is where the prior's last pull would take it. */
 VIC_FORMULA(prox_aim) {
     float *aim = a->v[0], *probe = a->v[1], dirty = a->v[2][i], z = a->v[3][i], step = a->v[4][i];
-    float pull = a->v[5][i], lowest = a->c[0];
+    float pull = a->v[5][i], lowest = a->v[6][i];
     float aimed = aim[i] = z + step * (dirty - aim[i]);
     probe[i] = vic_at_least(aimed - step * pull, lowest);
     return VIC_NO_TERMS;
@@ -58,7 +58,7 @@ VIC_FORMULA(prox_pull_weighted) {
 /* `weight` is that of the pixels' own norm. */
 VIC_FORMULA(prox_advance) {
     float *x = a->v[0], *y = a->v[1], *z = a->v[2], aim = a->v[3][i], step = a->v[4][i];
-    float pull = a->v[5][i], lowest = a->c[0], share = a->c[1], weight = a->s[0];
+    float pull = a->v[5][i], lowest = a->v[6][i], share = a->c[0], weight = a->s[0];
     float pulled = aim - step * pull;
     float reached = z[i] = vic_at_least(pulled - vic_clip(pulled, step * weight), lowest);
     vic_average(x + i, y + i, reached, share);
@@ -97,7 +97,7 @@ VIC_FORMULA(prox_shrink) {
 VIC_FORMULA(prox_restrain) {
     float *x = a->v[0], *y = a->v[1], *pull = a->v[2], *foreseen_pull = a->v[3];
     float z = a->v[4][i], step = a->v[5][i], allowed = a->v[6][i];
-    float lowest = a->c[0], share = a->c[1], give = step / a->c[2];
+    float lowest = a->v[7][i], share = a->c[0], give = step / a->c[1];
     float released = z + give * pull[i], confined = allowed * vic_at_least(released, lowest);
     float pulled = (released - confined) / give;
     foreseen_pull[i] = 2 * pulled - pull[i];

@@ -52,12 +52,12 @@ double vic_descent_combine(const vic_descent *d, vic_view out, float p, vic_view
     return sqrt(read_register(d, TOTAL));
 }
 
-static float lowest_of(const vic_descent *d) {
-    return d->prior.positive ? 0 : -INFINITY;
+void vic_descent_bound(const vic_descent *d) {
+    vic_fill(d->device, 1, d->lowest, d->prior.positive ? 0 : -INFINITY, d->pixels);
 }
 
 static float share_of(const vic_descent *d) {
-    return (float)(1 / (MEMORY * sqrt(d->curvature)));
+    return (float)(1 / (MEMORY * d->memory * sqrt(d->curvature)));
 }
 
 static bool synthesises(const vic_descent *d) {
@@ -102,6 +102,7 @@ static bool make_views(vic_descent *d) {
         {&d->y, d->pixels},
         {&d->z, d->pixels},
         {&d->allowed, d->pixels},
+        {&d->lowest, d->pixels},
         {&d->step, d->pixels},
         {&d->pull, d->pixels},
         {&d->eigenvector, d->pixels},
@@ -168,6 +169,7 @@ vic_status vic_descent_init(vic_descent *d, vic_device *device, const vic_proble
         !vic_solver_init(&d->solver, device, psf, pixels, 1))
         return VIC_OUT_OF_MEMORY(error);
     upload_problem(d, problem, image);
+    vic_descent_bound(d);
     measure_curvature(d);
     d->neighbourhood = make_neighbourhood(d, g);
     return d->neighbourhood ? VIC_OK : VIC_OUT_OF_MEMORY(error);
@@ -176,7 +178,7 @@ vic_status vic_descent_init(vic_descent *d, vic_device *device, const vic_proble
 void vic_descent_restart(const vic_descent *d, vic_view image) {
     if (image.buffer != d->x.buffer)
         vic_copy(d->device, 1, d->x, image, d->pixels);
-    MAP(prox_confine, {d->x, d->allowed}, .constants = {lowest_of(d)});
+    MAP(prox_confine, {d->x, d->allowed, d->lowest});
     vic_copy(d->device, 1, d->y, d->x, d->pixels);
     vic_fill(d->device, 1, d->pull, 0, d->pixels);
     write_register(d, SHIFT, 0);
@@ -237,14 +239,13 @@ static void apply_entropy(const vic_descent *d, vic_view aim, vic_view probe) {
 static void iterate_on_pixels(const vic_descent *d, vic_view aim) {
     vic_view probe = d->solver.direction;
     bool is_entropy = d->prior.kind == VIC_PRIOR_ENTROPY;
-    MAP(prox_aim, {aim, probe, d->dirty, d->z, d->step, d->pull}, .constants = {lowest_of(d)});
+    MAP(prox_aim, {aim, probe, d->dirty, d->z, d->step, d->pull, d->lowest});
     if (d->wavelets)
         pull_by_coefficients(d, probe);
     if (is_entropy)
         apply_entropy(d, aim, probe);
-    MAP(prox_advance, {d->x, d->y, d->z, aim, d->step, d->pull},
-        .constants = {lowest_of(d), share_of(d)},
-        .scalars = {d->wavelets || is_entropy ? 0 : WEIGHT});
+    MAP(prox_advance, {d->x, d->y, d->z, aim, d->step, d->pull, d->lowest},
+        .constants = {share_of(d)}, .scalars = {d->wavelets || is_entropy ? 0 : WEIGHT});
 }
 
 /* The roles are exchanged: the dual is that of the sign and the mask, and z holds its forecast. */
@@ -259,8 +260,8 @@ static void iterate_on_coefficients(const vic_descent *d, vic_view force) {
             .scalars = {STIFFNESS, WEIGHT});
     }
     d->device->synthesise(d->device, 1, d->wavelets, d->dual, force);
-    MAP(prox_restrain, {d->x, d->y, d->pull, d->z, force, d->step, d->allowed},
-        .constants = {lowest_of(d), share_of(d), RESTRAINT});
+    MAP(prox_restrain, {d->x, d->y, d->pull, d->z, force, d->step, d->allowed, d->lowest},
+        .constants = {share_of(d), RESTRAINT});
 }
 
 /* For the device to replay. It has no padding. */
@@ -268,6 +269,7 @@ typedef struct {
     const vic_descent *descent;
     vic_buffer *registers; /* tells the descent from any other that had its address */
     size_t iterations;
+    double memory;
 } replay;
 
 static void iterate(const void *context) {
@@ -279,7 +281,8 @@ static void iterate(const void *context) {
     }
 }
 
-void vic_descend(const vic_descent *d, vic_descent_round round) {
+void vic_descend(vic_descent *d, vic_descent_round round) {
+    d->memory = round.memory;
     vic_copy(d->device, 1, d->before, d->x, d->pixels);
     choose_steps(d, round.faint);
     write_register(d, WEIGHT, round.weight);
@@ -288,7 +291,7 @@ void vic_descend(const vic_descent *d, vic_descent_round round) {
         MAP_OVER(d->coefficient_count, prox_reweight, {d->shares},
                  .constants = {(float)round.knee});
     }
-    replay context = {d, d->solver.registers, round.iterations};
+    replay context = {d, d->solver.registers, round.iterations, round.memory};
     if (d->solver.exact) /* it needs the host */
         iterate(&context);
     else

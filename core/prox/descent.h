@@ -19,6 +19,7 @@ typedef struct {
     double unit;      /* Jy */
     double curvature; /* H's largest eigenvalue */
     double caution;   /* the steps are divided by it */
+    double memory;    /* this round's */
     int round_length; /* the iterations that suit that curvature */
     vic_solver solver;
     vic_device_convolver *neighbourhood;
@@ -26,6 +27,7 @@ typedef struct {
 
     vic_view dirty; /* the caller's to fill, and to change between rounds */
     vic_view x, before, y, z, allowed, step, pull, eigenvector;
+    vic_view lowest; /* each pixel's bound: 0 or -INFINITY */
     vic_view default_image;
     vic_view dual, coefficients, shares; /* in synthesis, `dual` holds the coefficients of z */
 } vic_descent;
@@ -38,17 +40,21 @@ vic_status vic_descent_init(vic_descent *descent, vic_device *device, const vic_
 void vic_descent_set_default(const vic_descent *descent, const float *primary_beam, double flat,
                              float *image);
 
+/* Bounds all pixels as the prior does. */
+void vic_descent_bound(const vic_descent *descent);
+
 /* Starts from `image`, made to obey the mask and the sign, with no momentum. */
 void vic_descent_restart(const vic_descent *descent, vic_view image);
 
 typedef struct {
     double weight, knee;
-    double faint; /* a pixel must be well above this to get a longer step */
+    double faint;  /* a pixel must be well above this to get a longer step */
+    double memory; /* 1 as a rule; more keeps the momentum for longer, which slow modes need */
     int iterations;
 } vic_descent_round;
 
 /* Keeps the old image in `before`. */
-void vic_descend(const vic_descent *descent, vic_descent_round round);
+void vic_descend(vic_descent *descent, vic_descent_round round);
 
 /* out = p x + q y, and its Euclidean norm. */
 double vic_descent_combine(const vic_descent *descent, vic_view out, float p, vic_view x, float q,

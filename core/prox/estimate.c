@@ -65,6 +65,10 @@ static vic_status run(const void *context, const vic_problem *problem, vic_outco
                  "the data's errors exceed their thermal noise, as they do with calibration errors "
                  "or emission outside the field: the noise level was raised %.1f times",
                  outcome->noise / problem->noise);
+    if (mode.has_lobes)
+        vic_note(problem->progress,
+                 "bright point sources lie between pixels, so the model has negative pixels beside "
+                 "them; --sky positive forbids that, at a cost in dynamic range");
     vic_minimum minimum;
     VIC_TRY(vic_store_minimum(problem, mode.prior, outcome->noise, findings, &minimum, error));
     double margin = vic_credible_margin(&minimum, settings->confidence);

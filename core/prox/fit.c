@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/statistics.h"
+#include "prox/lobes.h"
 
 /* The w-term's error is kept below this share of the noise. */
 #define TOLERATED_DRIFT 0.1
@@ -18,7 +19,8 @@
 #define MOST_FLAT_FLUX 0.2
 
 enum {
-    MOST_ROLLBACKS = 6
+    MOST_ROLLBACKS = 6,
+    LOOK_EVERY = 3, /* rounds, for another term of the spectrum */
 };
 
 /* The result lasts until the next fetch or round. */
@@ -163,11 +165,13 @@ static vic_status follow_spectrum(vic_fit *fit, double noise, bool is_settled, v
     const vic_problem *p = fit->problem;
     const vic_descent *d = &fit->descent;
     float *change = fit->exact.image;
-    vic_spectrum_step step = {.model = p->model,
-                              .noise = noise * d->unit,
-                              .is_settled = is_settled,
-                              .distrusts_psf = descends_exactly(fit),
-                              .response = change};
+    vic_spectrum_step step = {
+        .model = p->model,
+        .noise = noise * d->unit,
+        .is_settled = is_settled,
+        .keeps_terms = fit->outcome->cycles % (is_settled ? 3 * LOOK_EVERY : LOOK_EVERY) != 1,
+        .distrusts_psf = descends_exactly(fit),
+        .response = change};
     bool is_fitted = false;
     VIC_TRY(p->follow_spectrum(p->context, &step, &is_fitted, error));
     if (!is_fitted)
@@ -223,6 +227,25 @@ vic_status vic_fit_round(vic_fit *fit, vic_descent_round round, double noise, bo
     }
     measure_residual(fit);
     return VIC_OK;
+}
+
+bool vic_fit_free_lobes(vic_fit *fit, double least) {
+    const vic_descent *d = &fit->descent;
+    vic_geometry g = fit->problem->geometry;
+    vic_download(d->device, fit->exact.image, d->lowest, d->pixels);
+    size_t freed =
+        vic_free_lobes(fit->problem->model, g.nx, g.ny, least * d->unit, fit->exact.image);
+    vic_upload(d->device, d->lowest, fit->exact.image, d->pixels);
+    return freed > 0;
+}
+
+void vic_fit_return_to(vic_fit *fit, const float *model) {
+    const vic_descent *d = &fit->descent;
+    vic_descent_bound(d);
+    upload_from_jy(fit, d->x, model);
+    vic_descent_restart(d, d->x);
+    follow_image(fit);
+    measure_residual(fit);
 }
 
 vic_status vic_fit_verify(vic_fit *fit, vic_error *error) {

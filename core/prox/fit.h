@@ -33,6 +33,12 @@ void vic_fit_clear(vic_fit *fit);
 vic_status vic_fit_round(vic_fit *fit, vic_descent_round round, double noise, bool is_settled,
                          vic_error *error);
 
+/* As vic_free_lobes, on the image as it stands. False if that frees no more pixels. */
+bool vic_fit_free_lobes(vic_fit *fit, double least);
+
+/* Goes back to an earlier model, in Jy/pixel, and to the prior's own bounds. */
+void vic_fit_return_to(vic_fit *fit, const float *model);
+
 /* Makes the residual exact, here and in the problem. `residual_change` is then how far it moved. */
 vic_status vic_fit_verify(vic_fit *fit, vic_error *error);
 

@@ -3,6 +3,8 @@
    little to do whatever the dynamic range. */
 #include "prox/mode.h"
 
+#include <string.h>
+
 #include "base/statistics.h"
 #include "prox/fit.h"
 
@@ -23,7 +25,7 @@
 
 /* A residual is falling if a round takes it below the first share, and stuck if a halving of s
    leaves it above the second. */
-#define FALLING 0.93
+#define FALLING 0.97
 #define STUCK 0.8
 
 /* An image that changes by more than this share in a round has yet to reach the residual. */
@@ -48,14 +50,21 @@
    weight rises by no more than this. Nor does it go on falling once a halving leaves more than a
    share of the misfit. */
 #define MOST_ESTIMATED 2.5
+#define MOST_FOR_ENTROPY 6.0
 #define MOST_KNOWN 1e4
 #define OUT_OF_REACH 0.85
+
+/* Negative lobes are tried on points this far above the errors, and kept if they leave no more than
+   this share of them. */
+#define BRIGHT 30.0
+#define LOBES_GAIN 0.2
 
 enum {
     REVIEW_ROUNDS = 3,
     MOST_CATCHING_ROUNDS = 20,
     MOST_SETTLING_ROUNDS = 60,
     MOST_TRIALS = 12,
+    MOST_MEMORY = 10,
 };
 
 typedef struct {
@@ -65,7 +74,9 @@ typedef struct {
     double usual_weight; /* for a noise of 1 */
     double s;
     double noise;
-    double withdrawn;
+    double withdrawn; /* how much brighter a pixel must be for a long step */
+    int lagging;      /* rounds in a row that left a high but falling peak */
+    bool has_lobes;
     double scatter; /* of the visibilities about the model, when last measured */
     bool converged;
 } search;
@@ -78,7 +89,7 @@ static void end_search(search *s) {
    and leaves the sum of its pixels as it was. */
 static double usual_weight(vic_prior prior, double fineness) {
     if (prior.kind == VIC_PRIOR_ENTROPY)
-        return 0.5;
+        return 0.2;
     if (prior.dictionary.bases == VIC_DIRAC)
         return 1;
     double weight = fineness / sqrt(vic_basis_count(prior.dictionary));
@@ -94,6 +105,7 @@ static vic_descent_round round_of(const search *s) {
         .weight = s->usual_weight * s->s,
         .knee = s->s / (3 * s->fineness),
         .faint = 0.3 * s->withdrawn * s->s / (s->fineness * s->fineness),
+        .memory = fmin(1 + s->lagging, MOST_MEMORY),
         .iterations = most ? (int)VIC_MIN(left, d->round_length) : d->round_length,
     };
 }
@@ -106,7 +118,11 @@ static bool is_spent(const search *s) {
 static vic_status take_round(search *s, bool is_settled, vic_error *error) {
     double rounds = s->fit.outcome->cycles, left = fmax(log2(s->s / s->noise), 0) + 6;
     VIC_TRY(vic_advance(s->fit.problem->progress, "deconvolving", rounds / (rounds + left), error));
-    return vic_fit_round(&s->fit, round_of(s), fmax(s->s, s->noise), is_settled, error);
+    double last_peak = s->fit.peak, scale = fmax(s->s, s->noise);
+    VIC_TRY(vic_fit_round(&s->fit, round_of(s), scale, is_settled, error));
+    bool lags = s->fit.peak > PEAK_PER_LEVEL * scale && s->fit.peak < FALLING * last_peak;
+    s->lagging = lags ? s->lagging + 1 : 0;
+    return VIC_OK;
 }
 
 static vic_status measure_scatter(search *s, vic_error *error) {
@@ -135,10 +151,9 @@ static bool is_large(const search *s, double size) {
 static vic_status catch_up(search *s, double *size, vic_error *error) {
     const vic_fit *f = &s->fit;
     for (int k = 0; k < MOST_CATCHING_ROUNDS && !is_spent(s); k++) {
-        double last_peak = f->peak;
+
         VIC_TRY(take_round(s, false, error));
-        bool lags =
-            f->peak > PEAK_PER_LEVEL * fmax(s->s, 1) && (!k || f->peak < FALLING * last_peak);
+        bool lags = s->lagging || (!k && f->peak > PEAK_PER_LEVEL * fmax(s->s, 1));
         if (size) {
             double last_size = *size;
             if (is_large(s, s->scatter))
@@ -167,6 +182,7 @@ static vic_status descend_to(search *s, double goal, vic_error *error) {
    VLBI, the prior leaves more, and s ends below the noise. */
 static vic_status descend_to_noise(search *s, vic_error *error) {
     double size = s->fit.level, last_size = INFINITY;
+    s->withdrawn = 1;
     while (!is_spent(s)) {
         VIC_TRY(catch_up(s, &size, error));
         if (is_large(s, size) && size > STUCK * last_size && s->fit.image_change < FORMED) {
@@ -195,8 +211,8 @@ static vic_status settle(search *s, double tolerance, bool reviews, vic_error *e
     s->withdrawn = 1;
     for (int k = 0; k < MOST_SETTLING_ROUNDS && !s->converged && !is_spent(s); k++) {
         VIC_TRY(take_round(s, k > 0, error));
-        s->withdrawn *= s->fit.descent.wavelets ? WITHDRAWAL : 1;
-        bool steady = is_steady(s, tolerance);
+        s->withdrawn *= s->fit.descent.wavelets && !s->lagging ? WITHDRAWAL : 1;
+        bool steady = !s->lagging && is_steady(s, tolerance);
         if (reviews && s->noise > 1 && (steady || k % REVIEW_ROUNDS == 0)) {
             if (s->scatter > STUCK * s->noise)
                 VIC_TRY(measure_scatter(s, error));
@@ -227,7 +243,8 @@ static vic_status measure_misfit(search *s, double *misfit, double *enough, vic_
 /* The misfit rises with s. This brackets its root, and closes in by false position. */
 static vic_status fit_chi_squared(search *s, double tolerance, vic_error *error) {
     bool known = s->fit.problem->noise_is_known;
-    double most = s->s * (known ? MOST_KNOWN : MOST_ESTIMATED);
+    bool is_entropy = s->settings->prior.kind == VIC_PRIOR_ENTROPY;
+    double most = s->s * (known ? MOST_KNOWN : is_entropy ? MOST_FOR_ENTROPY : MOST_ESTIMATED);
     struct {
         double s, misfit;
     } ends[2] = {{0}};
@@ -251,6 +268,36 @@ static vic_status fit_chi_squared(search *s, double tolerance, vic_error *error)
     return VIC_OK;
 }
 
+static double worst_error(const search *s) {
+    return fmax(s->noise, s->fit.peak / DEEPEST_HOLE);
+}
+
+/* Errors that negative lobes remove were the grid's, and not the data's. Each gain in depth shows
+   fainter points that need them. */
+static vic_status try_lobes(search *s, double tolerance, vic_error *error) {
+    size_t bytes = s->fit.descent.pixels * sizeof(float);
+    VIC_AUTO float *strict = vic_alloc(bytes, 1);
+    if (!strict)
+        return VIC_OUT_OF_MEMORY(error);
+    memcpy(strict, s->fit.problem->model, bytes);
+    double strict_s = s->s, strict_noise = s->noise, strict_error = worst_error(s), last = INFINITY;
+    while (LOBES_GAIN * worst_error(s) > 1 && worst_error(s) < last / 2 && !is_spent(s) &&
+           vic_fit_free_lobes(&s->fit, BRIGHT * s->noise)) {
+        last = worst_error(s);
+        s->noise = 1;
+        VIC_TRY(descend_to_noise(s, error));
+    }
+    s->has_lobes = worst_error(s) < LOBES_GAIN * strict_error;
+    if (s->has_lobes)
+        return settle(s, tolerance, true, error);
+    if (isfinite(last)) {
+        vic_fit_return_to(&s->fit, strict);
+        s->s = strict_s;
+        s->noise = strict_noise;
+    }
+    return VIC_OK;
+}
+
 static vic_status run_search(search *s, vic_error *error) {
     const vic_mode_settings *settings = s->settings;
     double tolerance = settings->tolerance > 0 ? settings->tolerance : TOLERANCE;
@@ -261,8 +308,12 @@ static vic_status run_search(search *s, vic_error *error) {
         VIC_TRY(descend_to(s, 1, error));
     if (!known || given == 0)
         VIC_TRY(descend_to_noise(s, error));
+
     if (given == 0 || s->noise > 1)
         VIC_TRY(settle(s, tolerance, true, error));
+    const vic_prior *prior = &s->fit.descent.prior;
+    if (settings->allows_lobes && prior->positive && prior->kind != VIC_PRIOR_ENTROPY && given == 0)
+        VIC_TRY(try_lobes(s, tolerance, error));
     if (given > 0) {
         VIC_TRY(descend_to(s, given * s->noise, error));
         VIC_TRY(settle(s, tolerance, false, error));
@@ -321,6 +372,8 @@ vic_status vic_find_mode(const vic_problem *problem, const vic_mode_settings *se
     mode->prior.weight = last.weight / s.noise;
     mode->prior.knee = last.knee / s.noise;
     mode->penalty = mode->prior.weight * vic_descent_penalty(&s.fit.descent, last.knee) / s.noise;
+    mode->has_lobes = s.has_lobes;
+    mode->prior.positive &= !s.has_lobes;
     outcome->noise *= s.noise;
     outcome->stop_reason = s.converged ? VIC_STOP_CONVERGED : VIC_STOP_NITER;
     return device->finish(device, error);

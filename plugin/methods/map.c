@@ -141,6 +141,7 @@ vic_status vic_set_up_map(const vic_arguments *arguments, vic_method *method, vi
     VIC_TRY(read_prior(arguments, method->id, &mode->prior, error));
     mode->constrained = method->id == VIC_METHOD_MEM ? !arguments->given[VIC_P_REGULARISATION]
                                                      : vic_choice(arguments, VIC_P_CONSTRAINED);
+    mode->allows_lobes = !arguments->given[VIC_P_SKY];
     mode->tolerance = vic_number(arguments, VIC_P_TOLERANCE, 0);
     if (arguments->command != VIC_COMMAND_COMPARE) /* where it is CLEAN's */
         mode->most_iterations = (long)vic_number(arguments, VIC_P_NITER, 0);

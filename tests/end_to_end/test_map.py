@@ -173,10 +173,28 @@ def test_the_defaults_recover_a_jet(viclean, observed, method, least_snr):
 def test_threads_do_not_change_the_result(viclean, observed):
     results = []
     for threads in 1, 3:
-        viclean("image", observed / "jet.ms", JET, "--deconvolver sara --niter 40 --intervals 16",
-                f"--threads {threads}")
+        viclean(
+            "image",
+            observed / "jet.ms",
+            JET,
+            "--deconvolver sara --niter 40 --intervals 16",
+            f"--threads {threads}",
+        )
         results.append([pixels(f"out.{name}.fits") for name in ("model", "upper16")])
     assert np.array_equal(*results) and summary("out")["iterations"] == 40
+
+
+def test_a_bright_point_between_pixels_gets_its_lobes(viclean):
+    viclean(
+        "simulate in.uvfits --array vla-b --frequency 1.5GHz --duration 4h --integration 20min",
+        "--sky points --imsize 48 --cell 1arcsec --flux 1Jy --noise 5uJy",
+    )
+    image = "image in.uvfits --imagename out --imsize 64 --cell 0.87arcsec --deconvolver sara"
+    viclean(image, "--sky positive")
+    strict = summary("out")["peak_residual"]
+    assert pixels("out.model.fits").min() >= 0
+    assert "negative pixels" in viclean(image).stdout
+    assert summary("out")["peak_residual"] < strict / 5
 
 
 def test_calibration_errors_become_the_noise(viclean, corpus):
@@ -185,6 +203,7 @@ def test_calibration_errors_become_the_noise(viclean, corpus):
     found = summary("out")
     assert 3 < found["deconvolver_noise"] / found["noise"] < 15
     assert 15 < found["flux"] < 19 and found["dynamic_range"] > 1000
+    assert pixels("out.model.fits").min() >= 0
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,10 @@ def test_ds9_regions_and_a_masks_islands_agree_with_crtf(here):
     y, x = np.indices((64, 64))
     mask = (np.hypot(x - 12, y - 50) <= 5) | (np.hypot(x - 52, y - 10) <= 5)
     fits.writeto("mask.fits", np.float32(mask)[None, None], fits.getheader("sara.model.fits"))
-    here("test-structure sara.image.fits --regions regions.crtf --regions ds9.reg",
-         "--regions mask.fits")
+    here(
+        "test-structure sara.image.fits --regions regions.crtf --regions ds9.reg",
+        "--regions mask.fits",
+    )
     source, empty, _, knot, first, second = regions("sara")
     assert [knot["label"], first["label"], second["label"]] == ["knot", "island 1", "island 2"]
     assert source["rise"] == knot["rise"] == second["rise"] and empty["rise"] == first["rise"]
