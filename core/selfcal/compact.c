@@ -13,15 +13,15 @@
 #define LEAST_AMPLITUDE_SPREAD 0.1
 #define LEAST_PHASE_SPREAD (2 * VIC_DEGREE)
 
-/* The terms of sky_fit.h, for the search and then for the polish. The polish raises its systematic
-   noise while chi-squared is above GOOD_FIT. */
-#define SEARCH_SYSTEMATIC 0.02
+/* The terms of sky_fit.h, for the search and then for the polish. */
 #define SEARCH_FLOOR 0.01
 #define SEARCH_TOLERANCE 0.3
-#define POLISH_SYSTEMATIC 0.01
 #define POLISH_FLOOR 0.002
 #define POLISH_TOLERANCE 0.05
-#define MOST_SYSTEMATIC 0.2
+
+/* The systematic noise starts at what leakage between polarisations usually leaves, and moves while
+   chi-squared is further than this factor from 1. */
+#define SYSTEMATIC 0.02
 #define GOOD_FIT 1.2
 
 /* Pixels above this share of the peak count alike in a source's outline. */
@@ -81,7 +81,7 @@ static vic_status search(task *t, const vic_progress *progress, vic_error *error
         return VIC_OUT_OF_MEMORY(error);
     for (int s = 0; s < t->data->station_count; s++)
         t->priors[s] = prior_of(t, AMPLITUDE_SPREAD, PHASE_SPREAD);
-    t->terms = (vic_fit_terms){.systematic = SEARCH_SYSTEMATIC,
+    t->terms = (vic_fit_terms){.systematic = SYSTEMATIC,
                                .floor = SEARCH_FLOOR,
                                .strength = 1,
                                .fits_amplitudes = t->settings->fits_amplitudes,
@@ -104,7 +104,6 @@ static vic_status polish(task *t, vic_error *error) {
     VIC_AUTO_PTR(vic_sky_fit) fit = vic_sky_fit_create(t->data);
     if (!fit)
         return VIC_OUT_OF_MEMORY(error);
-    t->terms.systematic = POLISH_SYSTEMATIC;
     t->terms.floor = POLISH_FLOOR;
     t->terms.tolerance = POLISH_TOLERANCE;
     for (int round = 1;; round++) {
@@ -119,8 +118,9 @@ static vic_status polish(task *t, vic_error *error) {
             t->priors[s] = prior_of(t, hypot(sqrt(amplitude), LEAST_AMPLITUDE_SPREAD),
                                     hypot(sqrt(phase), LEAST_PHASE_SPREAD));
         }
-        if (t->out->chi_squared > GOOD_FIT)
-            t->terms.systematic = fmin(t->terms.systematic * t->out->chi_squared, MOST_SYSTEMATIC);
+        double factor = VIC_CLAMP(t->out->chi_squared, 0.5, 2);
+        if (factor > GOOD_FIT || factor < 1 / GOOD_FIT)
+            t->terms.systematic *= factor;
     }
     t->out->systematic = t->terms.systematic;
     t->out->extended_flux = vic_extended_flux(t->data, t->out->sky) * t->out->field.flux;

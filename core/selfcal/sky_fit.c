@@ -7,7 +7,7 @@
 #include "selfcal/quasi_newton.h"
 
 /* The prior on the logarithm of a station's mean gain, and that logarithm over its unknown. */
-#define MEAN_GAIN_SPREAD 0.1
+#define MEAN_GAIN_SPREAD 0.05
 #define MEAN_GAIN_UNIT 2.0f
 
 enum {

@@ -5,7 +5,7 @@
 
 enum {
     PANEL_WIDTH = 300,
-    PANEL_HEIGHT = 120,
+    PANEL_HEIGHT = 180,
     HEADING = 30,
     TITLE = 56,
     GAP = 14,
