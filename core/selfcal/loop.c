@@ -103,11 +103,10 @@ static vic_status solve_round(const vic_loop *loop, const vic_images *images,
     return VIC_OK;
 }
 
-/* Generalised cross-validation: any gains lower the residual, by the noise that they take up. The
-   weights follow the gains, so this is in the units of the data as they were measured. */
+/* Generalised cross-validation: any gains lower the residual, by the noise that they take up. */
 static double misfit(const vic_loop *loop, const vic_images *images, double freedom) {
     double kept = 1 - freedom / (2.0 * loop->data->usable_count);
-    return images->chi_squared * images->variance_scale / (kept * kept);
+    return vic_residual_variance(images) / (kept * kept);
 }
 
 vic_status vic_run_loop(const vic_loop *loop, vic_attempt *attempt, vic_complex *gains,

@@ -13,6 +13,12 @@ typedef struct {
     vic_gain_choice wanted; /* as for vic_choose_gains */
 } vic_loop;
 
+/* Of a visibility of weight 1. The weights follow the gains, so this compares calibrations on the
+   data as they were measured. */
+static inline double vic_residual_variance(const vic_images *images) {
+    return images->chi_squared * images->variance_scale;
+}
+
 /* Says which gains the data need beside the whole model of `images`. */
 vic_status vic_look_for_gains(const vic_loop *loop, const vic_images *images,
                               vic_gain_choice *choice, vic_error *error);

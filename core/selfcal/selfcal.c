@@ -8,8 +8,11 @@
 
 /* Seconds: longer than the scans of millimetre VLBI, and too short to smear a compact source. */
 #define LONGEST_AVERAGE 600.0
-/* A chi-squared at which a compact source does not explain the data. */
+/* A chi-squared, and a systematic noise, at which a compact source does not explain the data. */
 #define POOR_FIT 2.0
+#define POOR_SYSTEMATIC 0.1
+/* Its gains take up some noise too, so it must leave at most this share of the residual. */
+#define CLEAR_GAIN 0.8
 
 enum {
     FEWEST_STATIONS = 3,
@@ -43,6 +46,19 @@ void vic_calibration_free(vic_calibration *calibration) {
     free(calibration->gains);
     vic_visibilities_free(calibration->calibrated);
     free(calibration);
+}
+
+static vic_status begin(job *j, vic_error *error) {
+    j->out = VIC_NEW_ZEROED(vic_calibration, 1);
+    if (!j->out)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_timeline_create(j->data, &j->out->timeline, error));
+    if (j->out->timeline->station_count < FEWEST_STATIONS)
+        return VIC_FAIL(error, VIC_BAD_INPUT,
+                        "self-calibration needs at least %d stations, and the data have %d",
+                        FEWEST_STATIONS, j->out->timeline->station_count);
+    j->out->gains = vic_unit_gains(j->out->timeline);
+    return j->out->gains ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 
 static vic_loop loop_on(const job *j, const vic_visibilities *data) {
@@ -133,28 +149,49 @@ static vic_status finish_wide_field(job *j, vic_error *error) {
     return refine(j, data, error);
 }
 
-static vic_status calibrate_vlbi(job *j, vic_error *error) {
-    vic_search_field field;
-    j->imager.skip_phase_check = true;
-    VIC_TRY(size_field(j, &field, error));
-    VIC_TRY(fit_compact(j, &field, false, error));
+static vic_status image_after_fit(job *j, vic_error *error) {
     adopt_compact(j);
-    if (field.is_wide)
+    if (j->compact->field.is_wide)
         return finish_wide_field(j, error);
     j->imager.geometry = vic_compact_geometry(j->compact, j->imager.geometry);
     return vic_image_compact(j->compact, &j->imager, j->progress, &j->attempt, &j->out->pulse,
                              error);
 }
 
-/* Leaves no compact solution unless the source is one, and the fit explains the data. */
-static vic_status try_compact(job *j, vic_error *error) {
+static vic_status calibrate_vlbi(job *j, vic_error *error) {
     vic_search_field field;
-    vic_status status = size_field(j, &field, error);
-    if (status != VIC_OK || field.is_wide)
+    j->imager.skip_phase_check = true;
+    VIC_TRY(size_field(j, &field, error));
+    VIC_TRY(fit_compact(j, &field, false, error));
+    return image_after_fit(j, error);
+}
+
+static bool explains_data(const job *j) {
+    return j->compact->chi_squared < POOR_FIT &&
+           (j->settings->mode == VIC_SELFCAL_PHASE || j->compact->systematic < POOR_SYSTEMATIC);
+}
+
+/* Starts again from the fit of a compact source, and takes the result if that is better. A
+   small field is imaged from averages, so that its misfit cannot be compared. */
+static vic_status try_compact(job *j, vic_error *error) {
+    __attribute__((cleanup(end_job)))
+    job other = {j->data, j->settings, j->imager, .progress = j->progress};
+    vic_search_field field;
+    VIC_TRY(begin(&other, error));
+    vic_status status = size_field(&other, &field, error);
+    if (status != VIC_OK)
         return status == VIC_BAD_INPUT ? VIC_OK : status;
-    VIC_TRY(fit_compact(j, &field, true, error));
-    if (j->compact->chi_squared > POOR_FIT)
-        vic_compact_solution_free(vic_steal(&j->compact));
+    VIC_TRY(fit_compact(&other, &field, true, error));
+    if (!explains_data(&other))
+        return VIC_OK;
+    VIC_TRY(image_after_fit(&other, error));
+    const vic_images *before = j->attempt.images, *after = other.attempt.images;
+    if (!field.is_wide ||
+        vic_residual_variance(after) < CLEAR_GAIN * vic_residual_variance(before)) {
+        job worse = *j;
+        *j = other;
+        other = worse;
+    }
     return VIC_OK;
 }
 
@@ -178,11 +215,7 @@ static vic_status calibrate_ordinary(job *j, vic_error *error) {
         return VIC_OK;
     if (is_sparse)
         VIC_TRY(try_compact(j, error));
-    if (!j->compact)
-        return refine(j, j->data, error);
-    adopt_compact(j);
-    return vic_image_compact(j->compact, &j->imager, j->progress, &j->attempt, &j->out->pulse,
-                             error);
+    return j->compact ? VIC_OK : refine(j, j->data, error);
 }
 
 /* Of the scan averages, if the images are of those. */
@@ -215,19 +248,6 @@ static vic_status score_samples(job *j, vic_error *error) {
     return vic_fit_closures(measured, model->points->value, images->variance_scale,
                             j->compact ? j->compact->field.within_site : 0, &j->out->closures,
                             error);
-}
-
-static vic_status begin(job *j, vic_error *error) {
-    j->out = VIC_NEW_ZEROED(vic_calibration, 1);
-    if (!j->out)
-        return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_timeline_create(j->data, &j->out->timeline, error));
-    if (j->out->timeline->station_count < FEWEST_STATIONS)
-        return VIC_FAIL(error, VIC_BAD_INPUT,
-                        "self-calibration needs at least %d stations, and the data have %d",
-                        FEWEST_STATIONS, j->out->timeline->station_count);
-    j->out->gains = vic_unit_gains(j->out->timeline);
-    return j->out->gains ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 
 vic_status vic_self_calibrate(const vic_visibilities *data, const vic_selfcal_settings *settings,

@@ -7,6 +7,7 @@
 
 /* Extended flux below this share of the image's is no news. */
 #define NOTABLE_FLUX 0.25
+#define NOTABLE_SYSTEMATIC 0.05
 
 bool vic_self_calibrates(const vic_arguments *arguments) {
     return vic_choice(arguments, VIC_P_SELFCAL) != VIC_SELFCAL_NONE &&
@@ -52,6 +53,11 @@ static void tell_of_search(const vic_calibration *c, const vic_images *images,
     else
         vic_note(progress, "%d of %d starts reached the best fit, and all show the same image",
                  poll.good, poll.starts);
+    if (c->systematic > NOTABLE_SYSTEMATIC)
+        vic_note(progress,
+                 "errors of %.0f%% remain that no station's gain explains: the source may vary, or "
+                 "reach beyond the field",
+                 100 * c->systematic);
     if (c->extended_flux > NOTABLE_FLUX * images->flux)
         vic_note(progress, "baselines within a site see %s more, which is left out of the image",
                  VIC_QUANTITY_TEXT(c->extended_flux, VIC_FLUX));
