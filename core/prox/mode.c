@@ -287,10 +287,12 @@ static vic_status try_lobes(search *s, double tolerance, vic_error *error) {
         s->noise = 1;
         VIC_TRY(descend_to_noise(s, error));
     }
+    bool converged = s->converged;
+    if (worst_error(s) < LOBES_GAIN * strict_error)
+        VIC_TRY(settle(s, tolerance, true, error));
     s->has_lobes = worst_error(s) < LOBES_GAIN * strict_error;
-    if (s->has_lobes)
-        return settle(s, tolerance, true, error);
-    if (isfinite(last)) {
+    if (isfinite(last) && !s->has_lobes) {
+        s->converged = converged;
         vic_fit_return_to(&s->fit, strict);
         s->s = strict_s;
         s->noise = strict_noise;
