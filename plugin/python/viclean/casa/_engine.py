@@ -6,6 +6,7 @@ the place of ours.
 """
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -30,8 +31,8 @@ def _words(command: str, options: Mapping[str, Any]) -> Iterator[str]:
                 yield f"--{row['name']}={text}"
 
 
-def run_engine(command: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the summary. The notes and the report go to the log."""
+def run_engine(command: str, options: Mapping[str, Any]) -> None:
+    """Its notes and report go to the log."""
     words = [str(FOLDER / "viclean"), command, *_words(command, options)]
     environment = {k: v for k, v in os.environ.items() if not k.startswith(_LAUNCHER_VARIABLES)}
     message = ""
@@ -48,7 +49,7 @@ def run_engine(command: str, options: Mapping[str, Any]) -> dict[str, Any]:
                 if line.startswith("viclean: "):
                     message = line.removeprefix("viclean: ").rstrip()
                 else:
-                    post(line.rstrip())
+                    post(line.rstrip(), logging.WARNING if "warning: " in line else logging.INFO)
         except BaseException:
             child.send_signal(signal.SIGINT)
             child.communicate()
@@ -57,5 +58,8 @@ def run_engine(command: str, options: Mapping[str, Any]) -> dict[str, Any]:
         raise Error(f"viclean was ended by {signal.Signals(-child.returncode).name}")
     if child.returncode:
         raise error_of(child.returncode - 1, message or f"viclean exited with {child.returncode}")
-    with open(f"{options['imagename']}.summary.json", "rb") as summary:
+
+
+def read_summary(imagename: str) -> dict[str, Any]:
+    with open(f"{imagename}.summary.json", "rb") as summary:
         return dict(json.load(summary))

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._table import TABLE
 from ..errors import ParameterError
-from ._engine import run_engine
+from ._engine import read_summary, run_engine
 from ._log import post
 from ._returns import MAJOR_CYCLE_LIMIT, return_dictionary
 from ._translate import CLEAN, Call, Translation
@@ -69,7 +69,8 @@ def alternate(call: Call, defaults: Call, translation: Translation) -> dict[str,
     while left > 0 and len(summaries) != cycles:
         limits = {"niter": left, "nmajor": 1} if is_clean else {}
         files = {"imagename": call["imagename"], "restoration": False}
-        summaries.append(summary := run_engine("deconvolve", options | limits | files))
+        run_engine("deconvolve", options | limits | files)
+        summaries.append(summary := read_summary(call["imagename"]))
         options.pop("mask", None)  # it is now NAME.mask
         stopcode, done = summary["stopcode"], sum(p["iterations"] for p in summary["planes"])
         if not done:

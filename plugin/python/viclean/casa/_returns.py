@@ -59,17 +59,16 @@ def return_dictionary(call: Json, summaries: Sequence[Json], stopcode: int) -> d
     done = [0, *accumulate(per_round)]
     majors = done if done[-1] else [0]
 
-    stokes = summaries[-1]["spectrum"]["stokes"]
     channels: dict[int, dict[int, Any]] = {}
     for runs in planes:
-        cycles = _minor_cycles(runs, done, call["fullsummary"])
-        channels.setdefault(runs[0]["channel"], {})[stokes.index(runs[0]["stokes"])] = cycles
+        by_stokes = channels.setdefault(runs[0]["channel"], {})
+        by_stokes[len(by_stokes)] = _minor_cycles(runs, done, call["fullsummary"])
     return {
         "cleanstate": "running",
         "cyclefactor": float(call.get("cyclefactor", 1)),
         "cycleiterdone": 0,
         "cycleniter": call["cycleniter"] if call.get("cycleniter", 0) > 0 else call["niter"],
-        "cyclethreshold": max(_rounds(runs[-1])[-1]["threshold"] or 0.0 for runs in planes),
+        "cyclethreshold": max([0.0, *(_rounds(runs[-1])[-1]["threshold"] or 0 for runs in planes)]),
         "interactiveiterdone": done[-1],
         "interactivemode": False,
         "interactiveniter": 0,
@@ -77,7 +76,7 @@ def return_dictionary(call: Json, summaries: Sequence[Json], stopcode: int) -> d
         "iterdone": done[-1],
         "loopgain": float(call["gain"]),
         "maxpsffraction": float(call.get("maxpsffraction", 0.8)),
-        "maxpsfsidelobe": max(runs[0].get("sidelobe") or 0.0 for runs in planes),
+        "maxpsfsidelobe": max([0.0, *(runs[0].get("sidelobe") or 0 for runs in planes)]),
         "minpsffraction": float(call.get("minpsffraction", 0.05)),
         "niter": call["niter"],
         "nmajordone": len(majors) if "vis" in call else 0,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from .._values import Integers, Number, Numbers, Texts
-from ._engine import run_engine
+from ._engine import read_summary, run_engine
 from ._log import logged_task
 from ._major_cycles import alternate
 from ._returns import NO_ITERATIONS, return_dictionary
@@ -132,7 +132,7 @@ def tclean(
             return alternate(call, _defaults(tclean), translation)
         os.makedirs(os.path.dirname(call["imagename"]) or ".", exist_ok=True)
         # tclean does not refuse data for their phases.
-        unasked = {"format": "both"} | ({"phasecheck": False} if call["niter"] else {})
+        unasked = {"format": "both", "conventions": "tclean"} | ({"phasecheck": False} if call["niter"] else {})
         return _run("image", call, unasked | translation.options)
 
 
@@ -193,7 +193,10 @@ def _defaults(task: Callable[..., Any]) -> Call:
 
 
 def _run(command: str, call: Call, options: Call) -> dict[str, Any]:
-    summary = run_engine(command, options)
+    run_engine(command, options)
+    if options.get("calcres") is False:  # only the model was saved
+        return return_dictionary(call, [], NO_ITERATIONS)
+    summary = read_summary(call["imagename"])
     return return_dictionary(
         call, [summary], summary["stopcode"] if call["niter"] else NO_ITERATIONS
     )

@@ -116,8 +116,12 @@ def _in_our_words(call: Call) -> dict[str, Any]:
         ours["pbmask"] = None
     if _same(call["nsigma"], 0):  # with neither limit, we would stop at the noise
         ours |= {"nsigma": None, "threshold": call["threshold"] or _BELOW_ANY_RESIDUAL}
+    if ours["deconvolver"] not in CLEAN and call["niter"] > 0:
+        ours["niter"] = None
     if "vis" not in call:
         return ours
+    # We skip the residual only to save a model.
+    ours["calcres"] = bool(call["calcres"] or call["niter"] or _same(call["savemodel"], "none"))
     fields = [_text(entry).strip() or "*" for entry in entries(call["field"])] or ["*"]
     # A list says that the files need not share their pointings.
     ours["field"] = fields * len(entries(call["vis"])) if len(fields) == 1 else fields
