@@ -112,6 +112,12 @@ static double fraction_done(const cleaner *c) {
     return fmin(fmax(c->progress, done), 1);
 }
 
+static vic_status weigh_doubt(cleaner *c, vic_error *error) {
+    if (!c->problem->psf_doubt || !vic_cleans_to_noise(c->settings))
+        return VIC_OK;
+    return vic_ledger_doubt(c->ledger, &c->now.goal.doubt, error);
+}
+
 /* Takes in the views of a residual that is kept. */
 static void take_stock(cleaner *c) {
     struct standing *now = &c->now;
@@ -187,6 +193,7 @@ static vic_status judge_cycle(cleaner *c, const vic_cycle *cycle, bool *is_kept,
         vic_scales_settle(c->scales, VIC_ON_TRIAL,
                           c->ledger->is_exact ? VIC_CHOSEN : VIC_UNVERIFIED);
         c->now.iterations += cycle->iterations;
+        VIC_TRY(weigh_doubt(c, error));
         take_stock(c);
     } else {
         vic_ledger_undo(c->ledger);
@@ -262,6 +269,7 @@ static bool is_finished(const cleaner *c, vic_stop_reason *reason) {
 
 static vic_status run_cycles(cleaner *c, vic_stop_reason *reason, vic_error *error) {
     VIC_TRY(vic_scales_look(c->scales, error));
+    VIC_TRY(weigh_doubt(c, error));
     take_stock(c);
     for (;;) {
         bool finished = is_finished(c, reason);
@@ -289,6 +297,6 @@ vic_status vic_clean_and_mask(const vic_problem *problem, const vic_clean_settin
     outcome->iterations = c.exact.iterations;
     outcome->cycles = c.cycles;
     outcome->rollbacks = c.pace.rollbacks;
-    outcome->noise = c.exact.goal.noise;
+    outcome->noise = fmax(c.exact.goal.noise, c.exact.goal.doubt);
     return status;
 }

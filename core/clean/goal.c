@@ -25,7 +25,7 @@
 #define PROBE_STEP 0.7
 
 static double resolvable(const vic_goal *goal, double noise) {
-    return fmax(noise, goal->first_peak / DYNAMIC_RANGE);
+    return fmax(fmax(noise, goal->doubt), goal->first_peak / DYNAMIC_RANGE);
 }
 
 /* The noise of a scale's view, for each Jy/beam of noise in the residual. */
@@ -113,7 +113,7 @@ static void aim_at_noise(vic_goal *goal, const vic_problem *problem, const vic_s
     vic_probe *probe = &goal->probe;
     goal->final_level = DEEP_SIGMAS * thermal;
     aim_at_significance(goal, problem, scales,
-                        probe->noise > 0 ? probe->noise : resolvable(goal, goal->noise));
+                        resolvable(goal, probe->noise > 0 ? probe->noise : goal->noise));
     if (goal->level == 0 &&
         vic_probe_again(probe, problem, goal->noise, thermal, goal->has_found_sky))
         while (goal->level == 0 && probe->noise > thermal) {
@@ -127,7 +127,9 @@ static void aim_at_noise(vic_goal *goal, const vic_problem *problem, const vic_s
 
 void vic_goal_reconsider(vic_goal *goal) {
     if (!goal->is_deep || DEEP_SIGMAS * goal->noise < NOISE_FALL * goal->final_level)
-        *goal = (vic_goal){.first_peak = goal->first_peak, .has_found_sky = goal->has_found_sky};
+        *goal = (vic_goal){.doubt = goal->doubt,
+                           .first_peak = goal->first_peak,
+                           .has_found_sky = goal->has_found_sky};
 }
 
 void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean_settings *settings,
@@ -138,7 +140,7 @@ void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean
     vic_background background =
         vic_measure_background(problem->residual, problem->observed, pixels);
     goal->noise = background.sigma;
-    if (settings->threshold > 0 || settings->nsigma > 0) {
+    if (!vic_cleans_to_noise(settings)) {
         aim_at_threshold(goal, problem, settings, scales, background.median);
     } else if (!goal->is_deep) {
         goal->reason = VIC_STOP_NOISE;

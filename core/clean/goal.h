@@ -13,6 +13,8 @@ typedef struct {
     vic_stop_reason reason; /* for stopping, once the goal is met */
     double noise;           /* of the residual, Jy/beam */
 
+    double doubt; /* set by the caller: an error of the residual that CLEAN must not fit, Jy/beam */
+
     /* Kept from one update to the next: */
     double first_peak;
     vic_probe probe;
@@ -20,6 +22,10 @@ typedef struct {
     bool is_deep;      /* cleaning within the automatic mask has begun */
     double deep_limit; /* and ends at this many components */
 } vic_goal;
+
+static inline bool vic_cleans_to_noise(const vic_clean_settings *settings) {
+    return settings->threshold == 0 && settings->nsigma == 0;
+}
 
 /* After the mask has grown: a depth that was chosen by a higher noise is chosen again. */
 void vic_goal_reconsider(vic_goal *goal);

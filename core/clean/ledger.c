@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/statistics.h"
 #include "clean/terms.h"
+#include "mask/morphology.h"
 
 /* The PSF's own error, from gridding, beside its peak. */
 #define GRIDDING_ERROR 1e-5
@@ -93,6 +94,8 @@ void vic_ledger_free(vic_ledger *ledger) {
     free(ledger->transfers);
     free(ledger->scratch);
     free(ledger->one_change);
+    free(ledger->doubt_transfer);
+    free(ledger->first_model);
     free(ledger->exact_model);
     free(ledger->exact_residual);
     free(ledger);
@@ -195,6 +198,30 @@ void vic_ledger_keep(vic_ledger *ledger, const float *step) {
 
 void vic_ledger_undo(vic_ledger *ledger) {
     add(ledger->problem->residual, ledger->scratch, 1, ledger->values);
+}
+
+vic_status vic_ledger_doubt(vic_ledger *ledger, double *doubt, vic_error *error) {
+    const vic_problem *problem = ledger->problem;
+    vic_geometry g = problem->geometry;
+    size_t pixels = vic_pixel_count(g);
+    if (!ledger->doubt_transfer) {
+        ledger->doubt_transfer = VIC_NEW(float, vic_transfer_floats(ledger->convolver));
+        ledger->first_model = VIC_NEW(float, pixels);
+        if (!ledger->doubt_transfer || !ledger->first_model)
+            return VIC_OUT_OF_MEMORY(error);
+        memcpy(ledger->first_model, problem->model, pixels * sizeof(float));
+        vic_transform_kernel(ledger->convolver,
+                             (vic_kernel){problem->psf_doubt, 2 * g.nx, 2 * g.ny},
+                             ledger->doubt_transfer);
+    }
+    for (size_t i = 0; i < pixels; i++)
+        ledger->scratch[i] = problem->model[i] - ledger->first_model[i];
+    vic_convolve_by(ledger->convolver, ledger->doubt_transfer, ledger->scratch, ledger->scratch);
+    for (size_t i = 0; problem->mask && i < pixels; i++)
+        ledger->scratch[i] = problem->mask[i] ? ledger->scratch[i] : 0;
+    double share = (double)VIC_MAX(vic_mask_size(problem->mask, pixels), 1) / (double)pixels;
+    *doubt = vic_rms(ledger->scratch, pixels) / sqrt(share);
+    return VIC_OK;
 }
 
 /* Chi-squared is quadratic in the model, so its slopes at the two ends of a step give its fall. A

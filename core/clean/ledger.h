@@ -21,6 +21,8 @@ typedef struct {
     double forecast, correction;
     double change;     /* the most that the last step changed the residual */
     double error_rate; /* its forecast over that */
+    /* With the problem's psf_doubt, once it is asked for: its transfer, and the model then. */
+    float *doubt_transfer, *first_model;
 } vic_ledger;
 
 vic_status vic_ledger_create(const vic_problem *problem, double sidelobe, vic_ledger **result,
@@ -50,6 +52,10 @@ static inline double vic_ledger_error(const vic_ledger *ledger) {
 static inline double vic_ledger_error_rate(const vic_ledger *ledger) {
     return ledger->error_rate * ledger->correction;
 }
+
+/* The rms error, in Jy/beam, that the lags which the PSF lacks have left in the residual since the
+   first call, as the problem's psf_doubt has it. Not between vic_ledger_try and what follows it. */
+vic_status vic_ledger_doubt(vic_ledger *ledger, double *doubt, vic_error *error);
 
 /* The largest magnitude within the problem's mask. */
 float vic_masked_peak(const vic_problem *problem, const float *image);

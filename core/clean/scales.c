@@ -9,6 +9,8 @@
 #define LEAST_LATTICE_RADIUS 3.5
 #define FIRST_SCALE_IN_BEAMS 1.2
 #define LAST_SCALE_OF_IMAGE 0.25
+/* A PSF that is cut short misjudges larger scales than this, whose bowls it does not hold. */
+#define LAST_SCALE_IN_DOUBT 0.04
 /* How well the data must measure a scale, beside the best measured, if chosen here or requested. */
 #define AUTOMATIC_SENSITIVITY 0.1
 #define REQUESTED_SENSITIVITY 1e-3
@@ -63,7 +65,8 @@ static int requested_sizes(const vic_problem *problem, const vic_clean_settings 
 
 static int automatic_sizes(const vic_problem *problem, double *sizes) {
     double first = VIC_MAX(round(FIRST_SCALE_IN_BEAMS * vic_beam_pixels(problem)), 3);
-    double last = LAST_SCALE_OF_IMAGE * VIC_MIN(problem->geometry.nx, problem->geometry.ny);
+    double last = (problem->psf_doubt ? LAST_SCALE_IN_DOUBT : LAST_SCALE_OF_IMAGE) *
+                  VIC_MIN(problem->geometry.nx, problem->geometry.ny);
     int count = 1;
     sizes[0] = 0;
     for (; ldexp(first, count - 1) <= last; count++)
