@@ -33,8 +33,8 @@ double vic_sidelobe_level(const vic_problem *problem) {
             double along = (east * sine + north * cosine) / beam.major;
             double across = (east * cosine - north * sine) / beam.minor;
             double fitted = exp2(-4 * (along * along + across * across));
-            level =
-                fmax(level, fabs(problem->psf[(size_t)(g.ny + y) * 2 * g.nx + g.nx + x] - fitted));
+            double value = problem->psf[(size_t)(g.ny + y) * 2 * g.nx + g.nx + x];
+            level = fmax(level, fmax(value - fitted, -value));
         }
     return level;
 }

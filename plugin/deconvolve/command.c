@@ -116,7 +116,10 @@ static vic_status prepare(deconvolving *work, vic_error *error) {
     VIC_TRY(
         vic_read_restoring_beam(vic_text(arguments, VIC_P_RESTORINGBEAM), &work->restoring, error));
     VIC_TRY(vic_earlier_images_open(arguments, &work->earlier, error));
+    /* Steps that the file does not give are nominal. */
     work->axes = work->earlier->residuals[0]->axes;
+    if (work->axes.provenance.bandwidth == 0)
+        work->axes.provenance.bandwidth = 1;
     if (!work->earlier->residuals[0]->has_sky)
         work->axes.geometry.cell_x = work->axes.geometry.cell_y = VIC_ARCSEC;
     VIC_TRY(open_start_model(work, error));

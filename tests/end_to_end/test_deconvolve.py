@@ -23,7 +23,8 @@ def dirty(observed, tmp_path_factory):
         "cube": "--specmode cube",
         "terms": "--deconvolver mtmfs",
     }.items():
-        Viclean(folder)("image", observed / "jet.ms", GRID, "--niter 0 --imagename", name, options)
+        only = "--niter 0 --no-restoration --imagename"
+        Viclean(folder)("image", observed / "jet.ms", GRID, only, name, options)
     return folder
 
 
@@ -36,6 +37,7 @@ def response(model, psf):
     """The model convolved by as much of the PSF as has a mirror image."""
     ny, nx = model.shape
     psf = psf[1 - len(psf) % 2 :, 1 - psf.shape[1] % 2 :]
+    psf = (psf + psf[::-1, ::-1]) / 2
     shape = ny + len(psf), nx + psf.shape[1]
     whole = np.fft.irfft2(np.fft.rfft2(model, shape) * np.fft.rfft2(psf, shape), shape)
     return whole[len(psf) // 2 :, psf.shape[1] // 2 :][:ny, :nx]
@@ -64,7 +66,7 @@ def test_a_second_run_adds_to_the_model_in_either_format(viclean, dirty):
     for name in "plain", "casa":
         take(dirty, name)
         viclean("deconvolve", name, "--deconvolver hogbom --niter 20 --no-restoration")
-        assert summary(name)["stop_reason"] == "niter" and not list(Path().glob(f"{name}.image"))
+        assert summary(name)["stop_reason"] == "niter" and not list(Path().glob(f"{name}.image*"))
         viclean("deconvolve", name, POINTS)
         (start, *_) = summary(name)["planes"][0]["rounds"]
         assert start["start"]["model_flux"] > 0.05
@@ -143,7 +145,8 @@ def test_what_cannot_be_done_changes_nothing(viclean, dirty):
     take(dirty, "plain")
     assert "residual.tt0" in viclean.refuses("deconvolve plain --deconvolver mtmfs")
     assert "plain.pb" in viclean.refuses("deconvolve plain --usemask pb")
-    assert "centre" in viclean.refuses("deconvolve plain --psf plain.dirty.fits")
+    fits.writeto("corner.fits", np.fft.fftshift(pixels("plain.psf.fits")))
+    assert "centre" in viclean.refuses("deconvolve plain --psf corner.fits")
     assert "is an input" in viclean.refuses("deconvolve plain --residual plain.residual.fits", POINTS)
     fits.writeto("plain.model.fits", np.zeros((8, 8), "f4"))
     assert "8 x 8" in viclean.refuses("deconvolve plain", code=BAD_INPUT)
