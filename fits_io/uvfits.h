@@ -12,4 +12,7 @@ vic_status vic_uvfits_open(const char *path, vic_source **result, vic_error *err
    come in turn with the same rows. After a failure the caller removes what is there. */
 vic_status vic_uvfits_write(const char *path, vic_source *source, vic_error *error);
 
+/* Refuses what vic_uvfits_write would for its shape. Reads no rows. */
+vic_status vic_uvfits_check(const vic_source *source, vic_error *error);
+
 #endif

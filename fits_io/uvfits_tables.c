@@ -211,6 +211,7 @@ static vic_status read_bands(fitsfile *file, const char *path, vic_band common, 
             offset = cell_number(file, "IF FREQ", setup, window, NAN);
             step = channel_step(file, layout, setup, window, by_sideband);
         }
+        band->reference_frequency = offset + layout->channel.value;
         for (size_t channel = 0; channel < band->channel_count; channel++) {
             band->frequency[channel] = offset + coordinate(&layout->channel, channel, step);
             band->width[channel] = step;

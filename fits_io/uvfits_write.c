@@ -313,6 +313,10 @@ static vic_status arrange(writer *w, const char *name, vic_error *error) {
     return VIC_OK;
 }
 
+vic_status vic_uvfits_check(const vic_source *source, vic_error *error) {
+    return arrange(&(writer){.observation = &source->observation}, source->name, error);
+}
+
 static vic_status set_date(writer *w, const vic_chunk *first, const char *name, vic_error *error) {
     int year, month, day;
     double fraction;

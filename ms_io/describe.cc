@@ -119,6 +119,7 @@ void describe_window(const Table &windows, int row, vic_band &band) {
         throw Refusal("is damaged: spectral window " + std::to_string(row) + " has no channels");
     width.resize(frequency.size());
     band.window = row;
+    band.reference_frequency = cell_or<double>(windows, "REF_FREQUENCY", row, 0);
     band.channel_count = frequency.size();
     band.frequency = allocated(VIC_NEW(double, frequency.size()));
     band.width = allocated(VIC_NEW(double, frequency.size()));

@@ -69,14 +69,36 @@ static bool mark_names(const char *item, const vic_observation *observation, boo
     return any;
 }
 
+/* The number that a name is, or -1. */
+static double number_named(const vic_station *station) {
+    const char *name = station->name;
+    return *name && !name[strspn(name, "0123456789")] ? (double)strtoul(name, NULL, 10) : -1;
+}
+
+/* As in CASA, a number is a name if any antenna has that name, and else an index. */
+static bool mark_numbers(vic_range numbers, const vic_observation *observation, bool *flags) {
+    size_t count = antenna_count(observation);
+    bool any = false;
+    for (size_t i = 0; i <= count; i++) {
+        bool by_index = vic_in_range(numbers, (double)i);
+        for (size_t j = 0; by_index && j < observation->station_count && isfinite(numbers.low); j++)
+            by_index = number_named(&observation->stations[j]) != (double)i;
+        double name = i < observation->station_count ? number_named(&observation->stations[i]) : -1;
+        bool is_marked = by_index || (name >= 0 && vic_in_range(numbers, name));
+        any |= is_marked && i < count;
+        if (flags)
+            flags[i] |= is_marked;
+    }
+    return any;
+}
+
 static bool mark(const char *item, const vic_observation *observation, bool *flags) {
     vic_range numbers;
-    if (!vic_parse_range(item, &numbers) || !vic_is_index_range(numbers))
-        return mark_names(item, observation, flags);
-    size_t count = antenna_count(observation);
-    for (size_t i = 0; flags && i <= count; i++)
-        flags[i] |= vic_in_range(numbers, (double)i);
-    return numbers.low < (double)count;
+    if (vic_parse_range(item, &numbers) && vic_is_index_range(numbers))
+        return mark_numbers(numbers, observation, flags);
+    char pad[2 * VIC_NAME_SIZE];
+    snprintf(pad, sizeof pad, "@%.100s", item);
+    return mark_names(item, observation, flags) || mark_names(pad, observation, flags);
 }
 
 static vic_status refuse_unknown(const char *item, const vic_source *source, vic_error *error) {

@@ -96,7 +96,8 @@ static vic_status select_named(const vic_intakes *intakes, const vic_request *re
 vic_status vic_choose_fields(const vic_intakes *intakes, const vic_request *request,
                              vic_observable product, const vic_progress *progress,
                              vic_field_choice *choice, vic_error *error) {
-    vic_errand errand = {.intakes = intakes, .product = product};
+    vic_errand errand = {
+        .intakes = intakes, .product = product, .follows_tclean = request->follows_tclean};
     *choice = (vic_field_choice){0};
     bool found = false;
     if (vic_is_blank(request->selection.field) && !request->is_mosaic) {

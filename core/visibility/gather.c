@@ -123,7 +123,7 @@ static void sight_row(vic_sightings *seen, const vic_band_plan *plan, double met
 /* Copies the selected samples, which start at `offset` in `stokes`, to the end of the part. */
 static vic_row_sums stage_samples(vic_gatherer *g, const vic_pass *pass, const vic_band_plan *plan,
                                   const vic_stokes *stokes, size_t offset, double metres) {
-    const vic_uvrange *uvrange = pass->intake->uvrange;
+    bool has_range = pass->intake->uvrange;
     vic_visibilities *part = g->packer.part;
     vic_complex *values = part->value + part->sample_count;
     float *weights = part->weight + part->sample_count;
@@ -132,7 +132,7 @@ static vic_row_sums stage_samples(vic_gatherer *g, const vic_pass *pass, const v
     for (size_t k = 0; k < plan->count; k++) {
         size_t from = offset + plan->index[k];
         float weight = stokes->weight[from];
-        if (uvrange && !vic_uvrange_has(uvrange, metres, metres * plan->per_metre[k])) {
+        if (has_range && !vic_pass_takes_length(pass, plan, k, metres)) {
             outside += weight > 0;
             values[k] = (vic_complex){0, 0};
             weights[k] = 0;
@@ -187,11 +187,14 @@ static vic_status keep_row(vic_gatherer *g, feeder *f, size_t band, const vic_ch
     return VIC_OK;
 }
 
-static vic_status add_chunk(vic_gatherer *g, feeder *f, const vic_chunk *chunk, vic_stokes *stokes,
+static vic_status add_chunk(vic_gatherer *g, feeder *f, vic_chunk *chunk, vic_stokes *stokes,
                             vic_error *error) {
     const vic_band_plan *plan = &f->pass->bands[chunk->band];
-    size_t channels = f->pass->intake->source->observation.bands[chunk->band].channel_count;
+    const vic_band *band = &f->pass->intake->source->observation.bands[chunk->band];
+    size_t channels = band->channel_count;
     vic_sightings *seen = g->sightings;
+    if (f->pass->errand->follows_tclean)
+        vic_pool_hands(band, f->pass->errand->product, chunk->row_count * channels, chunk);
     vic_make_stokes(chunk, plan->hands, chunk->row_count * channels, stokes);
     for (size_t r = 0; r < chunk->row_count; r++) {
         const vic_chunk_row *row = &chunk->rows[r];

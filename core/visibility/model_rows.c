@@ -269,15 +269,13 @@ static void add_row(batch *b, size_t index) {
                      .first = b->sample_count,
                      .band = (int)b->in->band,
                      .field = read->field};
-    const vic_uvrange *uvrange = b->pass->intake->uvrange;
     vic_plane_band cube = band_of(b->planes, 0, b->planes->layout.axis.count);
     double metres = hypot(row.uvw[0], row.uvw[1]);
     bool any = false;
     for (size_t k = 0; k < plan->count; k++) {
         double frequency = plan->per_metre[k] * VIC_LIGHT_SPEED * row.drift;
-        any |= b->is_selected[row.first + k] =
-            frequency >= cube.low && frequency < cube.high &&
-            (!uvrange || vic_uvrange_has(uvrange, metres, metres * plan->per_metre[k]));
+        any |= b->is_selected[row.first + k] = frequency >= cube.low && frequency < cube.high &&
+                                               vic_pass_takes_length(b->pass, plan, k, metres);
     }
     if (!any)
         return;

@@ -59,6 +59,11 @@ static vic_status plan_band(vic_pass *pass, const vic_channel_mask *mask, vic_ba
     plan->factor = plan->converts
                        ? doppler_factor(pass, plan, errand->pointings->towards, errand->frame.epoch)
                        : 1;
+    if (errand->follows_tclean)
+        plan->row_per_metre =
+            (vic_usable_frequency(band->reference_frequency) ? band->reference_frequency
+                                                             : *band->frequency) /
+            VIC_LIGHT_SPEED;
     plan->index = VIC_NEW(size_t, band->channel_count);
     plan->per_metre = VIC_NEW(double, band->channel_count);
     plan->width = VIC_NEW(double, band->channel_count);

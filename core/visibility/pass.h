@@ -18,6 +18,7 @@ typedef struct {
     const vic_pointings *pointings; /* NULL leaves every row as it is, in one pointing */
     vic_image_frame frame;
     vic_observable product;
+    bool follows_tclean; /* see vic_request */
     /* Only the channels between these frequencies of the image's frame, in Hz, if `high` is above
        0. With `takes_fringe`, also those that interpolation may need at any time. */
     double low, high;
@@ -29,6 +30,7 @@ typedef struct {
     size_t count, *index;
     double *per_metre, *width; /* in the image's frame, at its epoch and centre */
     double least_per_metre, most_per_metre;
+    double row_per_metre; /* at which a uv range judges whole rows; 0 for channel by channel */
     vic_hands hands;
     vic_rest_frame frame;
     bool converts;
@@ -75,6 +77,15 @@ static inline bool vic_pass_takes(const vic_pass *pass, const vic_chunk_row *row
            (!pass->is_by_dish ||
             vic_baseline_dish(&intake->source->observation, (size_t)row->antenna1,
                               (size_t)row->antenna2, pass->smallest_dish) == pass->dish);
+}
+
+/* Whether channel `k` of the plan is in the uv range, if any, for this sqrt(u^2 + v^2). */
+static inline bool vic_pass_takes_length(const vic_pass *pass, const vic_band_plan *plan, size_t k,
+                                         double metres) {
+    const vic_uvrange *uvrange = pass->intake->uvrange;
+    return !uvrange || vic_uvrange_has(uvrange, metres,
+                                       metres * (plan->row_per_metre ? plan->row_per_metre
+                                                                     : plan->per_metre[k]));
 }
 
 /* The row's frequencies in the image's frame, over those of the plan. */

@@ -78,7 +78,8 @@ vic_status vic_planes_open(vic_source *const *sources, size_t source_count,
     p->errand = (vic_errand){.intakes = p->intakes,
                              .pointings = p->pointings,
                              .frame.epoch = choice.seen.first_time,
-                             .product = *p->products};
+                             .product = *p->products,
+                             .follows_tclean = request->follows_tclean};
     VIC_TRY(vic_lay_out_spectrum(&request->spectral, &p->errand, &p->layout.axis, error));
     vic_planes_take_turns(p, 0, 1);
     p->leader = choice.leader;

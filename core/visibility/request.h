@@ -52,6 +52,9 @@ typedef struct {
     bool is_mosaic;     /* keeps pointings and sizes of dish apart, which are else one */
     const char *stokes; /* such as "I", "IQUV" or "XXYY"; default: "I" */
     vic_spectral_request spectral;
+    /* Weigh and flag the hands as vic_pool_hands does, and apply a uv range in wavelengths to whole
+       rows, at the band's reference frequency. */
+    bool follows_tclean;
     size_t memory;    /* bytes of visibilities that may be held; default: no limit */
     bool is_one_part; /* refuse more samples than one part can hold */
 } vic_request;

@@ -61,7 +61,7 @@ typedef struct {
     char spectral_frame[9];    /* as FITS SPECSYS */
     int correlation_count;
     vic_correlation correlations[VIC_MAX_CORRELATIONS];
-    double rest_frequency; /* Hz; 0 if unknown */
+    double rest_frequency, reference_frequency; /* Hz; 0 if unknown */
 } vic_band;
 
 /* The rows that share a scan number, an observation and a state. */

@@ -10,9 +10,10 @@
 
 /* The selected channels that have rows, in the image's frame and in Hz. */
 typedef struct {
-    double low, high;    /* edges */
-    double origin, step; /* the grid that channel numbers count on; the step may be negative */
-    double factor;       /* the image's frequencies over the file's */
+    double low, high; /* edges */
+    double step;      /* from one channel to the next; it may be negative */
+    double start;     /* the centre of the channel that the request starts at, if it names one */
+    double factor;    /* the image's frequencies over the file's */
     double rest_frequency;
 } coverage;
 
@@ -34,8 +35,37 @@ static double step_of(const vic_band *band) {
     return isnormal(step) ? step : isnormal(band->width[0]) ? band->width[0] : 1;
 }
 
-/* With several windows, channels count upwards on the grid of the lowest. */
-static coverage cover_file(const vic_pass *pass) {
+/* The band with rows whose lowest channel is next above `after`, or NULL. */
+static const vic_band *next_band(const vic_pass *pass, double after, double *lowest) {
+    const vic_observation *observation = &pass->intake->source->observation;
+    const vic_band *next = NULL;
+    *lowest = INFINITY;
+    for (size_t b = 0; b < observation->band_count; b++) {
+        const vic_band *band = &observation->bands[b];
+        double first = fmin(band->frequency[0], band->frequency[band->channel_count - 1]);
+        if (pass->intake->band_rows[b] && first > after && first < *lowest) {
+            next = band;
+            *lowest = first;
+        }
+    }
+    return next;
+}
+
+/* Channels count upwards through several windows, once where they overlap. In the file's frame. */
+static double combined_channel(const vic_pass *pass, double channel) {
+    double lowest = 0, edge = 0, step = 0;
+    for (const vic_band *band; (band = next_band(pass, lowest, &lowest));) {
+        step = fabs(step_of(band));
+        double covered = fmax(ceil((edge - lowest) / step), 0), count = (double)band->channel_count;
+        if (covered + channel < count)
+            return lowest + (covered + channel) * step;
+        channel -= fmax(count - covered, 0);
+        edge = fmax(edge, lowest + (count - 0.5) * step);
+    }
+    return edge + (channel + 0.5) * step;
+}
+
+static coverage cover_file(const vic_pass *pass, double channel) {
     const vic_observation *observation = &pass->intake->source->observation;
     coverage c = {.low = INFINITY};
     const vic_band *lowest = NULL;
@@ -58,14 +88,14 @@ static coverage cover_file(const vic_pass *pass) {
     }
     if (!lowest)
         return c;
-    bool is_reversed = has_several && step_of(lowest) < 0;
-    c.origin = lowest->frequency[is_reversed ? lowest->channel_count - 1 : 0] * c.factor;
-    c.step = step_of(lowest) * c.factor * (is_reversed ? -1 : 1);
+    c.step = c.factor * (has_several ? fabs(step_of(lowest)) : step_of(lowest));
+    c.start = has_several ? c.factor * combined_channel(pass, channel)
+                          : c.factor * *lowest->frequency + channel * c.step;
     return c;
 }
 
 /* The first file sets the grid. Others widen it, unless they differ only as other dates do. */
-static vic_status cover(const vic_errand *errand, coverage *all, vic_error *error) {
+static vic_status cover(const vic_errand *errand, double channel, coverage *all, vic_error *error) {
     vic_pointings unsplit = *errand->pointings;
     unsplit.is_mosaic = false;
     vic_errand whole = *errand;
@@ -75,7 +105,7 @@ static vic_status cover(const vic_errand *errand, coverage *all, vic_error *erro
         VIC_AUTO_PTR(vic_pass) pass = NULL;
         VIC_TRY(vic_pass_create(&whole, i, &pass, error));
         vic_pass_start(pass, 0, 0, 1);
-        coverage own = cover_file(pass);
+        coverage own = cover_file(pass, channel);
         double drift = errand->frame.converts ? VIC_GREATEST_DRIFT * own.high : 0;
         if (!all->step)
             *all = own;
@@ -190,10 +220,9 @@ static void place_axis(amount start, amount width, const coverage *c, line l,
         return;
     }
     bool rises = plane_width(start, width, c, l, c->low) > 0;
-    double edge = start.kind == CHANNELS
-                      ? c->origin + start.value * c->step + (rises ? -0.5 : 0.5) * fabs(c->step)
-                  : rises ? c->low
-                          : c->high;
+    double edge = start.kind == CHANNELS ? c->start + (rises ? -0.5 : 0.5) * fabs(c->step)
+                  : rises                ? c->low
+                                         : c->high;
     axis->width = plane_width(start, width, c, l, edge);
     axis->start = edge + axis->width / 2;
 }
@@ -227,7 +256,7 @@ vic_status vic_lay_out_spectrum(const vic_spectral_request *request, vic_errand 
     VIC_TRY(read_amount("width", request->width, &width, error));
     width.kind = width.value ? width.kind : ABSENT;
     VIC_TRY(choose_frame(request, errand, axis, error));
-    VIC_TRY(cover(errand, &c, error));
+    VIC_TRY(cover(errand, start.value, &c, error));
 
     line l = {request->velocity_kind,
               request->rest_frequency ? request->rest_frequency : c.rest_frequency};

@@ -65,6 +65,11 @@ vic_complex vic_share_of_correlation(vic_correlation product, vic_correlation co
     return (vic_complex){product == correlation, 0};
 }
 
+void vic_pool_hands(const vic_band *band, vic_observable product, size_t count, vic_chunk *chunk) {
+    VIC_SIMD_PICK(vic_stokes_loops)
+        ->pool(vic_find_hands(band, VIC_PLAIN_I), product.is_pseudo, count, chunk->weight);
+}
+
 void vic_make_stokes(const vic_chunk *chunk, vic_hands hands, size_t count, vic_stokes *stokes) {
     VIC_SIMD_PICK(vic_stokes_loops)->combine(chunk, hands, count, stokes);
 }

@@ -35,6 +35,10 @@ int vic_parse_products(const char *text, vic_observable products[VIC_MAX_CORRELA
 /* What a product of 1 Jy adds to a correlation. A hand's image says nothing of the others. */
 vic_complex vic_share_of_correlation(vic_correlation product, vic_correlation correlation);
 
+/* tclean's rule, for the first `count` samples of `chunk`: each correlation gets the mean weight of
+   the parallel hands, and is flagged if any is. With pseudo-I, no flag spreads. */
+void vic_pool_hands(const vic_band *band, vic_observable product, size_t count, vic_chunk *chunk);
+
 /* One product of a chunk's samples, each [row][channel]. An unusable sample is 0 in all three. */
 typedef struct {
     vic_complex *value;

@@ -7,6 +7,7 @@
 
 typedef struct {
     void (*combine)(const vic_chunk *chunk, vic_hands hands, size_t count, vic_stokes *stokes);
+    void (*pool)(vic_hands parallel, bool is_pseudo, size_t count, float *weights);
     /* Multiplies the channels of one row by exp(2 pi i metres / wavelength). */
     void (*delay)(double metres, const double *per_metre, size_t count, vic_complex *values);
 } vic_stokes_loop_table;

@@ -65,6 +65,28 @@ static void combine(const vic_chunk *chunk, vic_hands hands, size_t count, vic_s
         fill_from_either(chunk, hands, count, *stokes);
 }
 
+VIC_INLINE void pool_hands(vic_hands parallel, bool is_pseudo, size_t count, float *weights) {
+#pragma omp simd
+    for (size_t k = 0; k < count; k++) {
+        size_t at = k * parallel.stride;
+        float a = weights[at + parallel.first], b = weights[at + parallel.second];
+        int pools = (a > 0) & (b > 0);
+        for (int i = 0; i < parallel.stride; i++)
+            pools &= is_pseudo | (weights[at + i] > 0);
+        for (int i = 0; i < parallel.stride; i++)
+            weights[at + i] = pools ? 0.5f * a + 0.5f * b : is_pseudo ? weights[at + i] : 0;
+    }
+}
+
+static void pool(vic_hands parallel, bool is_pseudo, size_t count, float *weights) {
+    if (!is_pseudo && parallel.count == 2 && parallel.stride == 2)
+        pool_hands((vic_hands){2, 0, 1, 2, VIC_HALF_SUM}, false, count, weights);
+    else if (!is_pseudo && parallel.first == 0 && parallel.second == 3)
+        pool_hands((vic_hands){2, 0, 3, 4, VIC_HALF_SUM}, false, count, weights);
+    else
+        pool_hands(parallel, is_pseudo, count, weights);
+}
+
 static void delay(double metres, const double *per_metre, size_t count, vic_complex *values) {
 #pragma omp simd
     for (size_t k = 0; k < count; k++) {
@@ -75,4 +97,4 @@ static void delay(double metres, const double *per_metre, size_t count, vic_comp
     }
 }
 
-const vic_stokes_loop_table VIC_SIMD_NAME(vic_stokes_loops) = {combine, delay};
+const vic_stokes_loop_table VIC_SIMD_NAME(vic_stokes_loops) = {combine, pool, delay};

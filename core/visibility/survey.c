@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "visibility/scans.h"
 #include "visibility/stokes.h"
 
 static void add_row(vic_tally *tally, double time, size_t samples, size_t usable) {
@@ -15,7 +16,7 @@ static void add_row(vic_tally *tally, double time, size_t samples, size_t usable
 }
 
 static void add_chunk(vic_survey *survey, const vic_band *band, const vic_chunk *chunk,
-                      vic_stokes *stokes) {
+                      bool has_scans, vic_stokes *stokes) {
     size_t channels = band->channel_count;
     vic_hands hands = vic_find_hands(band, VIC_PLAIN_I);
     vic_make_stokes(chunk, hands, chunk->row_count * channels, stokes);
@@ -29,6 +30,12 @@ static void add_chunk(vic_survey *survey, const vic_band *band, const vic_chunk 
                 usable += stokes->weight[r * channels + c] > 0 &&
                           vic_usable_frequency(band->frequency[c]);
         add_row(&survey->fields[row->field], row->time, channels, usable);
+        if (has_scans) {
+            int *field = &survey->scan_fields[chunk->scan];
+            *field =
+                !survey->scans[chunk->scan].row_count || *field == row->field ? row->field : -1;
+            add_row(&survey->scans[chunk->scan], row->time, channels, usable);
+        }
         add_row(&survey->total, row->time, channels, usable);
     }
 }
@@ -36,8 +43,11 @@ static void add_chunk(vic_survey *survey, const vic_band *band, const vic_chunk 
 vic_status vic_survey_source(vic_source *source, const vic_progress *progress, vic_survey **result,
                              vic_error *error) {
     const vic_observation *observation = &source->observation;
+    VIC_TRY(vic_list_scans(source, error));
     VIC_AUTO_PTR(vic_survey) survey = VIC_NEW_ZEROED(vic_survey, 1);
-    if (!survey || !(survey->fields = VIC_NEW_ZEROED(vic_tally, observation->field_count)))
+    if (!survey || !(survey->fields = VIC_NEW_ZEROED(vic_tally, observation->field_count)) ||
+                     !(survey->scans = VIC_NEW_ZEROED(vic_tally, observation->scan_count)) ||
+                       !(survey->scan_fields = VIC_NEW_ZEROED(int, observation->scan_count)))
         return VIC_OUT_OF_MEMORY(error);
     VIC_AUTO_PTR(vic_chunk) chunk = NULL;
     VIC_AUTO_PTR(vic_stokes) stokes = NULL;
@@ -50,7 +60,7 @@ vic_status vic_survey_source(vic_source *source, const vic_progress *progress, v
         VIC_TRY(source->read(source, chunk, error));
         if (!chunk->row_count)
             break;
-        add_chunk(survey, &observation->bands[chunk->band], chunk, stokes);
+        add_chunk(survey, &observation->bands[chunk->band], chunk, observation->scan_count, stokes);
         rows_read += chunk->row_count;
         VIC_TRY(vic_advance(progress, "reading", rows_read / observation->row_count, error));
     }
@@ -59,7 +69,10 @@ vic_status vic_survey_source(vic_source *source, const vic_progress *progress, v
 }
 
 void vic_survey_free(vic_survey *survey) {
-    if (survey)
-        free(survey->fields);
+    if (!survey)
+        return;
+    free(survey->fields);
+    free(survey->scans);
+    free(survey->scan_fields);
     free(survey);
 }

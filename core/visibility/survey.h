@@ -1,4 +1,4 @@
-/* How much of a file can be imaged, field by field. */
+/* How much of a file can be imaged, field by field and scan by scan. */
 #ifndef VIC_VISIBILITY_SURVEY_H
 #define VIC_VISIBILITY_SURVEY_H
 
@@ -14,10 +14,12 @@ typedef struct {
 
 typedef struct {
     vic_tally total;
-    vic_tally *fields; /* one for each of the observation's fields */
+    vic_tally *fields, *scans; /* one for each of the observation's */
+    int *scan_fields;          /* index of each scan's field, or -1 if it has several */
 } vic_survey;
 
-/* Reads all of `source` and keeps none of it. A file's source can still be loaded afterwards. */
+/* Lists the scans of `source`, and reads all of it but keeps none. A file's source can still be
+ * loaded afterwards. */
 vic_status vic_survey_source(vic_source *source, const vic_progress *progress, vic_survey **result,
                              vic_error *error);
 void vic_survey_free(vic_survey *survey);

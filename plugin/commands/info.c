@@ -1,5 +1,6 @@
 /* viclean info: what is in the files, and what imaging would make of it. */
 #include <ctype.h>
+#include <string.h>
 
 #include "calibrate/noise.h"
 #include "calibrate/phase_check.h"
@@ -9,13 +10,17 @@
 #include "plugin/commands/wording.h"
 #include "visibility/survey.h"
 
+enum {
+    STATIONS_WIDTH = 76, /* a line of them ends with the one that passes this */
+};
+
 /* A name from a file must not steer the terminal. */
-static const char *printable(const char *name, char text[VIC_NAME_SIZE]) {
-    for (int i = 0; i < VIC_NAME_SIZE - 1 && name[i]; i++)
+static const char *printable(const char *name, char *text, size_t size) {
+    for (size_t i = 0; i < size - 1 && name[i]; i++)
         text[i] = iscntrl((unsigned char)name[i]) ? '?' : name[i];
     return *text ? text : "unnamed";
 }
-#define PRINTABLE(name) printable(name, (char[VIC_NAME_SIZE]){0})
+#define PRINTABLE(name) printable(name, (char[sizeof(name)]){0}, sizeof(name))
 
 static double flagged_percent(vic_tally tally) {
     return tally.sample_count ? 100 - 100.0 * tally.usable_count / tally.sample_count : 0;
@@ -39,19 +44,81 @@ static void list_fields(FILE *out, const vic_observation *observation, const vic
 }
 
 static void list_windows(FILE *out, const vic_observation *observation) {
-    fprintf(out, "\n  Window  Channels  %13s  %13s  %13s  Correlations\n", "First (MHz)",
-            "Last (MHz)", "Width");
+    fprintf(out, "\n  Window  Channels  %13s  %13s  %13s  %-8s  Correlations\n", "First (MHz)",
+            "Last (MHz)", "Width", "Frame");
     for (size_t i = 0; i < observation->band_count; i++) {
         const vic_band *band = &observation->bands[i];
         if (band->channel_count == 0)
             continue;
-        fprintf(out, "  %6d  %8zu  %13.4f  %13.4f  %13s ", band->window, band->channel_count,
+        fprintf(out, "  %6d  %8zu  %13.4f  %13.4f  %13s  %-8s ", band->window, band->channel_count,
                 band->frequency[0] / 1e6, band->frequency[band->channel_count - 1] / 1e6,
-                VIC_QUANTITY_TEXT(fabs(band->width[0]), VIC_FREQUENCY));
+                VIC_QUANTITY_TEXT(fabs(band->width[0]), VIC_FREQUENCY), band->spectral_frame);
         for (int c = 0; c < band->correlation_count; c++)
             fprintf(out, " %s", vic_correlation_name(band->correlations[c]));
+        if (band->rest_frequency)
+            fprintf(out, "; rest frequency %.10g MHz", band->rest_frequency / 1e6);
         fputc('\n', out);
     }
+}
+
+static bool is_one_line(const vic_scan *a, const vic_scan *b) {
+    return a->number == b->number && a->observation == b->observation &&
+           strcmp(a->intents, b->intents) == 0;
+}
+
+/* States that differ only in their subscan make one line. */
+static void list_scans(FILE *out, const vic_observation *observation, const vic_survey *survey) {
+    if (observation->scan_count)
+        fprintf(out, "\n  Observation  Scan  %-19s  %-19s  %7s  %10s  Intents\n", "From (UTC)",
+                "To", "Field", "Rows");
+    for (size_t first = 0, i = 0; first < observation->scan_count; first = i) {
+        const vic_scan *scan = &observation->scans[first];
+        vic_tally sum = {.start_time = INFINITY};
+        int field = 0;
+        for (; i < observation->scan_count && is_one_line(scan, &observation->scans[i]); i++) {
+            if (!survey->scans[i].row_count)
+                continue;
+            field = !sum.row_count || field == survey->scan_fields[i] ? survey->scan_fields[i] : -1;
+            sum.row_count += survey->scans[i].row_count;
+            sum.start_time = fmin(sum.start_time, survey->scans[i].start_time);
+            sum.end_time = fmax(sum.end_time, survey->scans[i].end_time);
+        }
+        if (!sum.row_count)
+            continue;
+        char id[16] = "several";
+        if (field >= 0)
+            snprintf(id, sizeof id, "%d", observation->fields[field].id);
+        fprintf(out, "  %11d  %4d  %-19s  %-19s  %7s  %10zu  %s\n", scan->observation, scan->number,
+                VIC_DATE_TEXT(sum.start_time), VIC_DATE_TEXT(sum.end_time), id, sum.row_count,
+                *scan->intents ? PRINTABLE(scan->intents) : "none");
+    }
+}
+
+static void list_stations(FILE *out, const vic_observation *observation) {
+    int column = 0;
+    for (size_t i = 0; i < observation->station_count; i++) {
+        const vic_station *station = &observation->stations[i];
+        if (!*station->name)
+            continue;
+        if (column == 0 || column > STATIONS_WIDTH)
+            column = fprintf(out, "\n  %-9s", column ? "" : "Antennas");
+        column += fprintf(out, "  %zu %s", i, PRINTABLE(station->name));
+        if (*station->pad && strcmp(station->pad, station->name) != 0)
+            column += fprintf(out, "@%s", PRINTABLE(station->pad));
+        if (station->diameter > 0)
+            column += fprintf(out, " (%.3g m)", station->diameter);
+    }
+    if (column)
+        fputc('\n', out);
+}
+
+static size_t count_stations(const vic_observation *observation) {
+    size_t count = 0;
+    for (size_t i = 0; i < observation->station_count; i++) {
+        const vic_station *station = &observation->stations[i];
+        count += *station->name || station->position[0] || station->position[2];
+    }
+    return count;
 }
 
 static vic_status describe_file(const vic_run *run, vic_source *source, vic_error *error) {
@@ -62,8 +129,8 @@ static vic_status describe_file(const vic_run *run, vic_source *source, vic_erro
     FILE *out = run->report;
 
     fprintf(out, "%s\n  Telescope     %s", source->name, PRINTABLE(observation->telescope));
-    if (observation->station_count)
-        fprintf(out, ", %s", VIC_COUNT_TEXT(observation->station_count, "station"));
+    if (count_stations(observation))
+        fprintf(out, ", %s", VIC_COUNT_TEXT(count_stations(observation), "station"));
     fputc('\n', out);
     if (*observation->column)
         fprintf(out, "  Column        %s\n", PRINTABLE(observation->column));
@@ -75,6 +142,8 @@ static vic_status describe_file(const vic_run *run, vic_source *source, vic_erro
             flagged_percent(total));
     list_fields(out, observation, survey);
     list_windows(out, observation);
+    list_scans(out, observation, survey);
+    list_stations(out, observation);
     fputc('\n', out);
     return VIC_OK;
 }

@@ -104,7 +104,11 @@ vic_status vic_inputs_planes(const vic_inputs *inputs, const vic_arguments *argu
                            .is_mosaic = vic_choice(arguments, VIC_P_GRIDDER) == VIC_GRIDDER_MOSAIC,
                            .stokes = vic_text(arguments, VIC_P_STOKES),
                            .spectral = spectrum_of(arguments),
+                           .follows_tclean = vic_choice(arguments, VIC_P_CONVENTIONS) > 0,
                            .memory = vic_memory_limit(arguments) / MEMORY_PER_VISIBILITY_BYTE};
+    if (request.follows_tclean && request.spectral.mode == VIC_SPECMODE_MFS &&
+        !request.spectral.outframe)
+        request.spectral.outframe = "LSRK";
     const char *centre = vic_text(arguments, VIC_P_PHASECENTER);
     if (centre && !vic_read_direction(centre, &request.centre))
         request.centre_field = centre;

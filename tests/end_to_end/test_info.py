@@ -14,7 +14,7 @@ def test_the_report_matches_the_data(viclean, observed, name):
     text = viclean("info", observed / name).stdout
     assert "27 stations" in text
     assert f"{4 * rows} in {rows} cross-correlation rows; 0.0% flagged" in text
-    assert re.search(r"0 +4 +1425\.0000 +1575\.0000 +50 MHz +RR LL\n", text)
+    assert re.search(r"0 +4 +1425\.0000 +1575\.0000 +50 MHz +TOPOCENT +RR LL\n", text)
     assert float(re.search(r"Noise +(\S+) uJy", text)[1]) == pytest.approx(100, rel=0.1)
     assert "Problem" not in text and not contents(".")
 

@@ -63,6 +63,7 @@ static void describe(made_source *made) {
                                     "LSRK",
                                     4,
                                     {VIC_RR, VIC_RL, VIC_LR, VIC_LL},
+                                    0,
                                     0};
         for (int c = 0; c < MADE_CHANNELS; c++) {
             made->frequency[b][c] = 1e6 * (1000 + 100 * b + c);
