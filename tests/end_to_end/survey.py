@@ -11,7 +11,7 @@ from casacore import tables
 from foreign import LIGHT_SPEED, add_rows, edit
 
 ARCSEC = np.radians(1 / 3600)
-SIZE, CELL = 32, 6  # the cell in arcsec
+SIZE, CELL = 16, 10  # the cell in arcsec
 STATIONS, STEP = 7, 600.0  # seconds between times
 START = (60000 + 5 / 24) * 86400  # 2023/02/25/05:00:00
 SITE = np.array([-1601185.4, -5041977.5, 3554875.9])
@@ -141,7 +141,7 @@ def write_survey(path, feeds="RL", seed=0):
     weight[rng.random(len(weight)) < 0.1] = 0
     noise = rng.normal(size=(*shape, 4)) + 1j * rng.normal(size=(*shape, 4))
     survey = Survey(Path(path), np.array(FEEDS[feeds][1]), columns, baseline, noise / 4, weight)
-    steady, line = survey.fringe(pixel_directions(FIELDS["cal"])[[620, 330]]).transpose(2, 0, 1)
+    steady, line = survey.fringe(pixel_directions(FIELDS["cal"])[[155, 85]]).transpose(2, 0, 1)
     line *= np.exp(-(((survey.frequency - 1.4201e9) / 4e4) ** 2))
     survey.stokes += steady[..., None] * [1, 0.3, -0.2, 0.1] + line[..., None] * [2, 0, 0.5, -0.4]
 

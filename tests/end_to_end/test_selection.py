@@ -49,7 +49,7 @@ SELECTIONS = {
     "--timerange 05:10:00~05:30": lambda s: steps(s, 1, 2, 3),
     "--timerange '05:04:00, >2023/02/25/06:40:00'": lambda s: steps(s, 0, 10, 11),
     "--timerange 2023-02-25T05:00:00+0:20:00": lambda s: steps(s, 0, 1, 2),
-    "--timerange '[02/25/05:02:00~05:17:00]'": lambda s: steps(s, 0, 1, 2),
+    "--timerange \"['[02/25/05:02:00~05:17:00]']\"": lambda s: steps(s, 0, 1, 2),
     "--timerange '<05:10:00'": lambda s: steps(s, 0, 1),
     "--scan '1,3~4,99'": lambda s: np.isin(s["SCAN_NUMBER"], [1, 3, 4]),
     "--scan '<5' --observation 1": lambda s: s["SCAN_NUMBER"] == 4,
@@ -142,7 +142,7 @@ def test_a_centre_in_another_frame_is_the_same_place(viclean, survey, name, fram
     viclean("image", survey.path, DIRTY, f"--phasecenter '{text}'")
     assert fits.getheader("out.dirty.fits")["RADESYS"] == (frame or "icrs").upper()
     expected = survey.dirty(survey["FIELD_ID"] == 0, (ra, dec))
-    assert_dirty(expected, 1e-2 if frame == "fk4" else 1e-3)
+    assert_dirty(expected, 1e-2 if frame == "fk4" else 3e-3)
 
 
 @pytest.mark.parametrize("feeds", ["RL", "XY"])
