@@ -172,7 +172,9 @@ static vic_status read_pattern(vic_imaging *work, vic_error *error) {
                         "the primary beam %s does not peak near its reference pixel", file->path);
     vic_multiply(work->pattern, vic_pixel_count(grid), 1.0 / on_axis);
     double own = vic_channel_frequency(&file->axes, channel);
-    work->settings.pattern = (vic_beam_pattern){work->pattern, grid, own > 0 ? own : frequency};
+    work->settings.pattern.pixels = work->pattern;
+    work->settings.pattern.geometry = grid;
+    work->settings.pattern.frequency = own > 0 ? own : frequency;
     return VIC_OK;
 }
 
