@@ -26,6 +26,7 @@ typedef struct {
     const vic_clean_settings *settings;
     vic_outcome *outcome;
     vic_automask *automask; /* may be NULL */
+    uint8_t *used_mask; /* as it was for the last cycle: what it gains after that is no result */
     vic_scales *scales;
     vic_ledger *ledger;
     vic_hogbom *hogbom;       /* either this */
@@ -68,14 +69,20 @@ static vic_status check_settings(const vic_clean_settings *s, vic_error *error) 
     return VIC_OK;
 }
 
-static vic_status start_automask(cleaner *c, uint8_t *mask, vic_error *error) {
-    VIC_TRY(vic_automask_create(c->problem, c->settings->automask, c->outcome->sidelobe, mask,
-                                &c->automask, error));
-    c->problem->mask = mask;
-    return vic_automask_update(c->automask, false, &(bool){false}, error);
+static void use_automask(const cleaner *c) {
+    memcpy(c->used_mask, c->problem->mask, vic_pixel_count(c->problem->geometry));
 }
 
-static vic_status prepare(cleaner *c, uint8_t *mask, vic_error *error) {
+static vic_status start_automask(cleaner *c, vic_error *error) {
+    VIC_TRY(vic_automask_create(c->problem, c->settings->automask, c->outcome->sidelobe,
+                                &c->automask, error));
+    c->problem->mask = vic_automask_pixels(c->automask);
+    VIC_TRY(vic_automask_update(c->automask, false, &(bool){false}, error));
+    use_automask(c);
+    return VIC_OK;
+}
+
+static vic_status prepare(cleaner *c, vic_error *error) {
     const vic_problem *problem = c->problem;
     size_t pixels = vic_pixel_count(problem->geometry), terms = vic_terms_of(problem);
     if (isnan(vic_peak(problem->residual, pixels * terms) +
@@ -83,7 +90,7 @@ static vic_status prepare(cleaner *c, uint8_t *mask, vic_error *error) {
         return VIC_FAIL(error, VIC_BAD_INPUT, "the residual or the PSF is not finite everywhere");
     double sidelobe = c->outcome->sidelobe = vic_sidelobe_level(problem);
     if (c->settings->automask)
-        VIC_TRY(start_automask(c, mask, error));
+        VIC_TRY(start_automask(c, error));
     VIC_TRY(vic_scales_create(problem, c->settings, &c->scales, error));
     VIC_TRY(vic_ledger_create(problem, sidelobe, &c->ledger, error));
     c->pace = vic_pace_start(problem, c->settings, sidelobe, vic_ledger_error_rate(c->ledger));
@@ -222,17 +229,24 @@ static vic_status update_mask(cleaner *c, vic_error *error) {
     return VIC_OK;
 }
 
+static bool has_used_rounds(const cleaner *c) {
+    return c->now.rounds.count + 1 == c->settings->major_cycles;
+}
+
 static vic_status end_round(cleaner *c, vic_error *error) {
     struct standing *now = &c->now;
     vic_rounds_close(&now->rounds, c->problem, now->iterations, c->outcome);
     if (c->ledger->is_exact)
         c->exact = *now;
-    return c->automask ? update_mask(c, error) : VIC_OK;
+    bool is_last = now->iterations == c->settings->niter || has_used_rounds(c);
+    return c->automask && !is_last ? update_mask(c, error) : VIC_OK;
 }
 
 static vic_status minor_cycle(cleaner *c, vic_error *error) {
     struct standing *now = &c->now;
     vic_rounds_open(&now->rounds, c->problem, c->settings, &now->goal, now->iterations, c->outcome);
+    if (c->automask)
+        use_automask(c);
     bool aims_at_end = next_level(c) <= now->rounds.level, kept;
     vic_cycle cycle = plan_cycle(c);
     VIC_TRY(vic_cycle_report(c->problem, &cycle, error));
@@ -258,7 +272,7 @@ static bool is_finished(const cleaner *c, vic_stop_reason *reason) {
         *reason = is_mask_empty(c->problem) ? VIC_STOP_EMPTY_MASK : goal->reason;
     else if (c->now.iterations == c->settings->niter)
         *reason = VIC_STOP_NITER;
-    else if (c->now.rounds.count + 1 == c->settings->major_cycles)
+    else if (has_used_rounds(c))
         *reason = VIC_STOP_NMAJOR;
     else if (vic_pace_has_stalled(&c->pace))
         *reason = goal->is_deep ? VIC_STOP_NOISE : VIC_STOP_STALLED;
@@ -289,10 +303,11 @@ vic_status vic_clean_and_mask(const vic_problem *problem, const vic_clean_settin
     vic_problem own = *problem;
     *outcome = (vic_outcome){.stop_reason = VIC_STOP_STALLED};
     __attribute__((cleanup(release_cleaner)))
-    cleaner c = {&own, settings, outcome, .now.lowest_peak = INFINITY};
-    VIC_TRY(prepare(&c, mask, error));
+    cleaner c = {&own, settings, outcome, .used_mask = mask, .now.lowest_peak = INFINITY};
+    VIC_TRY(prepare(&c, error));
     vic_status status = run_cycles(&c, &outcome->stop_reason, error);
     vic_ledger_revert(c.ledger);
+    own.mask = settings->automask ? mask : own.mask;
     vic_rounds_finish(&c.exact.rounds, &own, c.exact.iterations, outcome);
     outcome->iterations = c.exact.iterations;
     outcome->cycles = c.cycles;

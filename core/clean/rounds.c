@@ -24,12 +24,13 @@ void vic_rounds_open(vic_rounds *rounds, const vic_problem *problem,
     if (rounds->is_open)
         return;
     double fraction = vic_bound_fraction(settings, settings->cyclefactor * outcome->sidelobe);
-    *rounds = (vic_rounds){rounds->count, true, iterations, fraction * goal->level};
-    vic_round *record = entry(outcome, rounds->count);
     vic_round_end start = take_stock(problem);
+    double level = fraction * fmin(start.peak_residual, goal->level);
+    *rounds = (vic_rounds){rounds->count, true, iterations, level};
+    vic_round *record = entry(outcome, rounds->count);
     if (rounds->count < VIC_MAX_ROUNDS)
         record->start = start;
-    record->threshold = (float)fmax(fraction * start.peak_residual, goal->final_level);
+    record->threshold = (float)fmax(level, goal->final_level);
 }
 
 long vic_rounds_allowance(const vic_rounds *rounds, const vic_clean_settings *settings,

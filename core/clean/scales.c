@@ -18,8 +18,9 @@
 #define WEIGHT_EXPONENT 0.47F
 /* A small-scale bias of 1 leaves the largest scale this much weight. */
 #define LEAST_BIAS_FACTOR 1e-3
-/* The part of a component's flux that must lie within the mask and the image. */
-#define LEAST_COVER 0.98
+/* The part of a component's flux that must lie within the image, or as in tclean within a mask. */
+#define LEAST_COVER 0.98F
+#define LEAST_MASK_COVER 0.9F
 
 vic_status vic_pyramid_build(vic_pyramid *pyramid, vic_plane base, int count, vic_error *error) {
     vic_plane *levels = pyramid->levels;
@@ -190,13 +191,14 @@ static void weigh_scales(vic_scales *scales, double bias) {
                         (float)fmax(1 - bias * scale->size / largest, LEAST_BIAS_FACTOR);
 }
 
-static vic_status allow_scale(vic_scale *scale, const vic_pyramid *mask, vic_error *error) {
+static vic_status allow_scale(vic_scale *scale, const vic_pyramid *mask, float least,
+                              vic_error *error) {
     const vic_plane *cover = &mask->levels[scale->level];
     if (scale->size > 0) {
         VIC_TRY(vic_plane_filter(cover, &scale->kernel, &scale->view, error));
         cover = &scale->view;
     }
-    const float *values = cover->values, least = LEAST_COVER;
+    const float *values = cover->values;
     uint8_t *states = scale->states;
     size_t count = vic_plane_size(cover);
 #pragma omp simd
@@ -218,8 +220,9 @@ vic_status vic_scales_allow(vic_scales *scales, const vic_problem *problem, vic_
         mask.values[i] = !problem->mask || problem->mask[i];
     __attribute__((cleanup(vic_pyramid_release))) vic_pyramid pyramid = {0};
     VIC_TRY(vic_pyramid_build(&pyramid, mask, level_count(scales), error));
+    float least = problem->mask ? LEAST_MASK_COVER : LEAST_COVER;
     for (int i = 0; i < scales->count; i++)
-        VIC_TRY(allow_scale(&scales->scales[i], &pyramid, error));
+        VIC_TRY(allow_scale(&scales->scales[i], &pyramid, least, error));
     return VIC_OK;
 }
 

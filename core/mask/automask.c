@@ -40,19 +40,19 @@ static void lay_out(vic_automask *a) {
 }
 
 vic_status vic_automask_create(const vic_problem *problem, const vic_automask_settings *settings,
-                               double sidelobe, uint8_t *mask, vic_automask **result,
-                               vic_error *error) {
+                               double sidelobe, vic_automask **result, vic_error *error) {
     VIC_AUTO_PTR(vic_automask) a = VIC_NEW(vic_automask, 1);
     if (!a)
         return VIC_OUT_OF_MEMORY(error);
-    *a = (vic_automask){*problem, *settings, sidelobe, vic_pixel_count(problem->geometry),
-                        .mask = mask};
+    *a =
+        (vic_automask){*problem, *settings, sidelobe, .pixels = vic_pixel_count(problem->geometry)};
+    a->mask = VIC_NEW(uint8_t, a->pixels);
     a->limit = VIC_NEW(uint8_t, a->pixels);
     a->emission = VIC_NEW(uint8_t, a->pixels);
     a->found = VIC_NEW(uint8_t, a->pixels);
     a->queue = VIC_NEW(uint32_t, a->pixels);
     a->smoothed = VIC_NEW(float, a->pixels);
-    if (!a->limit || !a->emission || !a->found || !a->queue || !a->smoothed)
+    if (!a->mask || !a->limit || !a->emission || !a->found || !a->queue || !a->smoothed)
         return VIC_OUT_OF_MEMORY(error);
     lay_out(a);
     *result = vic_steal(&a);
@@ -62,12 +62,17 @@ vic_status vic_automask_create(const vic_problem *problem, const vic_automask_se
 void vic_automask_free(vic_automask *a) {
     if (!a)
         return;
+    free(a->mask);
     free(a->limit);
     free(a->emission);
     free(a->found);
     free(a->queue);
     free(a->smoothed);
     free(a);
+}
+
+const uint8_t *vic_automask_pixels(const vic_automask *a) {
+    return a->mask;
 }
 
 /* Without `fastnoise`, it leaves out the mask, or failing that what Chauvenet's criterion does. */

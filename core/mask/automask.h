@@ -16,13 +16,15 @@ typedef struct {
 
 typedef struct vic_automask vic_automask;
 
-/* `mask` is the caller's, and gets the start. `sidelobe` is the PSF's level. The arrays, those of
+/* `sidelobe` is the PSF's level. The arrays, those of
  * the problem too, must outlive the result. */
 vic_status vic_automask_create(const vic_problem *problem, const vic_automask_settings *settings,
-                               double sidelobe, uint8_t *mask, vic_automask **result,
-                               vic_error *error);
+                               double sidelobe, vic_automask **result, vic_error *error);
 void vic_automask_free(vic_automask *automask);
 VIC_DEFINE_AUTO(vic_automask)
+
+/* 1 or 0 for each pixel. It is the automask's own, and changes with each update. */
+const uint8_t *vic_automask_pixels(const vic_automask *automask);
 
 /* Adds to the mask for the problem's residual as it now is. `is_last` if CLEAN has reached its
    goal within the mask. */
