@@ -178,25 +178,49 @@ void vic_chains_set_level(const vic_chains *chains, int batch, float precision, 
              .largest = STEPS_TAKEN);
 }
 
+/* What the network's inputs need to know of a solve. No survey waits for another. */
+enum {
+    LEFT_SPECTRUM,
+    DIRTY_SPECTRUM,
+    LEFT_WINDOWS,
+    BLURS,
+    SURVEYS,
+};
+
+typedef struct {
+    const vic_chains *chains;
+    int batch;
+    vic_view fine, coarse; /* x, blurred */
+} surveys;
+
+static void survey(const void *context, int which) {
+    const surveys *s = context;
+    const vic_chains *c = s->chains;
+    vic_device *device = c->device;
+    if (which == LEFT_SPECTRUM) {
+        device->bin_power(device, s->batch, c->binner, c->left, c->left_power);
+    } else if (which == DIRTY_SPECTRUM) {
+        device->bin_power(device, c->dirty.stride ? s->batch : 1, c->binner, c->dirty,
+                          c->dirty_power);
+    } else if (which == LEFT_WINDOWS) {
+        device->peak_power(device, s->batch, c->nx, c->ny, RESIDUAL_WINDOW_TILES, c->left,
+                           c->registers, LEFT_POWER);
+    } else {
+        device->blur(device, s->batch, c->nx, c->ny, 1, c->x, s->fine);
+        device->blur(device, s->batch, c->nx, c->ny, 3, c->x, s->coarse);
+    }
+}
+
 void vic_chains_solve(const vic_chains *chains, int batch) {
-    vic_device *device = chains->device;
     const vic_network *network = &chains->network;
     fit_data(chains, batch, STEP_ITERATIONS);
-    device->peak_power(device, batch, chains->nx, chains->ny, RESIDUAL_WINDOW_TILES, chains->left,
-                       chains->registers, LEFT_POWER);
-
-    vic_view fine = chains->solver.direction, coarse = chains->solver.response;
-    device->blur(device, batch, chains->nx, chains->ny, 1, chains->x, fine);
-    device->blur(device, batch, chains->nx, chains->ny, 3, chains->x, coarse);
+    surveys s = {chains, batch, chains->solver.direction, chains->solver.response};
+    vic_side_by_side(chains->device, SURVEYS, survey, &s);
     MAP(step_images,
         {chains->patchwork.features.buffer ? chains->patchwork.features : network->images,
          chains->x, chains->sd, chains->d, chains->dirty, chains->residual, chains->left,
-         chains->noisy, fine, coarse},
+         chains->noisy, s.fine, s.coarse},
         .scalars = {PRECISION, PSF_NORM, LEFT_POWER});
-
-    device->bin_power(device, chains->dirty.stride ? batch : 1, chains->binner, chains->dirty,
-                      chains->dirty_power);
-    device->bin_power(device, batch, chains->binner, chains->left, chains->left_power);
     MAP_OVER(VIC_MAX_TOKENS, step_tokens,
              {network->tokens, chains->dirty_power, chains->left_power, chains->noise_power,
               chains->tokens});

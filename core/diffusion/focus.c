@@ -85,7 +85,7 @@ static bool choose_rectangles(vic_patchwork *p, const float *residual, const uin
     for (int k = 0; k < p->rectangle_count; k++)
         cost += (double)(p->rectangles[k].right - p->rectangles[k].left) *
                 (p->rectangles[k].top - p->rectangles[k].bottom);
-    return p->rectangle_count > 0 && cost < MOST_COST * p->nx * p->ny;
+    return cost < MOST_COST * p->nx * p->ny;
 }
 
 /* The pixels of `r` that were not allowed so far start as the whole of a small image would, and

@@ -225,12 +225,17 @@ static bool raise_noise(search *s, double factor) {
 static vic_status take_steps(search *s, vic_error *error) {
     const vic_chains *c = s->chains;
     while (s->step < s->steps) {
-        long taken = s->outcome->iterations++;
+        long taken = s->outcome->iterations;
         VIC_TRY(vic_advance(s->problem->progress, "deconvolving",
                             (double)taken / (double)(taken + s->steps - s->step + 1), error));
         VIC_TRY(vic_widen_focus(s->chains, s->problem->mask, s->steps - s->step <= WHOLE_STEPS,
                                 s->exact->image, error));
+        if (c->patchwork.rectangle_count == 0) { /* all of it is empty sky */
+            s->step = s->steps - WHOLE_STEPS;
+            continue;
+        }
         vic_chains_observe(c, 1, 0, s->step++);
+        s->outcome->iterations++;
         double previous = s->level;
         /* A PSF that fits nothing changes nothing, so a wide field is always checked once. */
         VIC_TRY(follow_solve(s, !taken && s->drift_gain > TOLERATED_DRIFT, error));
@@ -258,6 +263,9 @@ static void cap_uncertainty(const search *s, const float *sd, float most) {
 /* Sparse coverage and high dynamic range converge slowly, and may need longer solves. In those no
    pixel is freer than the residual calls for, or the brightest would take every iteration. */
 static vic_status polish(search *s, const float *sd, vic_error *error) {
+    /* With fewer values than pixels, the residual image hides the misfit of the weak baselines. */
+    bool is_sparse =
+        s->problem->value_count > 0 && s->problem->value_count < (double)s->chains->pixels;
     double level = INFINITY, peak = INFINITY;
     for (int iterations = FIRST_POLISH; iterations <= LAST_POLISH; iterations *= 2) {
         cap_uncertainty(s, sd, (float)peak);
@@ -268,8 +276,9 @@ static vic_status polish(search *s, const float *sd, vic_error *error) {
         vic_chains_polish(s->chains, iterations);
         VIC_TRY(follow_solve(s, true, error));
         double new_peak = vic_peak(fetch(s, s->chains->left), s->chains->pixels);
-        if ((s->level < EXCESS && new_peak < NOISE_PEAK) ||
-            (s->level > STUCK * level && new_peak > STUCK * peak))
+        bool is_done = (s->level < EXCESS && new_peak < NOISE_PEAK) ||
+                       (s->level > STUCK * level && new_peak > STUCK * peak);
+        if (is_done && !is_sparse)
             break;
         level = s->level;
         peak = new_peak;

@@ -4,7 +4,7 @@ enum {
     LONGEST_SIDE = 1024, /* of what a patch keeps */
     MARGIN = 32, /* that it sees beyond that, within its rectangle; the network's results barely
                     reach farther */
-    LEAST_PIXELS = 768 * 768,
+    LEAST_PIXELS = 384 * 384,
 };
 
 vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vic_device *device,

@@ -44,7 +44,6 @@ vic_status vic_draw_samples(const vic_chains *chains, const vic_found_mean *foun
     if (!previous.buffer)
         return VIC_OUT_OF_MEMORY(error);
     vic_spread spread;
-    VIC_TRY(vic_spread_init(&spread, chains, found, settings->sky, error));
     schedule levels = plan_levels(found->sd, found->problem->mask, chains->pixels);
     float keep = (float)(levels.ratio * levels.ratio);
     int count = settings->sample_count;
@@ -65,6 +64,8 @@ vic_status vic_draw_samples(const vic_chains *chains, const vic_found_mean *foun
                               sigma * sqrtf(keep * (1 - keep)), 0},
                 .key = {seed, first, step + 1});
         }
+        if (!first) /* only now, while a GPU is still busy with those steps */
+            VIC_TRY(vic_spread_init(&spread, chains, found, settings->sky, error));
         vic_spread_draws(&spread, batch, (vic_random_key){seed, first, VIC_SAMPLER_STEPS + 1});
         vic_download(chains->device, samples + first * chains->pixels, chains->x,
                      batch * chains->pixels);

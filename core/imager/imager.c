@@ -159,6 +159,11 @@ static vic_status find_primary_beam(job *j, vic_error *error) {
     const vic_imager_settings *s = j->settings;
     vic_images *images = j->images;
     const vic_sensitivity *mosaic = sensitivity_of(&j->imaging);
+    if (mosaic->gain && s->plane == 0 && vic_mistakes_dish(&s->pattern, j->data->pointings))
+        vic_note(j->progress,
+                 "warning: the data give ALMA dishes of %g m, which tclean's conventions take for "
+                 "those of 7 m: correct DISH_DIAMETER if they are of 12 m",
+                 j->data->pointings->dish_diameter);
     if (mosaic->gain) {
         images->primary_beam = vic_copy_floats(mosaic->primary_beam, j->pixels);
         images->weight = vic_copy_floats(mosaic->weight, j->pixels);
@@ -379,6 +384,9 @@ static vic_status restore(job *j, vic_error *error) {
                                &images->chi_squared, error));
     images->chi_squared /= j->imaging.noise_power;
     images->major_cycles = vic_measurement_predictions(j->measurement);
+    VIC_TRY(crop_psfs(j, error));
+    if (j->observed && j->settings->pattern.airy == VIC_TCLEAN_MOSAIC_AIRY)
+        VIC_TRY(vic_central_psfs(j->measurement, 2 * images->term_count - 1, images->psf, error));
     vic_measurement_free(vic_steal(&j->measurement));
 
     if (j->settings->deconvolver.run && images->chi_squared > POOR_FIT)
@@ -390,7 +398,6 @@ static vic_status restore(job *j, vic_error *error) {
             images->chi_squared);
     images->flux = vic_sum(images->model, j->pixels);
     images->residual_rms = vic_robust_sigma_within(images->residual, j->observed, j->pixels);
-    VIC_TRY(crop_psfs(j, error));
     VIC_TRY(vic_restore(images, images->model_term_count, error));
     return j->settings->pbcor ? vic_correct_primary_beam(images, j->settings->pblimit, error)
                               : VIC_OK;

@@ -240,3 +240,38 @@ vic_status vic_double_size_psfs(vic_measurement *m, vic_weight_kind kind, int co
     vic_multiply(psfs, floats, 1 / s->sum);
     return s->gain ? vic_taper_psfs(m, kind, count, psfs, error) : VIC_OK;
 }
+
+static vic_status add_central_psfs(vic_measurement *m, vic_held_facet *work, void *context,
+                                   vic_error *error) {
+    const pass *p = context;
+    vic_geometry whole = m->optics.geometry;
+    size_t pixels = vic_pixel_count(whole);
+    VIC_AUTO float *psfs = VIC_NEW(float, (p->terms + 1) * pixels);
+    if (!psfs)
+        return VIC_OUT_OF_MEMORY(error);
+    vic_facet half = {work->facet->data,
+                      .window.geometry = {whole.nx / 2, whole.ny / 2, whole.cell_x, whole.cell_y}};
+    VIC_TRY(vic_facet_psfs(&half, &m->optics, work->weights[VIC_IMAGING_WEIGHTS], p->terms, NULL,
+                           psfs, error));
+    float *seen = psfs + p->terms * pixels;
+    for (int k = 0; k < p->terms; k++) {
+        vic_facet_take(work->facet, whole, psfs + k * pixels, NULL, seen);
+        vic_facet_give(&(vic_facet){.window = work->facet->window}, whole, seen, 1,
+                       p->images + k * pixels);
+    }
+    return VIC_OK;
+}
+
+vic_status vic_central_psfs(vic_measurement *m, int count, float *psfs, vic_error *error) {
+    vic_geometry g = m->optics.geometry;
+    size_t floats = count * vic_pixel_count(g);
+    VIC_AUTO float *sums = VIC_NEW_ZEROED(float, floats);
+    if (!sums)
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_sweep(m, add_central_psfs, &(pass){.terms = count, .images = sums}, error));
+    vic_sum_over_ranks(m->data->ranks, sums, floats);
+    float peak = sums[(size_t)g.ny / 2 * g.nx + g.nx / 2];
+    for (size_t i = 0; peak > 0 && i < floats; i++)
+        psfs[i] = sums[i] / peak;
+    return VIC_OK;
+}

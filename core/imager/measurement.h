@@ -72,4 +72,8 @@ vic_status vic_sky_response(vic_measurement *measurement, vic_weight_kind kind, 
 vic_status vic_double_size_psfs(vic_measurement *measurement, vic_weight_kind kind, int count,
                                 const vic_nodes *nodes, float *psfs, vic_error *error);
 
+/* Replaces `count` planes by a mosaic's PSFs as tclean writes them: each pointing's own, at the
+   image's centre, times its pattern. They stay as they are if no pointing sees the centre. */
+vic_status vic_central_psfs(vic_measurement *measurement, int count, float *psfs, vic_error *error);
+
 #endif

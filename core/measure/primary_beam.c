@@ -15,31 +15,34 @@ typedef struct {
 } aperture;
 
 /* Feeds light the rim of a dish less than its middle. These are the apertures that CASA takes. */
-static aperture aperture_of(const vic_dataset_pointing *pointing) {
-    static const struct {
-        const char *telescope;
-        double diameter;
-        aperture effective;
-    } known[] = {
-        {"ALMA", 12, {10.7, 0.75}},
-        {"ALMA", 7, {6.25, 0.75}},
-        {"ACA", 7, {6.25, 0.75}},
-        {"VLA", 25, {25, 2.36}},
-    };
-    for (size_t i = 0; i < VIC_COUNT(known); i++)
-        if (strcasestr(pointing->telescope, known[i].telescope) &&
-            fabs(pointing->dish_diameter - known[i].diameter) < 1)
-            return known[i].effective;
-    return (aperture){pointing->dish_diameter, 0};
+static aperture aperture_of(const vic_beam_pattern *pattern, const vic_dataset_pointing *pointing) {
+    double diameter = pointing->dish_diameter;
+    /* Files that have been through UVFITS say 25 m, whatever the telescope. */
+    if (strcasestr(pointing->telescope, "ALMA") || strcasecmp(pointing->telescope, "ACA") == 0) {
+        bool is_small = pattern->airy == VIC_TCLEAN_MOSAIC_AIRY ? fabs(diameter - 12) >= 0.5
+                                                                : fabs(diameter - 7) < 1;
+        return (aperture){is_small ? 6.25 : 10.7, 0.75};
+    }
+    bool is_vla =
+        strcasestr(pointing->telescope, "VLA") && (diameter == 0 || fabs(diameter - 25) < 1);
+    if (is_vla)
+        return (aperture){25, 2.36};
+    return (aperture){diameter, pattern->airy == VIC_TRUE_AIRY ? 0 : diameter / 16};
 }
 
 vic_status vic_check_primary_beam(const vic_beam_pattern *pattern,
                                   const vic_dataset_pointing *pointing, vic_error *error) {
-    if (pattern->pixels || pointing->dish_diameter > 0)
+    if (pattern->pixels || aperture_of(pattern, pointing).outer > 0)
         return VIC_OK;
     return VIC_FAIL(error, VIC_BAD_INPUT,
                     "the data do not give the size of the dishes, so the primary beam is not "
                     "known: name an image of it with --pbimage");
+}
+
+bool vic_mistakes_dish(const vic_beam_pattern *pattern, const vic_dataset_pointing *pointing) {
+    vic_beam_pattern right = {.airy = VIC_TRUE_AIRY};
+    return !pattern->pixels &&
+           aperture_of(pattern, pointing).outer != aperture_of(&right, pointing).outer;
 }
 
 double vic_primary_beam_reach(const vic_beam_pattern *pattern, const vic_dataset_pointing *pointing,
@@ -47,18 +50,21 @@ double vic_primary_beam_reach(const vic_beam_pattern *pattern, const vic_dataset
     vic_geometry g = pattern->geometry;
     if (pattern->pixels)
         return fmax(g.nx * g.cell_x, g.ny * g.cell_y) / 2 * pattern->frequency / frequency;
-    return SECOND_NULL * VIC_LIGHT_SPEED / (M_PI * aperture_of(pointing).outer * frequency);
+    return SECOND_NULL * VIC_LIGHT_SPEED /
+           (M_PI * aperture_of(pattern, pointing).outer * frequency);
 }
 
 static double disc_voltage(double x) {
     return x > 0 ? 2 * j1(x) / x : 1;
 }
 
-static void tabulate_airy(aperture dish, float *profile) {
+static void tabulate_airy(aperture dish, bool as_tclean, float *profile) {
     double ratio = dish.inner / dish.outer, blocked = ratio * ratio;
     for (int i = 0; i <= PROFILE_STEPS; i++) {
         double x = SECOND_NULL * i / PROFILE_STEPS;
-        double voltage = (disc_voltage(x) - blocked * disc_voltage(ratio * x)) / (1 - blocked);
+        double voltage =
+            (disc_voltage(x) - blocked * disc_voltage(as_tclean ? x / ratio : x * ratio)) /
+            (1 - blocked);
         profile[i] = (float)(voltage * voltage);
     }
 }
@@ -88,7 +94,7 @@ void vic_draw_primary_beam(const vic_beam_pattern *pattern, const vic_dataset_po
                            double frequency, vic_geometry geometry, float *out) {
     float profile[PROFILE_STEPS + 1];
     if (!pattern->pixels)
-        tabulate_airy(aperture_of(pointing), profile);
+        tabulate_airy(aperture_of(pattern, pointing), pattern->airy != VIC_TRUE_AIRY, profile);
     double scale = pattern->pixels ? frequency / pattern->frequency
                                    : 1 / vic_primary_beam_reach(pattern, pointing, frequency);
 #pragma omp parallel for

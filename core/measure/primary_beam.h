@@ -11,11 +11,19 @@ typedef struct {
     const float *pixels; /* NULL for the Airy pattern of each pointing's dishes */
     vic_geometry geometry;
     double frequency; /* Hz */
+    enum {
+        VIC_TRUE_AIRY,
+        VIC_TCLEAN_AIRY,        /* about 1% higher off the axis */
+        VIC_TCLEAN_MOSAIC_AIRY, /* and any ALMA dish that is not of 12 m counts as one of 7 m */
+    } airy;
 } vic_beam_pattern;
 
 /* Refuses a pointing whose pattern cannot be known. */
 vic_status vic_check_primary_beam(const vic_beam_pattern *pattern,
                                   const vic_dataset_pointing *pointing, vic_error *error);
+
+/* Whether the dish is taken for one of another size, to match tclean. */
+bool vic_mistakes_dish(const vic_beam_pattern *pattern, const vic_dataset_pointing *pointing);
 
 /* The angle beyond which the pattern counts as 0: the second null of an Airy pattern. */
 double vic_primary_beam_reach(const vic_beam_pattern *pattern, const vic_dataset_pointing *pointing,

@@ -28,6 +28,7 @@ vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_s
                                     vic_error *error) {
     bool is_mosaic = vic_choice(arguments, VIC_P_GRIDDER) == VIC_GRIDDER_MOSAIC;
     bool is_cube = vic_choice(arguments, VIC_P_SPECMODE) != VIC_SPECMODE_MFS;
+    bool as_tclean = vic_choice(arguments, VIC_P_CONVENTIONS) == VIC_CONVENTIONS_TCLEAN;
     bool is_mtmfs = vic_choice(arguments, VIC_P_DECONVOLVER) == VIC_METHOD_MTMFS;
     *settings = (vic_imager_settings){
         .geometry = vic_given_geometry(arguments, VIC_P_IMSIZE, VIC_P_CELL),
@@ -36,6 +37,9 @@ vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_s
                       .box = (int)vic_number(arguments, VIC_P_NPIXELS, 0),
                       .centres_cells = is_cube && vic_choice(arguments, VIC_P_PERCHANWEIGHTDENSITY),
                       .per_pointing = is_mosaic && vic_choice(arguments, VIC_P_MOSWEIGHT)},
+        .pattern.airy = !as_tclean  ? VIC_TRUE_AIRY
+                        : is_mosaic ? VIC_TCLEAN_MOSAIC_AIRY
+                                    : VIC_TCLEAN_AIRY,
         .gridder = vic_choice(arguments, VIC_P_GRIDDER),
         .term_count = (int)vic_number(arguments, VIC_P_NTERMS, is_mtmfs ? 2 : 0),
         .reference_frequency = vic_number(arguments, VIC_P_REFFREQ, 0),

@@ -38,6 +38,11 @@ typedef enum {
 } vic_method_id;
 
 typedef enum {
+    VIC_CONVENTIONS_VICLEAN,
+    VIC_CONVENTIONS_TCLEAN,
+} vic_conventions;
+
+typedef enum {
     VIC_DEVICE_CHOICE_AUTO,
     VIC_DEVICE_CHOICE_CPU,
     VIC_DEVICE_CHOICE_GPU,
