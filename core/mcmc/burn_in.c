@@ -11,8 +11,9 @@ enum {
 };
 
 #define DATA_STIFFNESS 2.4 /* the data's share of VIC_STIFFNESS */
-#define KICK 0.4f          /* the rms change of a pixel's momentum in a step, at most */
+#define KICK 0.3f          /* the rms change of a pixel's momentum in a step, at most */
 #define FRICTION 0.25f     /* the momentum lost while a pixel crosses its own spread */
+#define COOLING 40.0f
 #define FIRST_INERTIA 0.6f
 #define ACCEPTANCE 0.5
 
@@ -89,11 +90,18 @@ static vic_status take_round(const vic_run *run, const round_sums *s, vic_error 
 
 static void learn_prior(const vic_run *run, const round_sums *s) {
     const vic_posterior *p = &run->posterior;
+    const vic_walkers *w = vic_ensemble_walkers(run->ensemble);
+    vic_pooling pooling = run->settings->pooling;
     double gain = run->numbers->psf_gain;
-    vic_fit_weights(p, run->settings->pooling, LEAST_SIZE / gain, s->sizes);
-    if (p->positive && run->settings->pooling == VIC_POOL_LOCAL)
-        vic_fit_tilts(p, vic_ensemble_walkers(run->ensemble), gain, s->means, s->variances,
-                      s->scratch);
+    /* No chain has this number. */
+    vic_random_key key = {run->settings->seed, UINT32_MAX,
+                          (uint32_t)run->numbers->rounds * VIC_ROUND_ITERATIONS};
+    float *textures = pooling == VIC_POOL_LOCAL ? s->scratch : NULL;
+    if (textures)
+        vic_find_textures(p, w, s->means, key, textures, s->scratch + p->coefficients);
+    vic_fit_weights(p, pooling, LEAST_SIZE / gain, textures, s->sizes);
+    if (p->positive && pooling == VIC_POOL_LOCAL)
+        vic_fit_tilts(p, w, gain, s->means, s->variances, s->scratch);
 }
 
 /* The gradient's mean square is the mean curvature, that of the prior's corners and of the wall
@@ -112,12 +120,14 @@ static void set_steps(const vic_run *run, const float *forces) {
     n->data_stiffness = (float)fmax(n->data_stiffness * fmax(excess, 0.5), 1 / DATA_STIFFNESS);
 }
 
-/* A pixel with far to go must keep its momentum. One that often meets the wall must lose it, or the
-   errors of those steps would heat the chain. */
-static void set_inertia(const vic_posterior *p, const float *variances) {
+/* A pixel with far to go must keep its momentum. One that is kicked hard must lose it however far
+   it goes: a step that meets a corner or the wall adds energy, which would widen its spread. */
+static void set_inertia(const vic_posterior *p, const float *variances, const float *forces) {
     for (size_t i = 0; i < p->pixels; i++) {
-        float crossings = 0.5f * VIC_KINETIC_CYCLE * p->steps[i] / sqrtf(variances[i] + 1e-24f);
-        p->inertia[i] = expf(-FRICTION * crossings);
+        float step = p->steps[i], squared_kick = step * step * forces[i];
+        float friction = FRICTION * step / sqrtf(variances[i] + 1e-24f) +
+                         COOLING * squared_kick * squared_kick * squared_kick;
+        p->inertia[i] = expf(-friction * VIC_KINETIC_CYCLE / 2);
     }
 }
 
@@ -154,7 +164,8 @@ static void set_first_weights(const vic_run *run, const round_sums *s) {
         s->sizes[i] = vic_size_of(p->prior, s->origin[i]);
     }
     if (!run->settings->weight)
-        vic_fit_weights(p, run->settings->pooling, FIRST_SIZE / run->numbers->psf_gain, s->sizes);
+        vic_fit_weights(p, run->settings->pooling, FIRST_SIZE / run->numbers->psf_gain, NULL,
+                        s->sizes);
 }
 
 vic_status vic_begin_burn_in(vic_run *run, double noise, vic_error *error) {
@@ -197,9 +208,9 @@ static vic_status tune_drift(const vic_run *run, vic_error *error) {
 }
 
 /* Until now, the spreads have been mean squares. */
-static vic_status end_burn_in(const vic_run *run, vic_error *error) {
+static vic_status end_burn_in(const vic_run *run, const float *forces, vic_error *error) {
     const vic_posterior *p = &run->posterior;
-    set_inertia(p, run->spreads);
+    set_inertia(p, run->spreads, forces);
     vic_ensemble_load(run->ensemble, p);
     run->numbers->widest = vic_peak(run->spreads, p->pixels);
     for (size_t i = 0; i < p->pixels; i++)
@@ -220,12 +231,12 @@ vic_status vic_burn_in_round(vic_run *run, vic_error *error) {
     if (round > learning) {
         for (size_t i = 0; i < p->pixels; i++)
             run->spreads[i] += (s.variances[i] + s.means[i] * s.means[i]) / (float)settling;
-        return round == count ? end_burn_in(run, error) : VIC_OK;
+        return round == count ? end_burn_in(run, s.forces, error) : VIC_OK;
     }
     if (round < learning && !run->settings->weight)
         learn_prior(run, &s);
     set_steps(run, s.forces);
-    set_inertia(p, s.variances);
+    set_inertia(p, s.variances, s.forces);
     if (round == learning || (round & (round - 1)) == 0)
         VIC_TRY(move_centre(run, &s, error));
     vic_ensemble_load(run->ensemble, p);

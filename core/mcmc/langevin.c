@@ -4,12 +4,11 @@
 
 enum {
     STAGES = 10, /* SK-ROCK's */
-    /* The momentum is renewed after 7 steps and then after 9: a mode that swings in time with one
-       interval would never gain or lose energy. */
-    SECOND_RENEWAL = 7,
 };
 
 #define DAMPING 0.05 /* SK-ROCK's eta */
+/* Of its longest stable step, at which the best-measured modes would lose 80% of their variance. */
+#define REACH 0.25
 #define EULER_DRIFT (0.98 / VIC_STIFFNESS)
 
 static void leap(const vic_walkers *w, bool renews) {
@@ -23,11 +22,20 @@ static void coast(const void *walkers) {
     leap(walkers, false);
 }
 
+/* The momentum is renewed as each cycle begins, and at a random time in its middle half: a mode
+   that swung in time with the renewals would never gain or lose energy. All the chains share the
+   time. */
+static int second_renewal(const vic_move *move, int iteration) {
+    vic_random_key key = move->key;
+    key.step += VIC_KEYS_PER_ITERATION * (iteration - iteration % VIC_KINETIC_CYCLE) + 1;
+    return (int)(VIC_KINETIC_CYCLE * (0.25 + 0.5 * vic_random_uniform(key, 0)));
+}
+
 /* Underdamped Langevin dynamics, split as BAOAB, whose positions are exact for a Gaussian at any
    stable step. It crosses n step lengths in n iterations, where the others take n^2. */
 void vic_move_kinetic(const vic_walkers *w, const vic_move *move) {
     for (int k = 0; k < move->iterations; k++)
-        if (k % VIC_KINETIC_CYCLE == 0 || k % VIC_KINETIC_CYCLE == SECOND_RENEWAL) {
+        if (k % VIC_KINETIC_CYCLE == 0 || k % VIC_KINETIC_CYCLE == second_renewal(move, k)) {
             vic_walkers_draw(w, w->noise, vic_key_of(w, move, k, 0));
             leap(w, true);
         } else {
@@ -58,7 +66,7 @@ static void stage(const vic_walkers *w, double drift, double jitter, double back
 void vic_move_skrock(const vic_walkers *w, const vic_move *move) {
     double w0 = 1 + DAMPING / (STAGES * STAGES), angle = acosh(w0);
     double w1 = sinh(angle) / (STAGES * tanh(STAGES * angle));
-    double drift = EULER_DRIFT * (pow(STAGES - 0.5, 2) * (2 - 4 * DAMPING / 3) - 1.5);
+    double drift = REACH * EULER_DRIFT * (pow(STAGES - 0.5, 2) * (2 - 4 * DAMPING / 3) - 1.5);
     for (int k = 0; k < move->iterations; k++) {
         vic_walkers_draw(w, w->noise, vic_key_of(w, move, k, 0));
         stage(w, 0, STAGES * w1 / 2 * sqrt(2 * drift), 0, false);

@@ -127,6 +127,10 @@ vic_status vic_mcmc(const vic_mcmc_settings *settings, vic_mcmc_checkpoint check
     session s = {.checkpoint = checkpoint, .fingerprint = vic_run_fingerprint(settings, problem)};
     vic_outcome of_mode = {0};
     VIC_TRY(find_mode(settings, problem, &of_mode, error));
+    if (of_mode.stop_reason == VIC_STOP_EMPTY_MASK) {
+        *outcome = of_mode;
+        return VIC_OK;
+    }
     VIC_AUTO_PTR(vic_run) run = s.run = vic_run_create(settings, problem);
     if (!run)
         return VIC_OUT_OF_MEMORY(error);

@@ -93,8 +93,8 @@ typedef struct {
 } vic_mcmc_diagnostics;
 
 /* Leaves the mean and its exact residual in `problem`. Finds the maps std, lower, upper, ess and
-   samples, and the figures that docs/mcmc.md lists. All ranks get the same, and the first writes
-   the checkpoint. */
+   samples, and the figures that docs/mcmc.md lists. Under an empty mask it finds nothing. All ranks
+   get the same, and the first writes the checkpoint. */
 vic_status vic_mcmc(const vic_mcmc_settings *settings, vic_mcmc_checkpoint checkpoint,
                     const vic_problem *problem, vic_outcome *outcome, vic_findings *findings,
                     vic_mcmc_diagnostics *diagnostics, vic_error *error);

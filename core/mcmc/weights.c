@@ -1,16 +1,29 @@
 #include "mcmc/weights.h"
 
+#include <string.h>
+
 #include "base/statistics.h"
 
 /* The data say nothing of scales below the beam, so there EM would leave the weights where they
    began. Each step therefore takes a level this share of the way to the trend of the two above it,
-   a little steepened, and within limits. */
+   steepened, and within limits. */
 #define PULL 0.2f
-#define STEEPENING 0.7f
-#define LEAST_RATIO 0.25f
+#define STEEPENING 0.3f
+#define LEAST_RATIO 0.1f
 #define MOST_RATIO 2.0f
 
+/* Nor can they show that a bright region is smooth below the beam, or a compact one resolved. So it
+   is taken to be at least as rough as noise of these shares of its brightness and of its contrast,
+   and rougher by the last factor at each coarser level. */
+#define OF_BRIGHTNESS 0.03f
+#define OF_CONTRAST 0.9f
+#define TEXTURE_GROWTH 1.25f
+
 #define SMALL 1e-12f
+
+enum {
+    TEXTURE_DRAWS = 8
+};
 
 /* A rectangle of one basis's plane of coefficients. */
 typedef struct {
@@ -20,6 +33,7 @@ typedef struct {
 
 typedef struct {
     float *sizes, *scratch;
+    const float *textures;
     vic_pooling pooling;
     vic_coefficient_prior prior;
 } fit;
@@ -92,6 +106,13 @@ static void follow_trend(const fit *f, band b, band parent, band grandparent) {
         }
 }
 
+static void keep_texture(const fit *f, band b, int level) {
+    float share = vic_size_of(f->prior, powf(TEXTURE_GROWTH, (float)level - 1));
+    for (int y = 0; y < b.ny; y++)
+        for (size_t i = place(b, 0, y); i < place(b, b.nx, y); i++)
+            f->sizes[i] = fmaxf(f->sizes[i], share * f->textures[i]);
+}
+
 static void pool_basis(const fit *f, band plane, int levels) {
     pool(f, band_of(plane, levels, 0));
     for (int level = levels; level >= 1; level--)
@@ -102,13 +123,16 @@ static void pool_basis(const fit *f, band plane, int levels) {
             if (level + 2 <= levels)
                 follow_trend(f, b, band_of(plane, level + 1, side),
                              band_of(plane, level + 2, side));
+            if (f->textures)
+                keep_texture(f, b, level);
             pool(f, b);
         }
 }
 
-void vic_fit_weights(const vic_posterior *p, vic_pooling pooling, double least, float *sizes) {
+void vic_fit_weights(const vic_posterior *p, vic_pooling pooling, double least,
+                     const float *textures, float *sizes) {
     vic_filter_bank bank = vic_filter_bank_of(p->dictionary, p->nx, p->ny);
-    const fit f = {sizes, p->weights, pooling, p->prior};
+    const fit f = {sizes, p->weights, textures, pooling, p->prior};
     if (pooling == VIC_POOL_ALL)
         average(&f, (band){0, p->nx, p->nx, p->ny * bank.basis_count});
     for (int k = 0; pooling != VIC_POOL_ALL && k < bank.basis_count; k++)
@@ -119,5 +143,29 @@ void vic_fit_weights(const vic_posterior *p, vic_pooling pooling, double least, 
     for (size_t i = 0; i < p->coefficients; i++) {
         float inverse = 1 / ((float)bank.basis_count * VIC_MAX(sizes[i], least_size));
         p->weights[i] = p->prior == VIC_PRIOR_GAUSSIAN ? sqrtf(inverse) : inverse;
+    }
+}
+
+void vic_find_textures(const vic_posterior *p, const vic_walkers *walkers, const float *means,
+                       vic_random_key key, float *textures, float *scratch) {
+    vic_walkers one = *walkers, *w = &one;
+    one.count = 1;
+    /* Blurring both keeps the mean's own noise, which is finest, out of the contrast. */
+    float *sharp = scratch, *soft = textures;
+    for (size_t i = 0; i < p->pixels; i++)
+        sharp[i] = soft[i] = p->centre[i] + means[i];
+    vic_walkers_blur(w, 1, sharp);
+    vic_walkers_blur(w, 2, soft);
+    for (size_t i = 0; i < p->pixels; i++)
+        scratch[i] = OF_BRIGHTNESS * fabsf(sharp[i]) + OF_CONTRAST * fabsf(sharp[i] - soft[i]);
+    vic_upload(w->device, w->gradient, scratch, p->pixels);
+    memset(textures, 0, p->coefficients * sizeof *textures);
+    for (int k = 0; k < TEXTURE_DRAWS; k++, key.step++) {
+        vic_walkers_draw(w, w->noise, key);
+        VIC_MAP_PIXELS(w, mcmc_product, {w->noise, w->noise, w->gradient});
+        w->device->analyse(w->device, 1, w->wavelets, w->noise, w->c);
+        vic_download(w->device, scratch, w->c, p->coefficients);
+        for (size_t i = 0; i < p->coefficients; i++)
+            textures[i] += vic_size_of(p->prior, scratch[i]) / TEXTURE_DRAWS;
     }
 }

@@ -28,10 +28,9 @@ static vic_status write_plot(const void *diagnostics, const char *path, vic_erro
 static vic_status run(const void *context, const vic_problem *problem, vic_outcome *outcome,
                       vic_findings *findings, vic_error *error) {
     const mcmc_state *state = context;
-    vic_mcmc_diagnostics *diagnostics = VIC_NEW(vic_mcmc_diagnostics, 1);
+    VIC_AUTO vic_mcmc_diagnostics *diagnostics = VIC_NEW_ZEROED(vic_mcmc_diagnostics, 1);
     if (!diagnostics)
         return VIC_OUT_OF_MEMORY(error);
-    vic_attach(findings, (vic_attachment){".chains.png", write_plot, free, diagnostics});
     vic_mcmc_checkpoint checkpoint = {NULL, state->save_interval};
     char path[PATH_MAX];
     if (state->product_name) {
@@ -39,7 +38,11 @@ static vic_status run(const void *context, const vic_problem *problem, vic_outco
         snprintf(path, sizeof path, "%s.checkpoint%.0d", state->product_name, problem->plane);
         checkpoint.path = path;
     }
-    return vic_mcmc(&state->settings, checkpoint, problem, outcome, findings, diagnostics, error);
+    VIC_TRY(vic_mcmc(&state->settings, checkpoint, problem, outcome, findings, diagnostics, error));
+    if (diagnostics->chains)
+        vic_attach(findings,
+                   (vic_attachment){".chains.png", write_plot, free, vic_steal(&diagnostics)});
+    return VIC_OK;
 }
 
 static vic_status check_combination(const vic_arguments *arguments, vic_error *error) {
