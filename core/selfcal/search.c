@@ -14,7 +14,7 @@
 /* Every third start has a prior this much weaker, and competes with its like alone. Those starts
    show an image that the prior has chosen and the data have not. With few points the prior
    outweighs the data even so, and is weakened further. */
-#define LENIENCE 0.4
+#define LENIENCE 0.5
 #define FEW_POINTS 150.0
 #define RUNG_RATIO 2.3
 

@@ -63,6 +63,12 @@ class Damage:
     without: str = ""  # a station
 
 
+def scans_of(groups: Any) -> tuple[Array, Array]:
+    """Each row's integration and scan."""
+    times, integration = np.unique(groups.par("DATE"), return_inverse=True)
+    return integration, np.cumsum(np.diff(times, prepend=times[0]) > 61 / 86400)[integration]
+
+
 def rewrite(
     source: Path, target: Path, damage: Damage, sky: Array | None = None, extended: float = 0
 ) -> None:
@@ -71,8 +77,7 @@ def rewrite(
         groups, frequency = hdus[0].data, hdus[0].header["CRVAL4"]
         rng = np.random.default_rng([damage.seed, int(frequency)])
         first, second = np.divmod(groups.par("BASELINE").astype(int), 256)
-        times, integration = np.unique(groups.par("DATE"), return_inverse=True)
-        scan = np.cumsum(np.diff(times, prepend=times[0]) > 61 / 86400)[integration]
+        integration, scan = scans_of(groups)
         cube = groups.data.reshape(len(groups), -1, *groups.data.shape[-2:])
         weight = cube[:, :, :2, 2]
         values = cube[:, :, :2, 0] + 1j * cube[:, :, :2, 1]
@@ -119,6 +124,37 @@ def correlation(image: Array, truth: Array) -> float:
     a, b = image - image.mean(), truth - truth.mean()
     products = np.fft.ifft2(np.fft.fft2(a) * np.fft.fft2(b).conj()).real
     return float(products.max() / np.linalg.norm(a) / np.linalg.norm(b))
+
+
+def central(image: Array) -> Array:
+    """The middle half, which is the field of the EHT's own image."""
+    return image[SIDE // 4 : -SIDE // 4, SIDE // 4 : -SIDE // 4]
+
+
+def closure_phase_chi_squared(paths: list[Path], model: Path) -> float:
+    """Of scan averages, on the triangles through each scan's first station that span three sites."""
+    pixels, header = fits.getdata(model, header=True)
+    terms = []
+    for path in paths:
+        groups, frequency = fits.getdata(path), fits.getval(path, "CRVAL4")
+        real, imaginary, weight = groups.data.reshape(len(groups), -1, 3)[:, 0].T.astype(float)
+        keys, point = np.unique(
+            scans_of(groups)[1] << 16 | groups.par("BASELINE").astype(int), return_inverse=True
+        )
+        total = np.bincount(point, weight)
+        columns = real, imaginary, groups.par(0) * frequency, groups.par(1) * frequency
+        re, im, u, v = (np.bincount(point, weight * column) / total for column in columns)
+        sky = visibilities(np.squeeze(pixels).astype(float), np.radians(header["CDELT2"]), u, v)
+        turn, variance = np.angle((re + 1j * im) / sky), 1 / (2 * total * (re**2 + im**2))
+        index = {key: k for k, key in enumerate(keys) if np.hypot(u[k], v[k]) > 1e8}
+        for key, k in index.items():
+            scan, a, b = key >> 16, key >> 8 & 255, key & 255
+            through = keys[keys >> 16 == scan][0] & ~255
+            if through | a in index and through | b in index:
+                i, j = index[through | a], index[through | b]
+                misfit = 2 - 2 * np.cos(turn[i] + turn[k] - turn[j])
+                terms.append(misfit / variance[[i, j, k]].sum())
+    return float(np.mean(terms))
 
 
 def measure_ring(image: Array) -> tuple[float, float]:
