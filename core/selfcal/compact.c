@@ -72,12 +72,24 @@ static vic_gain_prior prior_of(const task *t, double amplitude, double phase) {
                             1 / (amplitude * amplitude)};
 }
 
+static void learn_priors(task *t, const vic_sky_fit *fit) {
+    for (int s = 0; s < t->data->station_count; s++) {
+        double amplitude, phase;
+        vic_fit_gain_scatter(fit, s, &amplitude, &phase);
+        t->priors[s] = prior_of(t, hypot(sqrt(amplitude), LEAST_AMPLITUDE_SPREAD),
+                                hypot(sqrt(phase), LEAST_PHASE_SPREAD));
+    }
+}
+
+/* One station's gain may wander far, as with bad pointing. Held as tightly as the others, it would
+   bend the image, so a first fit learns how steady each one is. */
 static vic_status search(task *t, const vic_progress *progress, vic_error *error) {
     VIC_TRY(take_points(t, SEARCH_POINTS, error));
+    VIC_AUTO_PTR(vic_sky_fit) fit = vic_sky_fit_create(t->data);
     t->priors = VIC_NEW(vic_gain_prior, t->data->station_count);
     t->out->sky = VIC_NEW(float, vic_sky_size(t->data));
     t->out->rival = VIC_NEW(float, vic_sky_size(t->data));
-    if (!t->priors || !t->out->sky || !t->out->rival)
+    if (!fit || !t->priors || !t->out->sky || !t->out->rival)
         return VIC_OUT_OF_MEMORY(error);
     for (int s = 0; s < t->data->station_count; s++)
         t->priors[s] = prior_of(t, AMPLITUDE_SPREAD, PHASE_SPREAD);
@@ -88,6 +100,8 @@ static vic_status search(task *t, const vic_progress *progress, vic_error *error
                                .priors = t->priors,
                                .most_steps = MOST_STEPS,
                                .tolerance = SEARCH_TOLERANCE};
+    vic_fit_from_start(t->data, fit, &t->terms, t->settings->seed, 0, t->out->sky);
+    learn_priors(t, fit);
     return vic_search_skies(t->data, &t->terms, t->settings->seed, progress, t->out->sky,
                             t->out->rival, &t->out->consensus, error);
 }
@@ -112,12 +126,7 @@ static vic_status polish(task *t, vic_error *error) {
         t->out->variance_scale = misfit / (2.0 * t->data->count);
         if (round == POLISH_ROUNDS)
             break;
-        for (int s = 0; s < t->data->station_count; s++) {
-            double amplitude, phase;
-            vic_fit_gain_scatter(fit, s, &amplitude, &phase);
-            t->priors[s] = prior_of(t, hypot(sqrt(amplitude), LEAST_AMPLITUDE_SPREAD),
-                                    hypot(sqrt(phase), LEAST_PHASE_SPREAD));
-        }
+        learn_priors(t, fit);
         double factor = VIC_CLAMP(t->out->chi_squared, 0.5, 2);
         if (factor > GOOD_FIT || factor < 1 / GOOD_FIT)
             t->terms.systematic *= factor;

@@ -28,7 +28,7 @@ enum {
     FEWEST_STARTS = 6,
     MOST_STARTS = 48,
     STARTS_AT_ONCE = 16,
-    FEWEST_RUNGS = 2,
+    MOST_RUNGS = 5,
     ANNEALING_STEPS = 80, /* on each rung */
 };
 
@@ -47,15 +47,15 @@ typedef struct {
 } search;
 
 /* The first is the Gaussian of the short baselines; the others differ in width and shape. */
-static void draw_start(const search *s, int index, float *sky) {
-    const vic_search_field *field = &s->data->field;
-    vic_dice dice = vic_dice_for(s->seed, 0, index);
+static void draw_start(const vic_fit_data *data, uint64_t seed, int index, float *sky) {
+    const vic_search_field *field = &data->field;
+    vic_dice dice = vic_dice_for(seed, 0, index);
     double width = vic_log_uniform(&dice, 0.5 / field->longest, 2 * field->width);
     double sigma = (index ? width : field->width) / field->cell / VIC_FWHM_PER_SIGMA;
     double stretch = index ? vic_log_uniform(&dice, 1, MOST_STRETCH) : 1;
     double angle = vic_uniform(&dice, 0, M_PI);
-    size_t pixels = vic_sky_pixels(s->data);
-    memset(sky, 0, vic_sky_size(s->data) * sizeof *sky);
+    size_t pixels = vic_sky_pixels(data);
+    memset(sky, 0, vic_sky_size(data) * sizeof *sky);
     for (size_t i = 0; index && i < pixels; i++)
         sky[i] = vic_normal_pair(&dice).re;
     vic_blur_sketch(field->side, sky, 8);
@@ -71,18 +71,24 @@ static void draw_start(const search *s, int index, float *sky) {
 }
 
 /* Added noise hides the weak visibilities at first. Starts differ in how much, too. */
+double vic_fit_from_start(const vic_fit_data *data, vic_sky_fit *fit, const vic_fit_terms *terms,
+                          uint64_t seed, int index, float *sky) {
+    vic_fit_terms blunt = *terms;
+    blunt.most_steps = ANNEALING_STEPS;
+    draw_start(data, seed, index, sky);
+    for (int rung = MOST_RUNGS - index % 4; rung > 0; rung--) {
+        blunt.floor = terms->floor * pow(RUNG_RATIO, rung);
+        vic_fit_sky(fit, &blunt, sky);
+    }
+    return vic_fit_sky(fit, terms, sky).cost;
+}
+
 static void run_start(const search *s, vic_sky_fit *fit, int index) {
     candidate *c = &s->candidates[index];
-    vic_fit_terms last = *s->terms;
-    last.strength *= c->is_lenient ? LENIENCE * pow(fmin(s->data->count / FEW_POINTS, 1), 2) : 1;
-    vic_fit_terms terms = last;
-    terms.most_steps = ANNEALING_STEPS;
-    draw_start(s, index, c->sky);
-    for (int rung = FEWEST_RUNGS + index % 4; rung > 0; rung--) {
-        terms.floor = last.floor * pow(RUNG_RATIO, rung);
-        vic_fit_sky(fit, &terms, c->sky);
-    }
-    c->cost = vic_fit_sky(fit, &last, c->sky).cost;
+    vic_fit_terms terms = *s->terms;
+    if (c->is_lenient)
+        terms.strength *= LENIENCE * pow(fmin(s->data->count / FEW_POINTS, 1), 2);
+    c->cost = vic_fit_from_start(s->data, fit, &terms, s->seed, index, c->sky);
 }
 
 static bool run_starts(const search *s, int first, int end) {

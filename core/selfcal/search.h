@@ -16,7 +16,12 @@ typedef struct {
     double agreement; /* the least correlation of a good one with the best */
 } vic_consensus;
 
-/* The search anneals towards `terms`. `best` and `rival`, which is the good fit least like the
+/* Anneals towards `terms` from one start, of which number 0 is the field's Gaussian. Fills `sky`,
+   and returns its cost. */
+double vic_fit_from_start(const vic_fit_data *data, vic_sky_fit *fit, const vic_fit_terms *terms,
+                          uint64_t seed, int index, float *sky);
+
+/* `best` and `rival`, which is the good fit least like the
    best, get vic_sky_size floats each. */
 vic_status vic_search_skies(const vic_fit_data *data, const vic_fit_terms *terms, uint64_t seed,
                             const vic_progress *progress, float *best, float *rival,
