@@ -95,7 +95,7 @@ static void solve(vic_batch *batch, int part) {
     for (vic_batch_station *s = batch->stations; s < end; s++)
         s->step = s->direction = (vic_lanes){0};
     vic_lanes size = {0}, enough = {0};
-    for (int k = 0; k < VIC_MIN(batch->station_count - 1, MOST_ITERATIONS); k++) {
+    for (int k = 0; k < VIC_MIN(batch->station_count - (part == PHASE), MOST_ITERATIONS); k++) {
         size = redirect(batch, part, size, k > 0);
         if (k == 0)
             EACH_LANE AT(enough) = 1e-7f * AT(size) + TINY;

@@ -6,9 +6,9 @@
 #include "measure/gridder/phasor.h"
 #include "selfcal/solve.h"
 
-/* What the search expects of every station's gain, and the least that is then allowed to one whose
-   gains seem steadier: the image takes up part of their scatter. */
-#define AMPLITUDE_SPREAD 0.15
+/* What the first fit expects of every station's gain, and the least that is then allowed to one
+   whose gains seem steadier: the image takes up part of their scatter. */
+#define AMPLITUDE_SPREAD 0.25
 #define PHASE_SPREAD (20 * VIC_DEGREE)
 #define LEAST_AMPLITUDE_SPREAD 0.1
 #define LEAST_PHASE_SPREAD (2 * VIC_DEGREE)

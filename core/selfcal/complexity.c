@@ -7,7 +7,7 @@
 /* Of an e-fold, in units of half of chi-squared. */
 #define ROUGHNESS_PRICE 50.0
 #define SPREAD_PRICE 140.0
-#define FLUX_PRICE 10.0
+#define FLUX_PRICE 15.0
 
 /* Square pixels: it keeps the second moment of a point above 0. */
 #define PIXEL_MOMENT 0.5f

@@ -118,6 +118,26 @@ static void free_solutions(void *solutions) {
     vic_solutions_free(solutions);
 }
 
+/* Takes the calibration. The first attachment owns what they all write from. */
+static vic_status attach_files(vic_calibration *calibration, vic_findings *findings,
+                               const vic_progress *progress, vic_error *error) {
+    vic_solutions *solutions;
+    VIC_TRY(vic_list_solutions(calibration, &solutions, error));
+    vic_attach(findings,
+               (vic_attachment){".gains.csv", vic_write_gains_table, free_solutions, solutions});
+    vic_attach(findings, (vic_attachment){".gains.png", vic_write_gains_plot, NULL, solutions});
+
+    VIC_AUTO_PTR(vic_source) source = NULL;
+    VIC_TRY(vic_source_of_visibilities(calibration->calibrated, -1, &source, error));
+    vic_error obstacle;
+    if (vic_uvfits_check(source, &obstacle) == VIC_OK)
+        vic_attach(findings,
+                   (vic_attachment){".calibrated.uvfits", write_calibrated, NULL, solutions});
+    else
+        vic_note(progress, "the calibrated data are not written: %s", obstacle.message);
+    return VIC_OK;
+}
+
 vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_dataset *data,
                                       const vic_imager_settings *settings,
                                       const vic_progress *progress, vic_images **result,
@@ -137,15 +157,7 @@ vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_
     tell(calibration, images, progress);
     add_figures(calibration, &images->findings);
 
-    vic_solutions *solutions;
-    VIC_TRY(vic_list_solutions(calibration, &solutions, error));
-    const vic_attachment attachments[] = {
-        {".gains.csv", vic_write_gains_table, free_solutions, solutions},
-        {".gains.png", vic_write_gains_plot, NULL, solutions},
-        {".calibrated.uvfits", write_calibrated, NULL, solutions},
-    };
-    for (size_t i = 0; i < VIC_COUNT(attachments); i++)
-        vic_attach(&images->findings, attachments[i]);
+    VIC_TRY(attach_files(calibration, &images->findings, progress, error));
     *result = vic_steal(&images);
     return VIC_OK;
 }

@@ -58,13 +58,16 @@ static void add_row(observation *o, size_t integration, size_t band, int a, int 
     vic_visibilities *data = o->data;
     size_t scan = integration / INTEGRATIONS;
     double complex sky = 1 + 0.3 * draw(2, (scan * 100 + a) * 100 + b);
-    double complex gain =
-        true_gain(o->recipe, integration, band, a) * conj(true_gain(o->recipe, integration, band, b));
+    double complex gain = true_gain(o->recipe, integration, band, a) *
+                          conj(true_gain(o->recipe, integration, band, b));
     int sign = (a + b + integration) % 3 ? 1 : -1;
-    data->rows[data->row_count++] = (vic_row){{sign * 100.0 * (b - a), sign * 70.0 * b, 0},
-                                              5e9 + 600.0 * scan + 10.0 * (integration % INTEGRATIONS),
-                                              data->sample_count, band, 3 * (sign > 0 ? a : b),
-                                              3 * (sign > 0 ? b : a)};
+    data->rows[data->row_count++] =
+        (vic_row){{sign * 100.0 * (b - a), sign * 70.0 * b, 0},
+                  5e9 + 600.0 * scan + 10.0 * (integration % INTEGRATIONS),
+                  data->sample_count,
+                  band,
+                  3 * (sign > 0 ? a : b),
+                  3 * (sign > 0 ? b : a)};
     for (int c = 0; c < CHANNELS; c++) {
         size_t i = data->sample_count++;
         double complex value = gain * sky + o->recipe.noise * draw(3, i);
@@ -76,14 +79,16 @@ static void add_row(observation *o, size_t integration, size_t band, int a, int 
 
 static observation observe(recipe r) {
     size_t rows = SCANS * INTEGRATIONS * BANDS * r.stations * (r.stations - 1) / 2;
-    observation o = {r, VIC_NEW(vic_visibilities, 1), NULL, VIC_NEW(vic_complex, rows * CHANNELS),
-                     VIC_NEW(vic_match, rows)};
-    *o.data = (vic_visibilities){.band_count = BANDS,
-                                 .bands = VIC_NEW(vic_channels, BANDS),
-                                 .rows = VIC_NEW(vic_row, rows),
-                                 .value = VIC_NEW(vic_complex, rows * CHANNELS),
-                                 .weight = VIC_NEW(float, rows *CHANNELS),
-                                 .usable_count = rows * CHANNELS};
+    observation o = {r, VIC_NEW(vic_visibilities, 1), NULL,
+                                VIC_NEW(vic_complex, rows * CHANNELS), VIC_NEW(vic_match, rows)};
+    *o.data = (vic_visibilities){
+        .band_count = BANDS,
+        .bands = VIC_NEW(vic_channels, BANDS),
+                         .rows = VIC_NEW(vic_row, rows),
+                                         .value = VIC_NEW(vic_complex, rows * CHANNELS),
+                                                          .weight = VIC_NEW(float, rows *CHANNELS),
+                                                                            .usable_count =
+                                                                                rows * CHANNELS};
     for (size_t band = 0; band < BANDS; band++) {
         o.data->bands[band] = (vic_channels){CHANNELS, VIC_NEW(double, CHANNELS)};
         for (int c = 0; c < CHANNELS; c++)
@@ -125,8 +130,9 @@ static double gain_error(const observation *o, const vic_complex *gains) {
     for (size_t cell = 0; cell < SCANS * INTEGRATIONS * BANDS; cell++)
         for (int s = 0; s < n; s++) {
             vic_complex found = vic_correlate(gains[cell * n + s], gains[cell * n + (s + 1) % n]);
-            double complex truth = true_gain(o->recipe, cell / BANDS, cell % BANDS, s) *
-                                   conj(true_gain(o->recipe, cell / BANDS, cell % BANDS, (s + 1) % n));
+            double complex truth =
+                true_gain(o->recipe, cell / BANDS, cell % BANDS, s) *
+                conj(true_gain(o->recipe, cell / BANDS, cell % BANDS, (s + 1) % n));
             sum += pow(cabs(CMPLX(found.re, found.im) / truth - 1), 2);
         }
     return sqrt(sum / vic_gain_count(o->timeline));
@@ -202,8 +208,8 @@ static vic_closure_fit closures_of(const observation *o, const vic_scans *scans)
     VIC_AUTO_PTR(vic_averages) model = NULL;
     vic_closure_fit fit;
     assert_ok(vic_average(o->data, o->model, o->timeline, scans->spans, &model, &error));
-    assert_ok(vic_fit_closures(scans->averages, model->points->value, scans->variance_scale, 0, &fit,
-                               &error));
+    assert_ok(vic_fit_closures(scans->averages, model->points->value, scans->variance_scale, 0,
+                               &fit, &error));
     return fit;
 }
 
