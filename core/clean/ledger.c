@@ -18,9 +18,12 @@ enum {
     BANDS = 64 /* sums are made band by band, so that threads do not change them */
 };
 
-/* For flux whose mean squared distance from the centre is `distance` of a corner's. */
+/* For flux whose mean squared distance from the centre is `distance` of a corner's. In a mosaic,
+   the primary beams change the sidelobes by about their own size, wherever the flux is. */
 static double error_rate_at(const vic_ledger *ledger, double distance) {
-    double phase = fmin(ledger->problem->corner_phase_error * (distance + SIDELOBE_OFFSET), 1);
+    const vic_problem *problem = ledger->problem;
+    double phase =
+        problem->observed ? 1 : fmin(problem->corner_phase_error * (distance + SIDELOBE_OFFSET), 1);
     return GRIDDING_ERROR + PHASE_ERROR_SCALE * ledger->sidelobe * phase;
 }
 
