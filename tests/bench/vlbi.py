@@ -132,7 +132,7 @@ def central(image: Array) -> Array:
 
 
 def closure_phase_chi_squared(paths: list[Path], model: Path) -> float:
-    """Of scan averages, on the triangles through each scan's first station that span three sites."""
+    """Of scan averages, on the triangles of three sites through each scan's first station."""
     pixels, header = fits.getdata(model, header=True)
     terms = []
     for path in paths:
