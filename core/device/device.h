@@ -101,6 +101,10 @@ struct vic_device {
                     vic_view coefficients);
     void (*synthesise)(vic_device *device, int batch, vic_device_wavelets *wavelets,
                        vic_view coefficients, vic_view image);
+    /* Optional: vic_map_coefficients, fused. It returns false, and does nothing, where that would
+     * not pay. */
+    bool (*map_coefficients)(vic_device *device, vic_device_wavelets *wavelets, vic_view image,
+                             const vic_map *map, vic_view out);
 
     /* `weights` are [out][in][y][x]; `bias` may be NULL. */
     vic_filter *(*make_filter)(vic_device *device, const vic_filter_shape *shape,
@@ -172,6 +176,17 @@ static inline void vic_side_by_side(vic_device *device, int count,
     else
         for (int k = 0; k < count; k++)
             work(context, k);
+}
+
+/* For one item: analyses `image` into the map's second operand, which is work space, applies the
+   map, and synthesises its first operand. The map has no sum or largest value. */
+static inline void vic_map_coefficients(vic_device *device, vic_device_wavelets *wavelets,
+                                        vic_view image, const vic_map *map, vic_view out) {
+    if (device->map_coefficients && device->map_coefficients(device, wavelets, image, map, out))
+        return;
+    device->analyse(device, 1, wavelets, image, map->operands[1]);
+    device->map(device, 1, map);
+    device->synthesise(device, 1, wavelets, map->operands[0], out);
 }
 
 /* These copy the first `count` floats, over as many items as they span. */

@@ -212,14 +212,13 @@ static void choose_steps(const vic_descent *d, double faint) {
 }
 
 static void pull_by_coefficients(const vic_descent *d, vic_view probe) {
-    d->device->analyse(d->device, 1, d->wavelets, probe, d->coefficients);
-    if (d->shares.buffer)
-        MAP_OVER(d->coefficient_count, prox_pull_weighted, {d->dual, d->coefficients, d->shares},
-                 .scalars = {STIFFNESS, WEIGHT});
-    else
-        MAP_OVER(d->coefficient_count, prox_pull, {d->dual, d->coefficients},
-                 .scalars = {STIFFNESS, WEIGHT});
-    d->device->synthesise(d->device, 1, d->wavelets, d->dual, d->pull);
+    vic_map pull = {.formula =
+                        d->shares.buffer ? VIC_FORMULA_prox_pull_weighted : VIC_FORMULA_prox_pull,
+                    .count = d->coefficient_count,
+                    .operands = {d->dual, d->coefficients, d->shares},
+                    .registers = d->solver.registers,
+                    .scalars = {STIFFNESS, WEIGHT}};
+    vic_map_coefficients(d->device, d->wavelets, probe, &pull, d->pull);
 }
 
 static void apply_entropy(const vic_descent *d, vic_view aim, vic_view probe) {

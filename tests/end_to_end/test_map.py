@@ -172,7 +172,7 @@ def test_the_defaults_recover_a_jet(viclean, observed, method, least_snr):
 
 def test_threads_do_not_change_the_result(viclean, observed):
     results = []
-    for threads in 1, 3:
+    for threads in 1, 5:
         viclean(
             "image",
             observed / "jet.ms",

@@ -108,6 +108,7 @@ vic_device *vic_cpu_device_create(void) {
                 .make_wavelets = vic_cpu_make_wavelets,
                 .analyse = vic_cpu_analyse,
                 .synthesise = vic_cpu_synthesise,
+                .map_coefficients = vic_cpu_map_coefficients,
                 .make_filter = vic_cpu_make_filter,
                 .filter = vic_cpu_filter,
                 .normalise = vic_cpu_normalise,

@@ -28,6 +28,7 @@ void *vic_cpu_own(vic_device *device, void *object, void (*release)(void *object
 /* Makes `*space` hold `copies` times at least `floats`, without keeping its contents. */
 bool vic_cpu_reserve(float **space, size_t *held, size_t floats, int copies);
 
+vic_item vic_cpu_item(const vic_map *map, int item);
 void vic_cpu_map(vic_device *device, int batch, const vic_map *map);
 void vic_cpu_blur(vic_device *device, int batch, int nx, int ny, int sigma, vic_view in,
                   vic_view out);
@@ -52,6 +53,8 @@ void vic_cpu_analyse(vic_device *device, int batch, vic_device_wavelets *wavelet
                      vic_view coefficients);
 void vic_cpu_synthesise(vic_device *device, int batch, vic_device_wavelets *wavelets,
                         vic_view coefficients, vic_view image);
+bool vic_cpu_map_coefficients(vic_device *device, vic_device_wavelets *wavelets, vic_view image,
+                              const vic_map *map, vic_view out);
 
 vic_filter *vic_cpu_make_filter(vic_device *device, const vic_filter_shape *shape,
                                 const float *weights, const float *bias);

@@ -6,10 +6,12 @@
 enum {
     MOST_PIECES = 256,
     PIECE_MULTIPLE = 2048,
+    LEAST_SHARED = 8192, /* fewer elements are not worth a second thread */
     MOST_TILES = VIC_MAX_IMAGE_SIDE / VIC_POWER_TILE,
 };
 
-static vic_item item_of(const vic_map *map, int item, const double *registers) {
+vic_item vic_cpu_item(const vic_map *map, int item) {
+    const double *registers = (const double *)map->registers;
     vic_item made = {.count = map->count, .key = map->key};
     made.key.chain += item;
     for (int k = 0; k < VIC_MAX_OPERANDS; k++)
@@ -17,7 +19,9 @@ static vic_item item_of(const vic_map *map, int item, const double *registers) {
     for (int k = 0; k < VIC_MAX_CONSTANTS; k++)
         made.c[k] = map->constants[k];
     for (int k = 0; k < VIC_MAX_SCALARS; k++)
-        made.s[k] = map->scalars[k] ? (float)registers[map->scalars[k]] : 0;
+        made.s[k] = registers && map->scalars[k]
+                        ? (float)registers[item * VIC_REGISTER_COUNT + map->scalars[k]]
+                        : 0;
     return made;
 }
 
@@ -29,9 +33,9 @@ void vic_cpu_map(vic_device *device, int batch, const vic_map *map) {
         double unwanted[VIC_REGISTER_COUNT] = {0};
         double *registers =
             map->registers ? (double *)map->registers + k * VIC_REGISTER_COUNT : unwanted;
-        vic_item item = item_of(map, k, registers);
+        vic_item item = vic_cpu_item(map, k);
         vic_totals pieces[MOST_PIECES], totals = {0};
-#pragma omp parallel for schedule(static) num_threads(cpu->threads) if (piece_count > 1)
+#pragma omp parallel for schedule(static) num_threads(cpu->threads) if (map->count >= LEAST_SHARED)
         for (int piece = 0; piece < piece_count; piece++)
             pieces[piece] = cpu->vector->formulas[map->formula](
                 &item, piece * piece_size, VIC_MIN((piece + 1) * piece_size, map->count));

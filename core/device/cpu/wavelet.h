@@ -24,6 +24,8 @@ typedef void vic_wavelet_pass(const vic_wavelet_level *level, int pair);
 
 typedef struct {
     vic_wavelet_pass *split[VIC_MAX_BASES], *merge[VIC_MAX_BASES]; /* by order */
+    /* The sum of `count` rows that lie `apart`, in their order. */
+    void (*add_up)(const float *rows, size_t apart, int count, int nx, float *sum);
 } vic_wavelet_kernels;
 
 VIC_SIMD_DECLARE(vic_wavelet_kernels, vic_wavelet_kernels);

@@ -198,6 +198,14 @@ static void merge_0(const vic_wavelet_level *l, int pair) {
     split_0(&reversed, pair);
 }
 
+static void add_up(const float *rows, size_t apart, int count, int nx, float *sum) {
+    __builtin_memcpy(sum, rows, nx * sizeof *sum);
+    for (int k = 1; k < count; k++)
+#pragma omp simd
+        for (ptrdiff_t x = 0; x < nx; x++)
+            sum[x] += rows[k * apart + x];
+}
+
 #define FOR_EACH_ORDER(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
 #define DEFINE_PASSES(order)                                          \
     static void split_##order(const vic_wavelet_level *l, int pair) { \
@@ -210,5 +218,5 @@ FOR_EACH_ORDER(DEFINE_PASSES)
 
 #define SPLIT(order) split_##order,
 #define MERGE(order) merge_##order,
-const vic_wavelet_kernels VIC_SIMD_NAME(vic_wavelet_kernels) = {{split_0, FOR_EACH_ORDER(SPLIT)},
-                                                                {merge_0, FOR_EACH_ORDER(MERGE)}};
+const vic_wavelet_kernels VIC_SIMD_NAME(vic_wavelet_kernels) = {
+    {split_0, FOR_EACH_ORDER(SPLIT)}, {merge_0, FOR_EACH_ORDER(MERGE)}, add_up};
