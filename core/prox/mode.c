@@ -14,6 +14,11 @@
 /* The entropy's flat default image, against the noise, for a beam of the usual width. */
 #define FLAT_SKY 0.01
 
+/* A noise that was measured on an image may be mostly sidelobes. The search then looks this much
+ * deeper, unless the sky is signed: that would fit any noise, and never be stuck. */
+#define IMAGE_NOISE_DOUBT 100.0
+#define ABSORBED 2.0 /* the noise that it then finds is too low by about this */
+
 #define TOLERANCE 2e-3
 /* The residual's change in a round, against the noise, in tolerances: with a steady image, and
    with any. */
@@ -139,6 +144,8 @@ static vic_status measure_scatter(search *s, vic_error *error) {
 static double errors_in_sight(const search *s) {
     const vic_fit *f = &s->fit;
     double in_image = VIC_CLAMP(f->hole / DEEPEST_HOLE, f->level, MOST_FOR_TAILS * f->level);
+    double ceiling = f->problem->noise / f->descent.unit;
+    in_image = fmax(in_image, fmin(ABSORBED * in_image, ceiling));
     return fmax(f->level > EXCESS ? in_image : 1, s->scatter > EXCESS ? s->scatter : 1);
 }
 
@@ -346,9 +353,11 @@ vic_status vic_find_mode(const vic_problem *problem, const vic_mode_settings *se
     vic_geometry g = problem->geometry;
     size_t pixels = vic_pixel_count(g);
     double peak = fmaxf(vic_peak(problem->residual, pixels), vic_peak(problem->model, pixels));
-    double unit = outcome->noise = fmax(problem->noise, LEAST_NOISE * peak);
-    double beam_area = vic_beam_area(vic_fit_beam(problem->psf, vic_doubled(g)), g);
     *mode = (vic_mode){.prior = prior_for(problem, settings->prior)};
+    bool is_doubtful = !problem->chi_squared && !problem->noise_is_known && mode->prior.positive;
+    double doubt = is_doubtful ? IMAGE_NOISE_DOUBT : 1;
+    double unit = outcome->noise = fmax(problem->noise / doubt, LEAST_NOISE * peak);
+    double beam_area = vic_beam_area(vic_fit_beam(problem->psf, vic_doubled(g)), g);
     if (is_empty(problem->mask, pixels)) {
         outcome->stop_reason = VIC_STOP_EMPTY_MASK;
         return VIC_OK;

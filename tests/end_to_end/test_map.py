@@ -197,6 +197,15 @@ def test_a_bright_point_between_pixels_gets_its_lobes(viclean):
     assert summary("out")["peak_residual"] < strict / 5
 
 
+def test_a_foreign_residuals_sidelobes_are_not_taken_for_noise(viclean, observed):
+    wide = "--imagename wide --imsize 128 --cell 1arcsec --niter 0"
+    viclean("image", observed / "jet.ms", wide)
+    viclean("image", observed / "jet.ms", JET, "--niter 0")
+    viclean("deconvolve out --psf wide.psf.fits --deconvolver sara")
+    assert summary("out")["deconvolver_noise"] < 3e-4
+    assert pixels("out.model.fits").sum() == pytest.approx(1, abs=0.02)
+
+
 def test_calibration_errors_become_the_noise(viclean, corpus):
     path = corpus("vla_3c161_aips1989.uvfits")
     viclean("image", path, "--imagename out --deconvolver sara")

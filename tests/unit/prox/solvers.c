@@ -76,6 +76,7 @@ static scene *observe_scene(float point, double gain) {
     s->problem = (vic_problem){.geometry = {NX, NY, 1e-6, 1e-6},
                                .psf = s->psf,
                                .noise = 1,
+                               .noise_is_known = true,
                                .model = s->model,
                                .residual = s->residual,
                                .exact_residual = gain != 1 ? residual_of : NULL,
