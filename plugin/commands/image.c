@@ -10,7 +10,6 @@
 #include "plugin/image/imaging.h"
 #include "plugin/image/save_model.h"
 #include "plugin/masks/usemask.h"
-#include "plugin/parameters/text.h"
 #include "plugin/selfcal/selfcal.h"
 
 static void imaging_clear(vic_imaging *work) {
@@ -26,21 +25,6 @@ static void imaging_clear(vic_imaging *work) {
     vic_method_free(work->method);
     free(work->protected_files);
     free(work->name);
-}
-
-/* NULL if memory runs out. */
-static char *product_name(const vic_arguments *arguments) {
-    const char *given = vic_text(arguments, VIC_P_IMAGENAME);
-    const vic_setting *vis = &arguments->values[VIC_P_VIS];
-    const char *file = vis->count ? vis->paths[0] : "";
-    if (given && given[strlen(given) - 1] != '/')
-        return vic_new_text("%s", given);
-    const char *folder = given ? given : "";
-    vic_path_parts parts = vic_split_path(file);
-    int length = parts.extension - parts.stem;
-    bool is_only_dots = (int)strspn(file + parts.stem, ".") >= length;
-    return is_only_dots ? vic_new_text("%sviclean", folder)
-                        : vic_new_text("%s%.*s", folder, length, file + parts.stem);
 }
 
 /* Ranks that were given different jobs, as in a farm of tasks, each do their own. */
@@ -117,7 +101,8 @@ static vic_status adopt_earlier_mask(vic_imaging *work, vic_error *error) {
 static vic_status plan_products(vic_imaging *work, vic_error *error) {
     const vic_arguments *arguments = work->arguments;
     vic_run_record *record = &work->record;
-    record->name = work->name = product_name(arguments);
+    record->name = work->name = vic_product_name(vic_text(arguments, VIC_P_IMAGENAME),
+                                                 arguments->values[VIC_P_VIS].paths[0]);
     if (!work->name)
         return VIC_OUT_OF_MEMORY(error);
     record->format =

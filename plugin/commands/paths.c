@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "plugin/parameters/text.h"
 
 static const struct {
     const char *text;
@@ -30,4 +31,15 @@ vic_path_parts vic_split_path(const char *path) {
             return (vic_path_parts){stem, start, end, extensions[i].format};
     }
     return (vic_path_parts){stem, end, end, VIC_FORMAT_UNKNOWN};
+}
+
+char *vic_product_name(const char *given, const char *file) {
+    if (given && given[strlen(given) - 1] != '/')
+        return vic_new_text("%s", given);
+    const char *folder = given ? given : "";
+    vic_path_parts parts = vic_split_path(file);
+    int length = parts.extension - parts.stem;
+    bool is_only_dots = (int)strspn(file + parts.stem, ".") >= length;
+    return is_only_dots ? vic_new_text("%sviclean", folder)
+                        : vic_new_text("%s%.*s", folder, length, file + parts.stem);
 }

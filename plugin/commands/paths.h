@@ -19,4 +19,8 @@ typedef struct {
 
 vic_path_parts vic_split_path(const char *path);
 
+/* The start of the products' names: `given`, unless that is NULL or a folder ending in a slash,
+   when it comes from the first input `file`. The caller frees it; NULL if memory runs out. */
+char *vic_product_name(const char *given, const char *file);
+
 #endif

@@ -1,17 +1,42 @@
 #include "plugin/products/results.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/statistics.h"
 #include "plugin/products/staging.h"
 #include "plugin/products/summary.h"
 
+/* Days of imaging should not end in a disk that could never have held the images. */
+static vic_status check_room(const vic_image_axes *axes, const char *scratch, vic_error *error) {
+    const double least_products = 4;
+    double needed = least_products * sizeof(float) * vic_plane_count(axes) *
+                    (double)vic_pixel_count(axes->geometry);
+    double room = (double)vic_physical_memory();
+    if (scratch) {
+        char folder[PATH_MAX];
+        struct statvfs disk;
+        snprintf(folder, sizeof folder, "%.*s.", (int)(basename(scratch) - scratch), scratch);
+        bool is_known = statvfs(folder, &disk) == 0 && disk.f_blocks;
+        room = is_known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
+    }
+    if (needed <= room)
+        return VIC_OK;
+    return VIC_FAIL(error, VIC_TOO_LARGE,
+                    "%d planes of %d x %d pixels need over %.3g GB, and the %s has %.3g",
+                    vic_plane_count(axes), axes->geometry.nx, axes->geometry.ny, needed / 1e9,
+                    scratch ? "products' disk" : "memory", room / 1e9);
+}
+
 vic_status vic_results_create(const vic_image_axes *axes, const char *scratch, vic_results **result,
                               vic_error *error) {
+    if (vic_plane_count(axes) > 1)
+        VIC_TRY(check_room(axes, scratch, error));
     VIC_AUTO_PTR(vic_results) results = VIC_NEW_ZEROED(vic_results, 1);
     if (!results)
         return VIC_OUT_OF_MEMORY(error);

@@ -14,6 +14,7 @@ from program import (
     BAD_PARAMETER,
     CANNOT_WRITE,
     PROGRAM,
+    TOO_LARGE,
     Viclean,
     at_the_beam,
     command_line,
@@ -131,10 +132,12 @@ def test_a_cube_goes_on_from_its_own_planes(viclean, line):
     np.testing.assert_allclose(flux, np.nan_to_num(SPECTRUM) * (1 - 0.9**10), atol=0.01)
 
 
-def test_a_cube_without_data_is_refused(viclean, line):
+def test_impossible_cubes_are_refused(viclean, line):
     viclean.refuses("image", line, CUBE, "--start 3 --nchan 1", code=BAD_INPUT)
     said = viclean.refuses("image", line, CUBE, "--deconvolver mtmfs", code=BAD_PARAMETER)
     assert "Taylor terms" in said
+    huge = "--imsize 16384 --cell 1arcsec --specmode cubedata --nchan 200000 --width 100MHz"
+    assert "disk" in viclean.refuses("image", line, huge, code=TOO_LARGE)
 
 
 def mpirun(*ranks):
