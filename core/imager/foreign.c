@@ -8,7 +8,7 @@
 #include "base/statistics.h"
 #include "clean/clean.h"
 #include "clean/ledger.h"
-#include "clean/plane.h"
+#include "clean/scales.h"
 #include "convolve/extension.h"
 #include "imager/restore.h"
 
@@ -17,6 +17,13 @@
 #define FIRST_NOISE 1e-3
 /* Single precision holds nothing further below the peak. */
 #define LEAST_NOISE 1e-7
+/* The error from the lags that the PSF lacks counts as noise in this part: it is least where the
+   flux is, and extending the PSF removes some. */
+#define DOUBT_IN_NOISE 0.4
+/* A fit takes up part of the noise. */
+#define NOISE_PER_RESIDUAL 1.3
+/* Below this power in its second differences, a PSF is too broad for them to show the noise. */
+#define LEAST_FINE_GAIN 0.05
 
 typedef struct {
     const vic_foreign_plane *given;
@@ -163,6 +170,23 @@ static vic_status apply_step(const job *j, const float *step, vic_error *error) 
     return VIC_OK;
 }
 
+/* The noise as the longer baselines show it, which broad emission that CLEAN has left does not
+   raise. It is that of second differences over half a beam, and `residual` is left holding those.
+ */
+static double fine_noise(const job *j, float *residual) {
+    vic_geometry g = j->problem.geometry;
+    int step = (int)VIC_CLAMP(vic_beam_pixels(&j->problem) / 2, 1, VIC_MAX(j->cut.reach_x / 2, 1));
+    const float *psf = j->psf + 2 * j->pixels + g.nx;
+    double gain = 2 * step < g.nx ? 6 - 8 * psf[step] + 2 * psf[2 * step] : 0;
+    if (!(gain > LEAST_FINE_GAIN))
+        return INFINITY;
+    size_t count = 0;
+    for (size_t i = 0; i + 2 * step < j->pixels; i++)
+        if (j->observed[i] && j->observed[i + 2 * step])
+            residual[count++] = residual[i] - 2 * residual[i + step] + residual[i + 2 * step];
+    return vic_robust_sigma(residual, count) / sqrt(gain);
+}
+
 /* CLEANs a copy of the whole field down to its noise. `step` gets the components. */
 static vic_status survey(job *j, float *step, vic_error *error) {
     VIC_AUTO float *residual = VIC_NEW(float, j->values);
@@ -172,10 +196,20 @@ static vic_status survey(job *j, float *step, vic_error *error) {
     trial.model = step;
     trial.residual = memcpy(residual, j->problem.residual, j->values * sizeof *residual);
     vic_clean_settings clean = {VIC_MULTISCALE, .niter = -1, .gain = 0.1, .cyclefactor = 1};
-    vic_outcome outcome;
-    VIC_TRY(vic_clean(&trial, &clean, &outcome, error));
+    VIC_AUTO_PTR(vic_ledger) ledger = NULL;
+    double doubt = 0;
+    if (j->psf_doubt) {
+        VIC_TRY(vic_ledger_create(&trial, 0, &ledger, error));
+        VIC_TRY(vic_ledger_doubt(ledger, &doubt, error));
+    }
+    VIC_TRY(vic_clean(&trial, &clean, &(vic_outcome){0}, error));
+    if (ledger)
+        VIC_TRY(vic_ledger_doubt(ledger, &doubt, error));
+    double scatter = scatter_of(j, residual);
+    double thermal = NOISE_PER_RESIDUAL * fmin(scatter, fine_noise(j, residual));
+    double noise = hypot(thermal, DOUBT_IN_NOISE * doubt);
     if (!j->problem.noise_is_known)
-        j->problem.noise = fmax(outcome.noise, j->problem.noise);
+        j->problem.noise = fmax(noise, j->problem.noise);
     return VIC_OK;
 }
 
