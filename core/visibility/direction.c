@@ -8,8 +8,8 @@
 #define SAME_POINTING (0.1 * VIC_ARCSEC)
 
 static void to_icrs(vic_frame frame, double ra, double dec, double unit[3]) {
-    if (frame == VIC_FRAME_B1950)
-        eraFk45z(ra, dec, 1950, &ra, &dec);
+    if (frame == VIC_FRAME_B1950) /* FK4 turns slowly; the epoch is the one that CASA assumes */
+        eraFk45z(ra, dec, 2000, &ra, &dec);
     eraS2c(ra, dec, unit);
     if (frame == VIC_FRAME_ICRS)
         return;

@@ -3,7 +3,7 @@
 Its uvw and phases come from baselines in space, so it holds the answer for any phase centre.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +42,7 @@ class Survey:
     baseline: np.ndarray
     stokes: np.ndarray
     weight: np.ndarray  # [row, channel], of each hand; 0 where flagged
+    responses: dict = field(default_factory=dict)
 
     def __getitem__(self, name):
         return self.columns[name]
@@ -59,10 +60,19 @@ class Survey:
         """`selected` is by row, or by row and channel."""
         selected = np.asarray(selected)
         weight = self.weight * (selected[:, None] if selected.ndim == 1 else selected)
-        weight[self["ANTENNA1"] == self["ANTENNA2"]] = 0
-        value = weight * self.stokes[..., "IQUV".index(stokes)]
-        sums = np.einsum("rc,rcp->p", value, self.fringe(pixel_directions(centre)).conj())
+        return self.image(weight, self.stokes[..., "IQUV".index(stokes)], centre)
+
+    def image(self, weight, value, centre=FIELDS["cal"]):
+        weight = np.broadcast_to(weight, self.weight.shape)
+        weight = weight * (self["ANTENNA1"] != self["ANTENNA2"])[:, None]
+        sums = np.tensordot(np.conj(weight * value), self.response(centre), 2)
         return sums.real.reshape(SIZE, SIZE) / weight.sum()
+
+    def response(self, centre):
+        """[row, channel, pixel]"""
+        if centre not in self.responses:
+            self.responses[centre] = self.fringe(pixel_directions(centre))
+        return self.responses[centre]
 
 
 def pixel_directions(centre):
@@ -74,25 +84,25 @@ def _lay_out(positions):
     """Autocorrelations too. A scan has two times, and the second observation starts with scan 4."""
     pairs = np.transpose(np.triu_indices(STATIONS))
     step, window, pair = np.indices((12, 2, len(pairs))).reshape(3, -1)
-    time, field = START + STEP * step, step // 2 % 3
+    time, target = START + STEP * step, step // 2 % 3
     first, second = pairs[pair].T
     x, y, z = (positions[second] - positions[first]).T
     turn = 2 * np.pi * (0.779057273264 + 1.00273781191135 * (time / 86400 - 51544.5))
     baseline = np.c_[x * np.cos(turn) - y * np.sin(turn), x * np.sin(turn) + y * np.cos(turn), z]
     frames = np.array([axes(*centre) for centre in FIELDS.values()])
     return baseline, {
-        "UVW": np.einsum("rij,rj->ri", frames[field], baseline),
+        "UVW": np.einsum("rij,rj->ri", frames[target], baseline),
         "TIME": time,
         "TIME_CENTROID": time,
         "INTERVAL": np.full(len(time), STEP),
         "EXPOSURE": np.full(len(time), STEP),
         "ANTENNA1": first,
         "ANTENNA2": second,
-        "FIELD_ID": field,
+        "FIELD_ID": target,
         "DATA_DESC_ID": window,
         "SCAN_NUMBER": 1 + step // 2,
         "OBSERVATION_ID": step // 6,
-        "STATE_ID": np.minimum(field, 1),
+        "STATE_ID": np.minimum(target, 1),
     }
 
 

@@ -13,6 +13,9 @@ from program import BAD_INPUT, BAD_PARAMETER, CANNOT_WRITE, pixels, summary
 from survey import CELL, FIELDS, FREQUENCY, SIZE, START, STEP, write_survey
 
 DIRTY = f"--imagename out --niter 0 --imsize {SIZE} --cell {CELL} --accuracy 1e-5"
+# By CASA's measures, for the first field at its four steps in time.
+SPEEDS = {0: -10496.565, 1: -10485.387, 6: -10421.913, 7: -10407.829}
+TO_LSRK = {step: 1 + speed / LIGHT_SPEED for step, speed in SPEEDS.items()}
 
 
 @pytest.fixture(scope="module")
@@ -135,9 +138,10 @@ def test_the_phase_centre_moves(viclean, survey, text, centre):
 
 @pytest.mark.parametrize(("name", "frame"), [("ICRS", "icrs"), ("B1950", "fk4"), ("GALACTIC", "")])
 def test_a_centre_in_another_frame_is_the_same_place(viclean, survey, name, frame):
-    """The centre's pixel, which no turn of the axes moves, lies on the flank of a source."""
+    """The axes turn a little, and astropy's FK5 is some 30 mas from CASA's J2000."""
     ra, dec = 180.009, 30.0065
-    place = SkyCoord(ra, dec, unit="deg", frame="fk5").transform_to(frame or "galactic").spherical
+    place = SkyCoord(ra, dec, unit="deg", frame="fk5", obstime="J2000")
+    place = place.transform_to(frame or "galactic").spherical
     text = f"{name} {place.lon.deg:.10f}deg {place.lat.deg:.10f}deg"
     viclean("image", survey.path, DIRTY, f"--phasecenter '{text}'")
     assert fits.getheader("out.dirty.fits")["RADESYS"] == (frame or "icrs").upper()
@@ -184,6 +188,30 @@ def test_another_frame_moves_no_source(viclean, survey):
     header = fits.getheader("out.dirty.fits")
     assert header["SPECSYS"] == "LSRK"
     assert_dirty(survey.dirty(survey["FIELD_ID"] == 0), 1e-3)
+
+
+@pytest.mark.parametrize("window", [0, 1])
+def test_a_cube_follows_the_earths_motion(viclean, window):
+    """Channels of 42 m/s, which the Earth's turning sweeps by two in the hour."""
+    survey = write_survey("in.ms")
+    frequency = 1.42e9 + (FREQUENCY[window] - FREQUENCY[window, 0]) / 100
+    with edit("in.ms/SPECTRAL_WINDOW") as windows:
+        windows.putcell("CHAN_FREQ", window, frequency)
+    viclean("image in.ms", DIRTY, f"--spw {window} --specmode cube --start 3 --nchan 5")
+    header = fits.getheader("out.dirty.fits")
+    assert header["CRVAL3"] == pytest.approx(frequency[3] * TO_LSRK[0], abs=0.5)
+    assert header["CDELT3"] == pytest.approx((frequency[1] - frequency[0]) * TO_LSRK[0], abs=1e-6)
+
+    rows = (survey["FIELD_ID"] == 0) & (survey["DATA_DESC_ID"] == window)
+    factor = np.array([TO_LSRK.get(step, 1) for step in (survey["TIME"] - START) / STEP])
+    for channel, plane in enumerate(pixels("out.dirty.fits")):
+        wanted = frequency[0] + (3 + channel) * (frequency[1] - frequency[0])
+        place = (wanted * (TO_LSRK[0] / factor) - frequency[0]) / (frequency[1] - frequency[0])
+        shares = np.clip(1 - np.abs(np.round(place, 6)[:, None] - np.arange(len(frequency))), 0, 1)
+        weight = (shares * survey.weight).sum(1) * ~np.any((shares > 0) & (survey.weight == 0), 1)
+        value = (shares * survey.stokes[..., 0]).sum(1)
+        expected = survey.image((weight * rows)[:, None], value[:, None])
+        assert np.abs(plane - expected).max() < 3e-3 * np.abs(expected).max()
 
 
 @pytest.mark.parametrize("options", ["", "--gridder mosaic", "--specmode cube --width 0.2MHz"])
