@@ -60,7 +60,30 @@ void forget_virtual_models(Table table, const std::set<int> &fields) {
             continue;
         table.reopenRW();
         table.lock();
+        table.tableInfo().flush("/dev/null");
         table.rwKeywordSet().removeField(key);
+    }
+}
+
+struct Tiles : TiledStMan {
+    static void write_without_header(TiledStMan &manager) {
+        (manager.*&Tiles::flushCaches)(false);
+    }
+};
+
+/* casacore replaces table.dat in one step, but three other things in two, and a kill in between
+   would leave a table that does not open or lock. This leaves it none of those to do. */
+void make_flush_safe(const Table &main, bool has_new_cells) {
+    for (const String &name : main.getPartNames(true)) {
+        Table part(name, TableLock(TableLock::UserNoReadLocking), Table::Update);
+        part.tableInfo().flush("/dev/null");
+        /* The lock file's count of columns; casacore does without one. */
+        if (has_new_cells && truncate((name + "/table.lock").c_str(), 0) != 0 && errno != ENOENT)
+            throw AipsError(strerror(errno));
+        /* The tiles' header has not changed, but only its writing tells other readers of news. */
+        auto *tiles = dynamic_cast<TiledStMan *>(part.findDataManager(model_data, true));
+        if (tiles && !has_new_cells && !part.isMultiUsed())
+            Tiles::write_without_header(*tiles);
     }
 }
 
@@ -78,12 +101,14 @@ struct vic_model_column {
 
     vic_source &source;
     Table main;
-    bool is_new = false;
+    bool is_new = false, has_new_cells = false;
     std::set<int> fields;
 };
 
 vic_model_column::~vic_model_column() {
     try {
+        if (main.tableDesc().isColumn(model_data))
+            make_flush_safe(main, has_new_cells);
         if (is_new)
             main.removeColumn(model_data);
     } catch (const AipsError &) {
@@ -98,7 +123,7 @@ vic_status vic_model_column::add(vic_error *error) {
     main.addColumn(ArrayColumnDesc<Complex>(model_data, "The model data column", 2),
                    TiledShapeStMan(unused_manager_name(main),
                                    {cell[0], cell[1], tile_values / ssize_t(cell.product())}));
-    is_new = true;
+    is_new = has_new_cells = true;
     ArrayColumn<Complex> column(main, model_data);
     vic_chunk *chunk = nullptr;
     VIC_TRY(vic_chunk_create(&observation, &chunk, error));
@@ -119,8 +144,10 @@ void vic_model_column::put(const vic_chunk &chunk) {
     Slicer rows = rows_from(chunk.first_row, chunk.row_count);
     for (size_t r = 0; r < chunk.row_count; r++) {
         fields.insert(source.observation.fields[chunk.rows[r].field].id);
-        if (!column.isDefined(chunk.first_row + r))
-            column.put(chunk.first_row + r, unit_model(band, 1).reform(cell_of(band)));
+        if (column.isDefined(chunk.first_row + r))
+            continue;
+        has_new_cells = true;
+        column.put(chunk.first_row + r, unit_model(band, 1).reform(cell_of(band)));
     }
     Array<Complex> cells(cell_of(band).concatenate(IPosition(1, chunk.row_count)));
     if (std::count(chunk.weight, chunk.weight + cells.size(), 0.0F))
@@ -174,8 +201,9 @@ vic_status vic_model_column_finish(vic_model_column *column, vic_error *error) {
         forget_virtual_models(main, column->fields);
         if (main.keywordSet().isDefined("SOURCE"))
             forget_virtual_models(main.keywordSet().asTable("SOURCE"), column->fields);
+        make_flush_safe(main, column->has_new_cells);
         main.flush();
-        column->is_new = false;
+        column->is_new = column->has_new_cells = false;
         return VIC_OK;
     });
 }

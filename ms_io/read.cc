@@ -24,7 +24,7 @@ namespace vic::ms {
 namespace {
 
 constexpr size_t index_block = 16384; /* rows */
-constexpr unsigned lock_seconds = 10;
+constexpr unsigned lock_seconds = 6;
 
 Slicer rows_of(const vic_run &run) {
     return {IPosition(1, run.first), IPosition(1, run.count)};

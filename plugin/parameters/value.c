@@ -209,6 +209,9 @@ vic_status vic_read_value(const vic_table_row *row, const char *text, vic_settin
     /* In tclean, ['0', '1'] is not '0,1', but a selection for each file. */
     if (type == VIC_TYPE_TEXT && *text == '[' && (strstr(text, "',") || strstr(text, "\",")))
         return keep_text(text, value, error);
+    /* Around a time range, brackets are CASA's own. */
+    if (row == &vic_table[VIC_P_TIMERANGE] && *text == '[' && strchr(text, '~'))
+        return keep_text(text, value, error);
     char *bare = plain(copy);
     if (!*bare)
         return VIC_OK;

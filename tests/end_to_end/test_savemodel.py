@@ -126,5 +126,6 @@ def test_a_kill_at_any_write_damages_no_other_column(viclean, has_column):
             kills += 1
             after = columns()
             assert all(np.array_equal(after[name], column) for name, column in before.items())
+            assert contents("in.ms")[Path("in.ms/table.info")].startswith(b"Type = Measurement")
             viclean("image in.ms", SAVE)
-    assert kills >= 3
+    assert kills >= 4

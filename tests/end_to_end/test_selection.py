@@ -52,7 +52,7 @@ SELECTIONS = {
     "--timerange 05:10:00~05:30": lambda s: steps(s, 1, 2, 3),
     "--timerange '05:04:00, >2023/02/25/06:40:00'": lambda s: steps(s, 0, 10, 11),
     "--timerange 2023-02-25T05:00:00+0:20:00": lambda s: steps(s, 0, 1, 2),
-    "--timerange \"['[02/25/05:02:00~05:17:00]']\"": lambda s: steps(s, 0, 1, 2),
+    "--timerange '[02/25/05:02:00~05:17:00]'": lambda s: steps(s, 0, 1, 2),
     "--timerange '<05:10:00'": lambda s: steps(s, 0, 1),
     "--scan '1,3~4,99'": lambda s: np.isin(s["SCAN_NUMBER"], [1, 3, 4]),
     "--scan '<5' --observation 1": lambda s: s["SCAN_NUMBER"] == 4,
