@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/statistics.h"
+#include "problems/extremes.h"
 #include "problems/pictures.h"
 #include "problems/response.h"
 #include "simulate/streams.h"
@@ -19,7 +20,7 @@ typedef struct {
 
 struct vic_problems {
     uint64_t seed;
-    bool faultless;
+    bool faultless, extremes, makes_up_skies;
     vic_gallery *gallery;
     vic_sky_mixture skies;
     vic_observatory *observatory;
@@ -45,6 +46,8 @@ vic_status vic_problems_create(const vic_problems_settings *settings, vic_proble
         return VIC_OUT_OF_MEMORY(error);
     problems->seed = settings->seed;
     problems->faultless = settings->faultless;
+    problems->extremes = settings->extremes;
+    problems->makes_up_skies = settings->made_up_share > 0;
     VIC_TRY(vic_gallery_create(settings, &problems->gallery, error));
     problems->skies = vic_varied_skies(problems->gallery);
     VIC_TRY(vic_observatory_create(settings, &problems->observatory, error));
@@ -145,14 +148,19 @@ static void draw_problem(const vic_problems *problems, bench *b, uint64_t index,
     vic_dice *dice = &b->painter->dice;
     size_t pixels = b->painter->pixels;
     *dice = vic_dice_for(problems->seed, VIC_STREAM_PROBLEMS, index);
-    double faults = problems->faultless ? 0 : 1;
+    vic_extreme extreme = problems->extremes ? vic_draw_extreme(dice) : (vic_extreme){0};
+    /* Faults would hide all that a high peak is there to teach. */
+    double faults = problems->faultless || extreme.peak > 0 ? 0 : 1;
 
     vic_sky_traits traits = paint_sky(problems, b->painter, out->truth);
+    if (problems->makes_up_skies && !traits.is_filled)
+        vic_paint_extreme(b->painter, extreme, out->truth);
     out->prior = traits.is_filled   ? VIC_SKY_FILLED
                  : traits.is_signed ? VIC_SKY_SIGNED
                                     : VIC_SKY_POSITIVE;
-    bool sparse = traits.is_filled && vic_chance(dice, 0.6);
-    vic_tracks tracks = vic_draw_tracks(problems->observatory, sparse, dice, b->samples);
+    bool sparse = extreme.core > 0 || (traits.is_filled && vic_chance(dice, 0.6));
+    vic_tracks tracks =
+        vic_draw_tracks(problems->observatory, sparse, extreme.pixels_a_fringe, dice, b->samples);
     double gain_error = vic_sometimes(dice, 0.25 * faults, 0.001, 0.05);
     vic_find_response(b->fft, tracks, gain_error, dice, b->response);
     lay_out_sky(problems, b, out->truth, vic_sometimes(dice, 0.1 * faults, 1e-4, 0.05), out->dirty);
@@ -160,7 +168,8 @@ static void draw_problem(const vic_problems *problems, bench *b, uint64_t index,
 
     bool all_but_empty = vic_chance(dice, 0.06);
     double peak = all_but_empty ? vic_log_uniform(dice, 0.05, 8) : vic_log_uniform(dice, 8, 1e5);
-    double gain = peak / fmax(vic_peak(out->dirty, pixels), 1e-6);
+    double gain =
+        (extreme.peak > 0 ? extreme.peak : peak) / fmax(vic_peak(out->dirty, pixels), 1e-6);
     vic_multiply(out->truth, pixels, gain);
     vic_multiply(out->dirty, pixels, gain);
     add_noise(b, vic_chance(dice, 0.25 * faults) ? vic_log_uniform(dice, 0.3, 2.5) : 1, out->dirty);

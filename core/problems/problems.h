@@ -47,6 +47,7 @@ typedef struct {
 
     /* No gain errors, no emission outside the field, and noise at just the stated level. */
     bool faultless;
+    bool extremes; /* as extremes.h has them */
 } vic_problems_settings;
 
 /* The arrays are the caller's. */

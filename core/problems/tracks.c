@@ -230,8 +230,8 @@ static double longest_of(const vic_track_sample *samples, size_t count) {
     return fmax(sqrtf(square), 1e-3);
 }
 
-vic_tracks vic_draw_tracks(const vic_observatory *o, bool sparse, vic_dice *dice,
-                           vic_track_sample *room) {
+vic_tracks vic_draw_tracks(const vic_observatory *o, bool sparse, double pixels_a_fringe,
+                           vic_dice *dice, vic_track_sample *room) {
     station stations[MOST_RANDOM_STATIONS];
     vic_tracks tracks = {o->samples, o->sample_count, .made_up = !o->samples && !o->array.count};
     layout array =
@@ -243,8 +243,8 @@ vic_tracks vic_draw_tracks(const vic_observatory *o, bool sparse, vic_dice *dice
             tracks.count = observe(&array, s, dice, room);
         tracks.band = vic_chance(dice, array.vlbi ? 0.1 : 0.6) ? vic_uniform(dice, 0, 0.5) : 0;
     }
-    double pixels_a_fringe =
-        array.vlbi ? vic_log_uniform(dice, 4, 18) : vic_log_uniform(dice, 2.2, 9);
+    if (!(pixels_a_fringe > 0))
+        pixels_a_fringe = array.vlbi ? vic_log_uniform(dice, 4, 18) : vic_log_uniform(dice, 2.2, 9);
     tracks.scale =
         o->cell > 0 ? o->cell : 1 / (pixels_a_fringe * longest_of(tracks.samples, tracks.count));
     return tracks;

@@ -35,8 +35,9 @@ vic_status vic_observatory_create(const vic_problems_settings *settings, vic_obs
 void vic_observatory_free(vic_observatory *observatory);
 VIC_DEFINE_AUTO(vic_observatory)
 
-/* `room` holds VIC_MAX_TRACK_SAMPLES. A random array is as sparse as VLBI if `sparse`. */
-vic_tracks vic_draw_tracks(const vic_observatory *observatory, bool sparse, vic_dice *dice,
-                           vic_track_sample *room);
+/* `room` holds VIC_MAX_TRACK_SAMPLES. A random array is as sparse as VLBI if `sparse`.
+   Without a cell, `pixels_a_fringe` sets the scale; 0 draws a usual one. */
+vic_tracks vic_draw_tracks(const vic_observatory *observatory, bool sparse, double pixels_a_fringe,
+                           vic_dice *dice, vic_track_sample *room);
 
 #endif

@@ -6,7 +6,9 @@
 #include <zlib.h>
 
 #define FORMAT_KEY "viclean_checkpoint"
-#define FORMAT_VERSION "1"
+/* The first format differs only in that its run draws no extreme problems. */
+#define FIRST_FORMAT "1"
+#define FORMAT_VERSION "2"
 #define CHECKSUM_KEY "numbers_crc32" /* the file's own covers only the arrays */
 #define HISTORY "history"
 
@@ -50,7 +52,8 @@ vic_status vic_checkpoint_write(const char *path, const vic_training_record *rec
     double numbers[NUMBER_COUNT + 1] = {FOR_EACH_NUMBER(VALUE)};
     numbers[NUMBER_COUNT] = checksum_of(numbers);
     char texts[NUMBER_COUNT + 1][32];
-    vic_metadata metadata[NUMBER_COUNT + 2 + VIC_DESIGN_ENTRIES] = {{FORMAT_KEY, FORMAT_VERSION}};
+    vic_metadata metadata[NUMBER_COUNT + 2 + VIC_DESIGN_ENTRIES] = {
+        {FORMAT_KEY, record->settings.extremes ? FORMAT_VERSION : FIRST_FORMAT}};
     size_t count = 1;
     for (int k = 0; k <= NUMBER_COUNT; k++) {
         snprintf(texts[k], sizeof texts[k], "%.17g", numbers[k]);
@@ -91,11 +94,12 @@ vic_status vic_checkpoint_open(const char *path, vic_safetensors **file,
     const char *version = vic_safetensors_metadata(opened, FORMAT_KEY);
     if (!version || !vic_safetensors_metadata(opened, "crc32"))
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s is not a checkpoint of viclean train", path);
-    if (strcmp(version, FORMAT_VERSION) != 0)
+    record->settings.extremes = strcmp(version, FORMAT_VERSION) == 0;
+    if (!record->settings.extremes && strcmp(version, FIRST_FORMAT) != 0)
         return VIC_FAIL(
             error, VIC_BAD_INPUT,
-            "%s is in checkpoint format %s, and this viclean reads format " FORMAT_VERSION, path,
-            version);
+            "%s is in checkpoint format %s, and this viclean reads up to format " FORMAT_VERSION,
+            path, version);
     VIC_TRY(vic_safetensors_verify(opened, error));
     VIC_TRY(read_numbers(opened, path, record, error));
     VIC_TRY(vic_net_read_design(opened, path, &record->settings.design, error));

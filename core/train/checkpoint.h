@@ -14,6 +14,7 @@ typedef struct {
     int batch; /* over all the ranks, of whose number it is a multiple */
     int ranks;
     bool fine_tunes; /* it began from trained weights */
+    bool extremes;   /* are among its problems */
     double rate;     /* at its peak; 0 stands for one that suits the rest */
     /* It ends at whichever comes first; 0 is no limit. */
     uint64_t steps;

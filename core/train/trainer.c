@@ -92,6 +92,7 @@ static vic_status make_objective(trainer *t, vic_error *error) {
     held_out.collections = parts + count;
     training.side = held_out.side = settings->sides.sides[0];
     training.seed = vic_derived_seed(settings->seed, 1);
+    training.extremes = settings->extremes;
     held_out.seed = HELD_OUT_SEED;
     int own = settings->batch / settings->ranks;
     vic_batch_share share = {vic_derived_seed(settings->seed, 2), own * t->training->ranks.rank,

@@ -97,6 +97,7 @@ vic_status vic_settle_new_training(const vic_arguments *arguments, int ranks,
     *settings = (vic_training_settings){.ranks = ranks, .seconds = 60 * DEFAULT_MINUTES};
     VIC_TRY(choose_start(arguments, settings, start, error));
     bool is_paper = settings->design.recipe == VIC_RECIPE_PAPER;
+    settings->extremes = !is_paper;
     if (!settings->sides.count)
         settings->sides =
             is_paper ? (vic_training_sides){{128}, 1} : (vic_training_sides){{128, 128, 256}, 3};
