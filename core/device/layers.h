@@ -19,7 +19,8 @@ enum {
 #define VIC_NORM_EPSILON 1e-4f
 
 /* Only a filter's input or output may be planar, or have channels that are not a multiple of
-   VIC_CHANNEL_MULTIPLE; what is planar has fewer than that. */
+   VIC_CHANNEL_MULTIPLE; what is planar has fewer than that. All other tensors, and modulations,
+   start at a multiple of 4 floats. */
 typedef struct {
     int nx, ny, channels;
     bool planar; /* [channel][y][x]; otherwise [y][x][channel] */
@@ -30,8 +31,9 @@ typedef struct {
     vic_view values;
 } vic_tensor;
 
-/* A learned convolution; one of side 1 is a linear layer. It reads zeros beyond a padded edge.
-   Without padding it repeats the last pixel, so that halving an odd size rounds up. */
+/* A learned convolution, of stride 1 or 2. Its side is the stride, plus 2 with a padding of 1. It
+   reads zeros beyond a padded edge. Without padding it repeats the last pixel, so that halving an
+   odd size rounds up. */
 typedef struct {
     int in_channels, out_channels;
     int side, stride, padding;
@@ -42,15 +44,19 @@ typedef struct {
 
 typedef struct vic_filter vic_filter;
 
-/* out = [addend +] [silu] (filter([silu(normalise(in) * (1 + scale) + shift)]) + bias) */
+/* out = [addend + | silu] (filter([silu(normalise(in) * (1 + scale) + shift)]) + bias) */
 typedef struct {
     vic_tensor in, out;
     /* Optional, for a 3 x 3 filter: the scales, then the shifts, one for each input channel. */
     vic_view modulation;
     bool silu;
-    /* Optional, and shaped as `out`: what to add to, which may be `out` itself, and a place for
-       what went into the last silu. */
+    /* Optional, and shaped as `out`, which then has a multiple of VIC_CHANNEL_MULTIPLE channels:
+       what to add to, which may be `out` itself, and a place for what went into the last silu. That
+       is for `filter_backward`, in a form of the backend's own. */
     vic_view addend, before_silu;
+    /* A hidden tensor is in such a form too. It goes from one filter to others, of stride 1, which
+       neither shuffle nor modulate it. */
+    bool in_is_hidden, out_is_hidden;
 } vic_filter_operands;
 
 /* Each pixel attends to the pixels of its window and to the tokens, in heads of VIC_HEAD_CHANNELS
@@ -69,9 +75,9 @@ typedef struct {
     vic_view weight_gradient, bias_gradient;
 } vic_filter_parameters;
 
-/* The backward pass of out = filter(seen) + bias, where `seen` is `in`, modulated as in the forward
-   pass if there is a modulation. The gradients of the weights and the bias, summed over the batch,
-   are added to those of the filter's parameters.
+/* The backward pass of out = [silu] (filter(seen) + bias), where `seen` is `in`, modulated as in
+   the forward pass if there is a modulation. The gradients of the weights and the bias, summed over
+   the batch, are added to those of the filter's parameters.
 
    No edge is ragged here: the input of a filter of stride 2, and a shuffled output, have even
    sides. */
@@ -84,6 +90,8 @@ typedef struct {
        and has a multiple of VIC_CHANNEL_MULTIPLE channels. */
     vic_view seen_gradient;
     bool accumulate;
+    vic_view before_silu; /* if there was a silu; `out_gradient` is then spent */
+    bool in_is_hidden;
 } vic_filter_backward_operands;
 
 /* The backward pass of out = normalise(in), or with a modulation, of

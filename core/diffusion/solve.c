@@ -37,19 +37,29 @@ void vic_respond(const vic_solver *solver, int batch, vic_view in, vic_view out)
 
 #define MAP(...) VIC_MAP(solver->device, batch, solver->pixels, solver->registers, __VA_ARGS__)
 
-void vic_solve(const vic_solver *solver, int batch, int iterations, vic_view s, vic_view rhs,
-               vic_view d, vic_view hd) {
-    vic_view r = solver->remainder, direction = solver->direction, response = solver->response;
-    MAP(solve_begin, {r, rhs, s}, .largest = SCALE);
-    MAP(solve_scale, {r, s, direction, response, d, hd}, .scalars = {SCALE}, .sum = SQUARES);
-    for (int k = 0; k < iterations; k++) {
+static void iterate(const vic_solver *solver, int batch, const vic_solve_operands *o) {
+    vic_view response = solver->response;
+    for (int k = 0; k < o->iterations; k++) {
         int rr = SQUARES + k % 2, next_rr = SQUARES + (k + 1) % 2;
         vic_respond(solver, batch, response, response);
-        MAP(solve_curvature, {direction, s, response}, .sum = CURVATURE);
-        MAP(solve_advance, {direction, s, response, d, hd, r}, .scalars = {rr, CURVATURE},
-            .sum = next_rr);
-        if (k + 1 < iterations)
-            MAP(solve_turn, {direction, s, r, response}, .scalars = {next_rr, rr});
+        MAP(solve_curvature, {o->direction, o->s, response}, .sum = CURVATURE);
+        MAP(solve_advance, {o->direction, o->s, response, o->y, o->hy, o->r},
+            .scalars = {rr, CURVATURE}, .sum = next_rr);
+        if (k + 1 < o->iterations)
+            MAP(solve_turn, {o->direction, o->s, o->r, response}, .scalars = {next_rr, rr});
     }
+}
+
+void vic_solve(const vic_solver *solver, int batch, int iterations, vic_view s, vic_view rhs,
+               vic_view d, vic_view hd) {
+    vic_device *device = solver->device;
+    vic_view r = solver->remainder, direction = solver->direction;
+    MAP(solve_begin, {r, rhs, s}, .largest = SCALE);
+    MAP(solve_scale, {r, s, direction, solver->response, d, hd}, .scalars = {SCALE},
+        .sum = SQUARES);
+    vic_solve_operands operands = {iterations, solver->transfers, s,      r, direction, d,
+                                   hd,         solver->registers, SQUARES};
+    if (solver->exact || !device->solve || !device->solve(device, batch, solver->psf, &operands))
+        iterate(solver, batch, &operands);
     MAP(solve_end, {d, hd, s}, .scalars = {SCALE});
 }

@@ -28,9 +28,6 @@ static void through_normalise(pass *p, const vic_node *node, vic_view out_gradie
 static void through_filter(pass *p, const vic_node *node, vic_node_id v) {
     const vic_network *network = p->network;
     vic_node_id in = node->inputs[0], modulation = node->inputs[1];
-    if (node->layer.silu)
-        VIC_MAP(p->device, p->batch, vic_tensor_floats(node->shape), NULL, silu_backward,
-                {network->gradients[v], network->before_silu[v]});
     p->device->filter_backward(
         p->device, p->batch, network->filters[v],
         &(vic_filter_backward_operands){
@@ -39,6 +36,8 @@ static void through_filter(pass *p, const vic_node *node, vic_node_id v) {
             .out_gradient = {node->shape, network->gradients[v]},
             .seen_gradient = modulation ? network->seen_gradient : network->gradients[in],
             .accumulate = !modulation && p->begun[in],
+            .before_silu = network->before_silu[v],
+            .in_is_hidden = vic_is_hidden(&network->graph, in),
         });
     if (modulation)
         through_normalise(p, node, network->seen_gradient);

@@ -56,8 +56,13 @@ vic_node_id vic_add_embedding(vic_graph *graph, int channels) {
 vic_node_id vic_add_modulation(vic_graph *graph, const char *block, vic_node_id h,
                                vic_node_id embedding) {
     char name[2 * VIC_LAYER_NAME_SIZE];
-    return FILTER(graph, embedding, NAME(name, "%s.film", block),
-                  .channels = 2 * graph->nodes[h].shape.channels, .bias = true, .zeroed = true);
+    vic_node_id v =
+        FILTER(graph, embedding, NAME(name, "%s.film", block),
+               .channels = 2 * graph->nodes[h].shape.channels, .bias = true, .zeroed = true);
+    graph->nodes[v].is_modulation = true;
+    if (!graph->first_modulation)
+        graph->first_modulation = v;
+    return v;
 }
 
 vic_node_id vic_add_residual_block(vic_graph *graph, const char *block, vic_node_id h,

@@ -33,16 +33,22 @@ typedef struct {
     vic_tensor_shape shape; /* of its value */
     vic_node_id inputs[3];
     vic_layer layer; /* of a filter */
+    bool is_modulation;
 } vic_node;
 
 /* A value that a filter adds to has no later use, so the sum can take its place. A modulation, and
-   each input of an attention, has one use. No filter both adds and has a silu. `tokens` is 0 in a
-   network that takes none. */
+   each input of an attention, has one use. No filter both adds and has a silu, and what comes out
+   of a silu is hidden, as layers.h has it. `tokens` is 0 in a network that takes none. */
 typedef struct {
     vic_node nodes[VIC_MAX_NODES];
     int last; /* the output */
     vic_node_id images, tokens, scalars;
+    vic_node_id first_modulation; /* the others need no later value, and are made along with it */
 } vic_graph;
+
+static inline bool vic_is_hidden(const vic_graph *graph, vic_node_id v) {
+    return graph->nodes[v].layer.silu;
+}
 
 static inline size_t vic_weight_count(vic_filter_shape shape) {
     return (size_t)shape.out_channels * shape.in_channels * shape.side * shape.side;

@@ -64,30 +64,59 @@ vic_status vic_network_init(vic_network *network, vic_device *device,
     return VIC_OK;
 }
 
-void vic_network_run(const vic_network *network, int batch) {
+static void run_node(const vic_network *network, int batch, vic_node_id v) {
     vic_device *device = network->device;
-    for (vic_node_id v = 1; v <= network->graph.last; v++) {
-        const vic_node *node = &network->graph.nodes[v];
-        vic_tensor in = vic_network_tensor(network, node->inputs[0]);
-        vic_tensor second = vic_network_tensor(network, node->inputs[1]);
-        vic_tensor third = vic_network_tensor(network, node->inputs[2]);
-        vic_tensor out = vic_network_tensor(network, v);
-        switch (node->kind) {
-        case VIC_NODE_INPUT:
-            break;
-        case VIC_NODE_FILTER:
-            device->filter(device, batch, network->filters[v],
-                           &(vic_filter_operands){in, out, second.values, node->layer.silu,
-                                                  third.values, network->before_silu[v]});
-            break;
-        case VIC_NODE_NORMALISE:
-            device->normalise(device, batch, in, out);
-            break;
-        case VIC_NODE_ATTEND:
-            device->attend(device, batch, &(vic_attention_operands){in, second, third, out});
-            break;
-        }
+    const vic_graph *graph = &network->graph;
+    const vic_node *node = &graph->nodes[v];
+    vic_tensor in = vic_network_tensor(network, node->inputs[0]);
+    vic_tensor second = vic_network_tensor(network, node->inputs[1]);
+    vic_tensor third = vic_network_tensor(network, node->inputs[2]);
+    vic_tensor out = vic_network_tensor(network, v);
+    switch (node->kind) {
+    case VIC_NODE_INPUT:
+        break;
+    case VIC_NODE_FILTER:
+        device->filter(device, batch, network->filters[v],
+                       &(vic_filter_operands){in, out, second.values, node->layer.silu,
+                                              third.values, network->before_silu[v],
+                                              vic_is_hidden(graph, node->inputs[0]),
+                                              vic_is_hidden(graph, v)});
+        break;
+    case VIC_NODE_NORMALISE:
+        device->normalise(device, batch, in, out);
+        break;
+    case VIC_NODE_ATTEND:
+        device->attend(device, batch, &(vic_attention_operands){in, second, third, out});
+        break;
     }
+}
+
+typedef struct {
+    const vic_network *network;
+    int batch, count;
+    vic_node_id nodes[VIC_MAX_NODES];
+} node_list;
+
+static void run_listed_node(const void *context, int k) {
+    const node_list *list = context;
+    run_node(list->network, list->batch, list->nodes[k]);
+}
+
+/* Each is too small to keep a GPU busy. */
+static void run_modulations(const vic_network *network, int batch) {
+    node_list list = {.network = network, .batch = batch};
+    for (vic_node_id v = 1; v <= network->graph.last; v++)
+        if (network->graph.nodes[v].is_modulation)
+            list.nodes[list.count++] = v;
+    vic_side_by_side(network->device, list.count, run_listed_node, &list);
+}
+
+void vic_network_run(const vic_network *network, int batch) {
+    for (vic_node_id v = 1; v <= network->graph.last; v++)
+        if (v == network->graph.first_modulation)
+            run_modulations(network, batch);
+        else if (!network->graph.nodes[v].is_modulation)
+            run_node(network, batch, v);
 }
 
 static vic_view at(vic_view block, size_t offset) {
@@ -134,10 +163,14 @@ vic_status vic_trainable_init(vic_trainable *trainable, vic_device *device,
     return VIC_OK;
 }
 
+static void refresh_node(const void *context, int v) {
+    const vic_trainable *trainable = context;
+    if (trainable->filters[v])
+        trainable->device->refresh_filter(trainable->device, trainable->filters[v]);
+}
+
 void vic_trainable_refresh(const vic_trainable *trainable) {
-    for (vic_node_id v = 1; v < VIC_MAX_NODES; v++)
-        if (trainable->filters[v])
-            trainable->device->refresh_filter(trainable->device, trainable->filters[v]);
+    vic_side_by_side(trainable->device, VIC_MAX_NODES, refresh_node, trainable);
 }
 
 vic_status vic_network_init_trainable(vic_network *network, const vic_trainable *trainable,

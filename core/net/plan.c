@@ -15,7 +15,9 @@ static tenancies find_tenancies(const vic_graph *graph) {
         const vic_node *node = &graph->nodes[v];
         bool adds = node->kind == VIC_NODE_FILTER && node->inputs[2];
         t.first[v] = adds ? t.first[node->inputs[2]] : v;
-        t.begin[v] = node->kind == VIC_NODE_INPUT ? 0 : v;
+        t.begin[v] = node->kind == VIC_NODE_INPUT ? 0
+                     : node->is_modulation        ? graph->first_modulation
+                                                  : v;
         t.end[t.first[v]] = v;
         for (size_t k = 0; k < VIC_COUNT(node->inputs); k++)
             t.end[t.first[node->inputs[k]]] = v;

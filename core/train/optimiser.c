@@ -54,31 +54,39 @@ static family family_from(const vic_optimiser *o, int array) {
     return f;
 }
 
+static bool make_zeros(vic_device *device, vic_view *view, size_t count) {
+    *view = vic_make_view(device, 1, count);
+    if (view->buffer)
+        vic_fill(device, 1, *view, 0, count);
+    return view->buffer;
+}
+
+static bool add_bench(vic_optimiser *o, int array, const family *f) {
+    vic_device *device = o->trainable->device;
+    vic_muon_bench *b = &o->benches[o->bench_count++];
+    size_t shorter = VIC_MIN(f->rows, f->columns), grams = f->count * shorter * shorter;
+    size_t updates = (size_t)f->count * f->rows * f->columns;
+    b->first_array = array;
+    b->registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * f->count);
+    return b->registers && make_zeros(device, &b->updates[0], updates) &&
+           make_zeros(device, &b->updates[1], updates) && make_zeros(device, &b->gram, grams) &&
+           make_zeros(device, &b->polynomial, grams);
+}
+
 vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable,
                               vic_error *error) {
     vic_device *device = trainable->device;
     vic_optimiser *o = optimiser;
     *o = (vic_optimiser){.trainable = trainable};
-    size_t floats = trainable->parameters.floats, updates = 1, grams = 1;
     for (int k = 0; k < trainable->parameters.count; k++) {
         family f = family_from(o, k);
-        size_t shorter = VIC_MIN(f.rows, f.columns);
-        updates = VIC_MAX(updates, (size_t)f.count * f.rows * f.columns);
-        grams = VIC_MAX(grams, f.count * shorter * shorter);
-    }
-    vic_view *views[] = {&o->average,    &o->momentum, &o->square,    &o->updates[0],
-                         &o->updates[1], &o->gram,     &o->polynomial};
-    size_t counts[] = {floats, floats, floats, updates, updates, grams, grams};
-    for (size_t k = 0; k < VIC_COUNT(counts); k++) {
-        *views[k] = vic_make_view(device, 1, counts[k]);
-        if (!views[k]->buffer)
+        if (f.count && !add_bench(o, k, &f))
             return VIC_OUT_OF_MEMORY(error);
-        vic_fill(device, 1, *views[k], 0, counts[k]);
     }
+    size_t floats = trainable->parameters.floats;
     o->registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT);
-    o->matrix_registers =
-        device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * VIC_MAX_NODES);
-    if (!o->registers || !o->matrix_registers)
+    if (!o->registers || !make_zeros(device, &o->average, floats) ||
+        !make_zeros(device, &o->momentum, floats) || !make_zeros(device, &o->square, floats))
         return VIC_OUT_OF_MEMORY(error);
     vic_copy(device, 1, o->average, trainable->weights, floats);
     return VIC_OK;
@@ -94,20 +102,20 @@ static vic_view in_items_of(vic_view block, size_t floats) {
 
 /* Brings each matrix's singular values near 1 by a quintic iteration, M = a M + (b G + c G G) M,
    with G its Gram matrix on the shorter side. Takes them in updates[0], and says where they end. */
-static vic_view orthogonalise(const vic_optimiser *o, const family *f) {
+static vic_view orthogonalise(vic_device *device, const vic_muon_bench *bench, const family *f) {
     const float a = 3.4445f, b = -4.775f, c = 2.0315f;
-    vic_device *device = o->trainable->device;
     bool tall = f->rows > f->columns;
     int shorter = VIC_MIN(f->rows, f->columns), longer = VIC_MAX(f->rows, f->columns);
     size_t size = (size_t)shorter * longer, gram_size = (size_t)shorter * shorter;
-    vic_view gram = in_items_of(o->gram, gram_size), p = in_items_of(o->polynomial, gram_size);
-    vic_view m = in_items_of(o->updates[0], size);
+    vic_view gram = in_items_of(bench->gram, gram_size),
+             p = in_items_of(bench->polynomial, gram_size);
+    vic_view m = in_items_of(bench->updates[0], size);
 
-    VIC_MAP(device, f->count, size, o->matrix_registers, train_squares, {m}, .sum = SQUARES);
-    VIC_MAP(device, f->count, size, o->matrix_registers, train_normalise, {m},
-            .constants = {1e-12f}, .scalars = {SQUARES});
+    VIC_MAP(device, f->count, size, bench->registers, train_squares, {m}, .sum = SQUARES);
+    VIC_MAP(device, f->count, size, bench->registers, train_normalise, {m}, .constants = {1e-12f},
+            .scalars = {SQUARES});
     for (int k = 1; k <= NEWTON_SCHULZ_STEPS; k++) {
-        vic_view next = in_items_of(o->updates[k % 2], size);
+        vic_view next = in_items_of(bench->updates[k % 2], size);
         device->multiply(
             device, f->count,
             &(vic_product_operands){shorter, shorter, longer, m, m, gram, tall, !tall, 1, 0});
@@ -126,15 +134,16 @@ static vic_view orthogonalise(const vic_optimiser *o, const family *f) {
 
 #define MAP(count, ...) VIC_MAP(o->trainable->device, 1, count, o->registers, __VA_ARGS__)
 
-static void step_muon(const vic_optimiser *o, const family *f) {
+static void step_muon(const vic_optimiser *o, const vic_muon_bench *bench) {
+    const family whole = family_from(o, bench->first_array), *f = &whole;
     const vic_trainable *t = o->trainable;
     size_t size = (size_t)f->rows * f->columns;
     for (int k = 0; k < f->count; k++)
         MAP(size, train_momentum,
-            {at(o->updates[0], k * size), at(o->momentum, f->offsets[k]),
+            {at(bench->updates[0], k * size), at(o->momentum, f->offsets[k]),
              at(t->gradients, f->offsets[k])},
             .constants = {MUON_MOMENTUM});
-    vic_view updates = orthogonalise(o, f);
+    vic_view updates = orthogonalise(t->device, bench, f);
     for (int k = 0; k < f->count; k++)
         MAP(size, train_descend, {at(t->weights, f->offsets[k]), vic_item_view(updates, k)},
             .constants = {MUON_DECAY}, .scalars = {RATE});
@@ -157,6 +166,14 @@ static void step_adam(const vic_optimiser *o) {
     }
 }
 
+static void step_part(const void *context, int part) {
+    const vic_optimiser *o = context;
+    if (part < o->bench_count)
+        step_muon(o, &o->benches[part]);
+    else
+        step_adam(o);
+}
+
 typedef struct {
     const vic_optimiser *optimiser;
     vic_buffer *registers; /* tells it from any other that had its address */
@@ -168,12 +185,7 @@ static void step_on_device(const void *context) {
     size_t floats = t->parameters.floats;
     MAP(floats, train_squares, {t->gradients}, .sum = SQUARES);
     MAP(floats, train_normalise, {t->gradients}, .constants = {1e-3f}, .scalars = {SQUARES});
-    for (int k = 0; k < t->parameters.count; k++) {
-        family f = family_from(o, k);
-        if (f.count)
-            step_muon(o, &f);
-    }
-    step_adam(o);
+    vic_side_by_side(t->device, o->bench_count + 1, step_part, o);
     MAP(floats, train_average, {o->average, t->weights, t->gradients}, .scalars = {AVERAGING});
     vic_trainable_refresh(t);
 }

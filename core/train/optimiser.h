@@ -5,13 +5,21 @@
 
 #include "net/network.h"
 
+/* Work space for the inner matrices of one shape. */
+typedef struct {
+    int first_array;
+    vic_view updates[2], gram, polynomial;
+    vic_buffer *registers;
+} vic_muon_bench;
+
 /* Everything that it points to is the device's, but for `trainable`. The first three views are its
    state, as flat blocks like the weights. */
 typedef struct {
     vic_view average, momentum, square;
     const vic_trainable *trainable;
-    vic_view updates[2], gram, polynomial; /* for the matrices of one shape */
-    vic_buffer *registers, *matrix_registers;
+    vic_muon_bench benches[VIC_MAX_NODES];
+    int bench_count;
+    vic_buffer *registers;
 } vic_optimiser;
 
 vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable,

@@ -1,87 +1,30 @@
-/* Normalisation and attention, forward and backward, all in float. */
-#include "gpu/cuda/channels.cuh"
+/* Attention, forward and backward, in float.
 
-void vic_card_normalise(vic_device *device, int batch, vic_tensor in, vic_tensor out) {
-    int channels = in.shape.channels;
-    for_each_pixel(
-        card_of(device), batch, in, [=] __device__(int item, size_t pixel, int lane, float norm) {
-            for (size_t at = pixel * channels + lane; at < (pixel + 1) * channels; at += WARP)
-                floats(out.values, item)[at] = floats(in.values, item)[at] * norm;
-        });
-}
-
-/* The gradient of what goes into the silu, or without a modulation, of the normalised value. */
-static __device__ float inner_gradient(const vic_normalise_backward_operands &o, int item,
-                                       size_t pixel, int c, float normal) {
-    int channels = o.in.shape.channels;
-    float gradient = floats(o.out_gradient, item)[pixel * channels + c];
-    if (!o.modulation.buffer)
-        return gradient;
-    return gradient * vic_silu_slope(modulated(normal, floats(o.modulation, item), c, channels));
-}
-
-static __device__ float normal_gradient(const vic_normalise_backward_operands &o, int item,
-                                        size_t pixel, int c, float normal) {
-    float scale = o.modulation.buffer ? 1 + floats(o.modulation, item)[c] : 1;
-    return scale * inner_gradient(o, item, pixel, c, normal);
-}
-
-void vic_card_normalise_backward(vic_device *device, int batch,
-                                 const vic_normalise_backward_operands *operands) {
-    vic_card *card = card_of(device);
-    const vic_normalise_backward_operands o = *operands;
-    int channels = o.in.shape.channels;
-    size_t pixels = size_t(o.in.shape.nx) * o.in.shape.ny;
-    float *norms = scratch<float>(card, VIC_SCRATCH_IN, batch * pixels);
-    for_each_pixel(card, batch, o.in, [=] __device__(int item, size_t pixel, int lane, float norm) {
-        const float *in = floats(o.in.values, item) + pixel * channels;
-        float along = 0;
-        for (int c = lane; c < channels; c += WARP)
-            along += in[c] * norm * normal_gradient(o, item, pixel, c, in[c] * norm);
-        along = across_warp(along) / float(channels);
-        for (int c = lane; c < channels; c += WARP)
-            floats(o.in_gradient, item)[pixel * channels + c] +=
-                norm * (normal_gradient(o, item, pixel, c, in[c] * norm) - in[c] * norm * along);
-        if (lane == 0)
-            norms[item * pixels + pixel] = norm;
-    });
-    if (!o.modulation.buffer)
-        return;
-    sum_columns(
-        card, batch, pixels, 2 * channels,
-        [=] __device__(int item, size_t pixel, int k) {
-            int c = k < channels ? k : k - channels;
-            float normal =
-                floats(o.in.values, item)[pixel * channels + c] * norms[item * pixels + pixel];
-            return inner_gradient(o, item, pixel, c, normal) * (k < channels ? normal : 1);
-        },
-        [=] __device__(int item, int k, float sum) {
-            floats(o.modulation_gradient, item)[k] = sum;
-        });
-}
-
-/* A block takes one head of one window, with a thread for each pixel. Keys come in pages of that
+   A block takes one head of one window, with a thread for each pixel. Keys come in pages of that
    many: first the window's own, then the tokens. Scores stay below 6, so no maximum is taken off.
  */
+#include "gpu/cuda/channels.cuh"
+
 namespace {
 
 constexpr int HEAD = VIC_HEAD_CHANNELS, PAGE = VIC_WINDOW_SIDE * VIC_WINDOW_SIDE;
-
-#define EACH_CHANNEL _Pragma("unroll") for (int c = 0; c < HEAD; c++)
 
 struct alignas(16) head {
     float at[HEAD];
 
     __device__ float dot(const head &other) const {
-        float sum = 0;
-        EACH_CHANNEL sum += at[c] * other.at[c];
-        return sum;
+        float sums[4] = {};
+        EACH(c, HEAD)
+            sums[c % 4] += at[c] * other.at[c];
+        return (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
     __device__ void add(float share, const head &other) {
-        EACH_CHANNEL at[c] += share * other.at[c];
+        EACH(c, HEAD)
+            at[c] += share * other.at[c];
     }
     __device__ void scale(float factor) {
-        EACH_CHANNEL at[c] *= factor;
+        EACH(c, HEAD)
+            at[c] *= factor;
     }
     /* Returns the factor. */
     __device__ float normalise() {
@@ -95,14 +38,12 @@ struct alignas(16) head {
         scale(factor);
     }
     __device__ void store(float *to) const {
-        EACH_CHANNEL to[c] = at[c];
+        *reinterpret_cast<head *>(to) = *this;
     }
 };
 
 __device__ head load(const float *from) {
-    head h;
-    EACH_CHANNEL h.at[c] = from[c];
-    return h;
+    return *reinterpret_cast<const head *>(from);
 }
 
 __device__ float score_scale() {
@@ -123,7 +64,7 @@ struct place {
         first = blockIdx.x % heads * HEAD;
         channels = s.channels;
         tokens = o.token_keys_values.shape.nx;
-        rank = threadIdx.x;
+        rank = threadIdx.x % PAGE;
         int x = window % across * VIC_WINDOW_SIDE, y = window / across * VIC_WINDOW_SIDE;
         int wide = VIC_MIN(s.nx - x, VIC_WINDOW_SIDE), high = VIC_MIN(s.ny - y, VIC_WINDOW_SIDE);
         pixel_count = wide * high;
@@ -152,37 +93,54 @@ struct place {
     }
 };
 
-/* Calls visit(key, value) for every key, in the threads that have a pixel. */
-template <typename Visit>
+/* Calls visit(key, value) in the threads that have a pixel. Its PARTS threads share the keys. */
+template <int PARTS, typename Visit>
 __device__ void visit_keys(const vic_attention_operands &o, const place &p, head *keys,
                            head *values, Visit visit) {
     for (int page = 0; page < p.page_count(); page++) {
-        if (p.rank < p.keys_on(page)) {
+        if (threadIdx.x < p.keys_on(page)) {
             head key = load(p.key(page, o));
             key.normalise();
             keys[p.rank] = key;
             values[p.rank] = load(p.key(page, o) + p.channels);
         }
         __syncthreads();
-#pragma unroll 1
-        for (int k = 0; p.has_pixel() && k < p.keys_on(page); k++)
+#pragma unroll 2
+        for (int k = threadIdx.x / PAGE; p.has_pixel() && k < p.keys_on(page); k += PARTS)
             visit(keys[k], values[k]);
         __syncthreads();
     }
 }
 
-__global__ void __launch_bounds__(PAGE) attend(vic_attention_operands o) {
+/* With few windows, several threads to a pixel shorten the wait. */
+template <int PARTS>
+__global__ void __launch_bounds__(PARTS *PAGE) attend(vic_attention_operands o) {
     __shared__ head keys[PAGE], values[PAGE];
+    await_turn();
     const place p(o);
     head query = p.has_pixel() ? load(p.own(o.queries.values)) : head{}, mixture = {};
     query.normalise();
     float total = 0;
-    visit_keys(o, p, keys, values, [&](const head &key, const head &value) {
-        float weight = vic_exp(query.dot(key) * score_scale());
+    visit_keys<PARTS>(o, p, keys, values, [&](const head &key, const head &value) {
+        float weight = __expf(query.dot(key) * score_scale());
         total += weight;
         mixture.add(weight, value);
     });
-    if (p.has_pixel()) {
+    if constexpr (PARTS > 1) {
+        __shared__ float shares[HEAD + 1][(PARTS - 1) * PAGE];
+        if (threadIdx.x >= PAGE) {
+            EACH(c, HEAD)
+                shares[c][threadIdx.x - PAGE] = mixture.at[c];
+            shares[HEAD][threadIdx.x - PAGE] = total;
+        }
+        __syncthreads();
+        for (int other = p.rank; threadIdx.x < PAGE && other < (PARTS - 1) * PAGE; other += PAGE) {
+            EACH(c, HEAD)
+                mixture.at[c] += shares[c][other];
+            total += shares[HEAD][other];
+        }
+    }
+    if (threadIdx.x < p.pixel_count) {
         mixture.scale(1 / total);
         mixture.store(p.own(o.out.values));
     }
@@ -204,12 +162,12 @@ __device__ void find_query_gradient(const vic_attention_backward_operands &o, co
         mean_gain = gradient.dot(load(p.own(o.forward.out.values)));
     }
     float factor = query.normalise();
-    visit_keys(o.forward, p, shared->queries, shared->gradients,
-               [&](const head &key, const head &value) {
-                   float weight = vic_exp(query.dot(key) * score_scale());
-                   total += weight;
-                   result.add(weight * (gradient.dot(value) - mean_gain), key);
-               });
+    visit_keys<1>(o.forward, p, shared->queries, shared->gradients,
+                  [&](const head &key, const head &value) {
+                      float weight = __expf(query.dot(key) * score_scale());
+                      total += weight;
+                      result.add(weight * (gradient.dot(value) - mean_gain), key);
+                  });
     if (p.has_pixel()) {
         result.unnormalise(query, factor * score_scale() / total);
         result.store(p.own(o.query_gradient));
@@ -227,7 +185,7 @@ __device__ void find_key_gradient(const asked &shared, const place &p, const flo
     float factor = key.normalise();
 #pragma unroll 1
     for (int k = 0; k < p.pixel_count; k++) {
-        float share = vic_exp(key.dot(shared.queries[k]) * score_scale()) / shared.total[k];
+        float share = __expf(key.dot(shared.queries[k]) * score_scale()) / shared.total[k];
         of_key.add(share * (value.dot(shared.gradients[k]) - shared.mean_gain[k]),
                    shared.queries[k]);
         of_value.add(share, shared.gradients[k]);
@@ -241,6 +199,7 @@ __device__ void find_key_gradient(const asked &shared, const place &p, const flo
 __global__ void __launch_bounds__(PAGE)
     attend_backward(vic_attention_backward_operands o, int windows, float *by_window) {
     __shared__ asked shared;
+    await_turn();
     const place p(o.forward);
     find_query_gradient(o, p, &shared);
     float *of_tokens =
@@ -259,8 +218,11 @@ int window_count(vic_tensor_shape s) {
 
 void vic_card_attend(vic_device *device, int batch, const vic_attention_operands *operands) {
     vic_tensor_shape s = operands->queries.shape;
-    launch(card_of(device), attend, size_t(window_count(s)) * (s.channels / HEAD), batch, PAGE,
-           *operands);
+    vic_card *card = card_of(device);
+    size_t blocks = size_t(window_count(s)) * (s.channels / HEAD);
+    bool are_few = blocks * batch <= size_t(card->processors);
+    launch(card, are_few ? attend<THREADS / PAGE> : attend<1>,
+           {blocks, batch, are_few ? THREADS : PAGE}, *operands);
 }
 
 void vic_card_attend_backward(vic_device *device, int batch,
@@ -270,13 +232,7 @@ void vic_card_attend_backward(vic_device *device, int batch,
     int windows = window_count(s);
     int columns = operands->forward.token_keys_values.shape.nx * 2 * s.channels;
     float *by_window = scratch<float>(card, VIC_SCRATCH_IN, size_t(batch) * windows * columns);
-    launch(card, attend_backward, size_t(windows) * (s.channels / HEAD), batch, PAGE, *operands,
+    launch(card, attend_backward, {size_t(windows) * (s.channels / HEAD), batch, PAGE}, *operands,
            windows, by_window);
-    vic_view total = operands->token_gradient;
-    sum_columns(
-        card, batch, windows, columns,
-        [=] __device__(int item, size_t window, int k) {
-            return by_window[(size_t(item) * windows + window) * columns + k];
-        },
-        [=] __device__(int item, int k, float sum) { floats(total, item)[k] = sum; });
+    join_parts(card, batch, windows, columns, by_window, operands->token_gradient);
 }

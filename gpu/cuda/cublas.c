@@ -5,7 +5,7 @@
 #include "gpu/cuda/operations.h"
 
 enum {
-    WORK_BYTES = 32 << 20 /* what NVIDIA advises for Hopper */
+    WORK_BYTES = 16 << 20 /* for each lane */
 };
 
 static bool check(vic_card *card, cublasStatus_t status, const char *call) {
@@ -17,49 +17,31 @@ static bool check(vic_card *card, cublasStatus_t status, const char *call) {
 #define CUBLAS(card, function, ...) \
     (vic_card_works(card) && check(card, function(__VA_ARGS__), #function))
 
-static void release_handle(void *handle) {
+static void release_handle(vic_card *card, void *handle) {
+    (void)card;
     cublasDestroy(handle);
 }
 
-/* With work space of ours it allocates none in a recording. Setting the stream would undo that. */
+/* With work space of ours it allocates none in a recording. Setting the stream undoes that. */
 static bool start(vic_card *card) {
-    if (card->cublas)
-        return true;
-    void *work = vic_card_keep(card, NULL, WORK_BYTES);
-    return CUBLAS(card, cublasCreate, &card->cublas) &&
-           vic_card_own(card, card->cublas, release_handle) &&
-           CUBLAS(card, cublasSetStream, card->cublas, card->stream) &&
+    void *work = vic_card_scratch(card, VIC_SCRATCH_LIBRARY, WORK_BYTES);
+    return (card->cublas || (CUBLAS(card, cublasCreate, &card->cublas) &&
+                             vic_card_own(card, &card->fixtures, card->cublas, release_handle))) &&
+           CUBLAS(card, cublasSetStream, card->cublas, card->lane->stream) &&
            CUBLAS(card, cublasSetWorkspace, card->cublas, work, WORK_BYTES);
 }
 
-/* c[m x n] = a[m x k] b[k x n] by columns, as cuBLAS has it, where a or b may be stored turned. */
-static void product(vic_card *card, int m, int n, int k, const void *a, bool a_turned,
-                    const void *b, bool b_turned, void *c) {
+/* By columns, as cuBLAS has it, x is in x rows, y is out x rows and w is in x out. */
+void vic_card_correlate_1x1(vic_card *card, vic_layer_size shape, void *x, void *y, float *w) {
     const float one = 1, zero = 0;
-    (void)CUBLAS(card, cublasGemmEx, card->cublas, a_turned ? CUBLAS_OP_T : CUBLAS_OP_N,
-                 b_turned ? CUBLAS_OP_T : CUBLAS_OP_N, m, n, k, &one, a, CUDA_R_16BF,
-                 a_turned ? k : m, b, CUDA_R_16BF, b_turned ? n : k, &zero, c, CUDA_R_32F, m,
-                 CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-}
-
-/* By columns, x is in x rows, w is in x out and y is out x rows. */
-void vic_card_gemm(vic_card *card, vic_pass pass, size_t rows, int in, int out, void *x, void *w,
-                   void *y) {
+    size_t rows = (size_t)shape.batch * shape.nx * shape.ny;
     if (rows > INT_MAX)
         vic_card_fail(card, true, NULL, NULL);
-    if (!start(card))
-        return;
-    switch (pass) {
-    case VIC_FIND_Y:
-        product(card, out, (int)rows, in, w, true, x, false, y);
-        break;
-    case VIC_FIND_X:
-        product(card, in, (int)rows, out, w, false, y, false, x);
-        break;
-    case VIC_FIND_W:
-        product(card, in, out, (int)rows, x, false, y, true, w);
-        break;
-    }
+    if (start(card))
+        (void)CUBLAS(card, cublasGemmEx, card->cublas, CUBLAS_OP_N, CUBLAS_OP_T, shape.in,
+                     shape.out, (int)rows, &one, x, CUDA_R_16BF, shape.in, y, CUDA_R_16BF,
+                     shape.out, &zero, w, CUDA_R_32F, shape.in, CUBLAS_COMPUTE_32F,
+                     CUBLAS_GEMM_DEFAULT);
 }
 
 /* By columns every matrix is turned, so the factors change places. They are rounded to TF32. */

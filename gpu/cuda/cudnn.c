@@ -1,5 +1,5 @@
-/* Convolutions through cuDNN's backend graph API: a graph of one operation, run by the first engine
-   that its heuristics offer which can be built and which repeats its results. */
+/* Gradients of weights through cuDNN's backend graph API: a graph of one operation, run by the
+   first engine that its heuristics offer which can be built and which repeats its results. */
 #include <cudnn_graph.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,31 +26,12 @@ static const int64_t tensor_ids[TENSORS] = {'x', 'w', 'y'};
 typedef struct vic_convolution_plan {
     struct vic_convolution_plan *next;
     vic_card *card;
-    vic_convolution_shape shape;
+    vic_layer_size shape;
     descriptor runnable;
     int64_t work_bytes;
     int count;
     descriptor parts[MOST_DESCRIPTORS];
 } plan;
-
-typedef struct {
-    cudnnBackendDescriptorType_t type;
-    cudnnBackendAttributeName_t tensors[TENSORS], convolution, alpha, beta;
-} operation_names;
-
-#define OPERATION(type, pass, x, w, y)                                                \
-    {                                                                                 \
-        CUDNN_BACKEND_OPERATION_CONVOLUTION_##type##_DESCRIPTOR,                      \
-            {ATTRIBUTE(pass, x), ATTRIBUTE(pass, w), ATTRIBUTE(pass, y)},             \
-            ATTRIBUTE(pass, CONV_DESC), ATTRIBUTE(pass, ALPHA), ATTRIBUTE(pass, BETA) \
-    }
-#define ATTRIBUTE(pass, name) CUDNN_ATTR_OPERATION_CONVOLUTION_##pass##_##name
-
-static const operation_names operations[] = {
-    [VIC_FIND_Y] = OPERATION(FORWARD, FORWARD, X, W, Y),
-    [VIC_FIND_X] = OPERATION(BACKWARD_DATA, BWD_DATA, DX, W, DY),
-    [VIC_FIND_W] = OPERATION(BACKWARD_FILTER, BWD_FILTER, X, DW, DY),
-};
 
 static bool check(vic_card *card, cudnnStatus_t status, const char *call) {
     return status == CUDNN_STATUS_SUCCESS ||
@@ -66,11 +47,13 @@ static bool check(vic_card *card, cudnnStatus_t status, const char *call) {
            check(card, cudnnBackendSetAttribute(target, name, CUDNN_TYPE_##type, count, values), \
                  #name))
 
-static void release_handle(void *handle) {
+static void release_handle(vic_card *card, void *handle) {
+    (void)card;
     cudnnDestroy(handle);
 }
 
-static void release_plan(void *object) {
+static void release_plan(vic_card *card, void *object) {
+    (void)card;
     plan *p = object;
     while (p->count)
         cudnnBackendDestroyDescriptor(p->parts[--p->count]);
@@ -118,20 +101,21 @@ static descriptor convolution(plan *p) {
     return end(p, d);
 }
 
+#define SET_OPERAND(name, type, value) \
+    SET(p->card, d, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_##name, type, 1, &(value))
+
 static descriptor operation(plan *p) {
-    vic_convolution_shape s = p->shape;
-    const operation_names *names = &operations[s.pass];
+    vic_layer_size s = p->shape;
     const float one = 1, zero = 0;
-    descriptor filter = convolution(p), tensors[TENSORS];
-    tensors[X] = tensor(p, X, s.batch, s.in, s.ny, s.nx);
-    tensors[W] = tensor(p, W, s.out, s.in, 3, 3);
-    tensors[Y] = tensor(p, Y, s.batch, s.out, s.ny, s.nx);
-    descriptor d = begin(p, names->type);
-    for (int k = 0; k < TENSORS; k++)
-        SET(p->card, d, names->tensors[k], BACKEND_DESCRIPTOR, 1, &tensors[k]);
-    SET(p->card, d, names->convolution, BACKEND_DESCRIPTOR, 1, &filter);
-    SET(p->card, d, names->alpha, FLOAT, 1, &one);
-    SET(p->card, d, names->beta, FLOAT, 1, &zero);
+    descriptor filter = convolution(p), x = tensor(p, X, s.batch, s.in, s.ny, s.nx);
+    descriptor w = tensor(p, W, s.out, s.in, 3, 3), y = tensor(p, Y, s.batch, s.out, s.ny, s.nx);
+    descriptor d = begin(p, CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR);
+    SET_OPERAND(X, BACKEND_DESCRIPTOR, x);
+    SET_OPERAND(DW, BACKEND_DESCRIPTOR, w);
+    SET_OPERAND(DY, BACKEND_DESCRIPTOR, y);
+    SET_OPERAND(CONV_DESC, BACKEND_DESCRIPTOR, filter);
+    SET_OPERAND(ALPHA, FLOAT, one);
+    SET_OPERAND(BETA, FLOAT, zero);
     return end(p, d);
 }
 
@@ -196,20 +180,20 @@ static void try_heuristics(plan *p, descriptor graph, cudnnBackendHeurMode_t mod
 
 static bool start(vic_card *card) {
     return card->cudnn || (CUDNN(card, cudnnCreate, &card->cudnn) &&
-                           vic_card_own(card, card->cudnn, release_handle) &&
-                           CUDNN(card, cudnnSetStream, card->cudnn, card->stream));
+                           vic_card_own(card, &card->fixtures, card->cudnn, release_handle));
 }
 
-static const plan *plan_for(vic_card *card, vic_convolution_shape shape) {
+static const plan *plan_for(vic_card *card, vic_layer_size shape) {
     for (const plan *p = card->convolution_plans; p; p = p->next)
         if (memcmp(&p->shape, &shape, sizeof shape) == 0)
             return p;
-    plan *p = start(card) ? vic_card_own(card, VIC_NEW_ZEROED(plan, 1), release_plan) : NULL;
+    plan *p = start(card)
+        ? vic_card_own(card, &card->fixtures, VIC_NEW_ZEROED(plan, 1), release_plan) : NULL;
     if (!p)
         return NULL;
     *p = (plan){.next = card->convolution_plans, .card = card, .shape = shape};
     descriptor graph = graph_of(p, operation(p));
-    try_heuristics(p, graph, CUDNN_HEUR_MODE_A);
+    try_heuristics(p, graph, CUDNN_HEUR_MODE_B);
     if (!p->runnable)
         try_heuristics(p, graph, CUDNN_HEUR_MODE_FALLBACK);
     if (p->runnable)
@@ -218,9 +202,9 @@ static const plan *plan_for(vic_card *card, vic_convolution_shape shape) {
     return NULL;
 }
 
-void vic_card_conv3x3(vic_card *card, vic_convolution_shape shape, void *x, void *w, void *y) {
+void vic_card_correlate_3x3(vic_card *card, vic_layer_size shape, void *x, void *y, void *w) {
     const plan *p = plan_for(card, shape);
-    if (!p)
+    if (!p || !CUDNN(card, cudnnSetStream, card->cudnn, card->lane->stream))
         return;
     void *work = vic_card_scratch(card, VIC_SCRATCH_LIBRARY, VIC_MAX(p->work_bytes, 1));
     void *addresses[TENSORS] = {[X] = x, [W] = w, [Y] = y};

@@ -23,7 +23,8 @@ static bool check(vic_card *card, cufftResult result, const char *call) {
 #define CUFFT(card, function, ...) \
     (vic_card_works(card) && check(card, function(__VA_ARGS__), #function))
 
-static void release_plan(void *object) {
+static void release_plan(vic_card *card, void *object) {
+    (void)card;
     cufftDestroy(((plan *)object)->handle);
     free(object);
 }
@@ -40,10 +41,10 @@ static const plan *plan_for(vic_card *card, cufftType type, int nx, int ny, int 
     if (p)
         *p = (plan){card->fft_plans, type, nx, ny, batch, handle, 0};
     long long sides[] = {ny, nx};
-    if (!vic_card_own(card, p, release_plan) || !CUFFT(card, cufftSetAutoAllocation, handle, 0) ||
+    if (!vic_card_own(card, &card->fixtures, p, release_plan) ||
+        !CUFFT(card, cufftSetAutoAllocation, handle, 0) ||
         !CUFFT(card, cufftMakePlanMany64, handle, 2, sides, NULL, 1, 0, NULL, 1, 0, type, batch,
-               &p->work_bytes) ||
-        !CUFFT(card, cufftSetStream, handle, card->stream))
+               &p->work_bytes))
         return NULL;
     /* Planning fills tables on the default stream, for which ours does not wait. */
     (void)VIC_CUDA(card, cudaStreamSynchronize, cudaStreamLegacy);
@@ -59,7 +60,8 @@ void vic_card_transform(vic_card *card, vic_transform_kind kind, int nx, int ny,
     if (!p)
         return;
     void *work = vic_card_scratch(card, VIC_SCRATCH_LIBRARY, VIC_MAX(p->work_bytes, 1));
-    if (!CUFFT(card, cufftSetWorkArea, p->handle, work))
+    if (!CUFFT(card, cufftSetStream, p->handle, card->lane->stream) ||
+        !CUFFT(card, cufftSetWorkArea, p->handle, work))
         return;
     if (type == CUFFT_R2C)
         (void)CUFFT(card, cufftExecR2C, p->handle, in, out);

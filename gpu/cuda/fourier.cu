@@ -1,24 +1,10 @@
-/* The operations that take FFTs. */
-#include "gpu/cuda/sums.cuh"
+/* The operations that take cuFFT. */
+#include "gpu/cuda/convolve.cuh"
 
 extern "C" {
 #include "base/fft.h"
 #include "convolve/spectrum.h"
 }
-
-/* An image, and the transform that it is padded to. */
-struct padding {
-    int nx, ny, length_x, length_y;
-    __host__ __device__ int half_x() const {
-        return length_x / 2 + 1;
-    }
-    __host__ __device__ size_t points() const {
-        return size_t(length_x) * length_y;
-    }
-    __host__ __device__ size_t cells() const {
-        return size_t(half_x()) * length_y;
-    }
-};
 
 /* Of the batch that VIC_SCRATCH_IN holds. */
 static vic_complex *transform(vic_card *card, int batch, padding p, float *padded) {
@@ -35,13 +21,6 @@ static vic_complex *spectra_of(vic_card *card, int batch, padding p, vic_view im
     });
     return transform(card, batch, p, padded);
 }
-
-/* A transfer is the real part of the kernel's spectrum, over the number of points. */
-struct vic_device_convolver {
-    padding shape;
-    int reach_x, reach_y;
-    vic_view transfer;
-};
 
 size_t vic_card_transfer_floats(vic_device *, const vic_device_convolver *convolver) {
     return convolver->shape.cells();
@@ -67,7 +46,8 @@ void vic_card_transform_kernel(vic_device *device, vic_device_convolver *convolv
     const vic_complex *cells = transform(card, 1, p, wrapped);
     for_each(card, 1, p.length_y, p.half_x(), [=] __device__(int, int y, int x) {
         size_t cell = size_t(y) * p.half_x() + x;
-        floats(transfer, 0)[cell] = cells[cell].re / float(p.points());
+        floats(transfer, 0)[c.is_fused ? size_t(x) * p.length_y + y : cell] =
+            cells[cell].re / float(p.points());
     });
 }
 
@@ -75,8 +55,12 @@ void vic_card_transform_kernel(vic_device *device, vic_device_convolver *convolv
 vic_device_convolver *vic_card_make_convolver(vic_device *device, int nx, int ny,
                                               vic_kernel kernel) {
     int reach_x = vic_kernel_reach(nx, kernel.nx), reach_y = vic_kernel_reach(ny, kernel.ny);
-    padding shape = {nx, ny, vic_fft_good_length(nx + reach_x), vic_fft_good_length(ny + reach_y)};
-    vic_device_convolver made = {shape, reach_x, reach_y, vic_make_view(device, 1, shape.cells())};
+    padding shape = {nx, ny, vic_card_fused_length(nx), vic_card_fused_length(ny)};
+    bool is_fused = shape.points();
+    if (!is_fused)
+        shape = {nx, ny, vic_fft_good_length(nx + reach_x), vic_fft_good_length(ny + reach_y)};
+    vic_device_convolver made = {shape, reach_x, reach_y, vic_make_view(device, 1, shape.cells()),
+                                 is_fused};
     vic_card_transform_kernel(device, &made, kernel, made.transfer);
     return keep(card_of(device), made);
 }
@@ -87,6 +71,8 @@ void vic_card_convolve(vic_device *device, int batch, vic_device_convolver *conv
     const padding p = convolver->shape;
     if (!transfers.buffer)
         transfers = convolver->transfer;
+    if (convolver->is_fused)
+        return vic_card_convolve_fused(card, batch, p, transfers, in, out);
     vic_complex *cells = spectra_of(card, batch, p, in);
     for_each(card, batch, p.length_y, p.half_x(), [=] __device__(int item, int y, int x) {
         size_t at = size_t(y) * p.half_x() + x;
@@ -126,18 +112,45 @@ vic_device_binner *vic_card_make_binner(vic_device *device, int nx, int ny, cons
     return keep(card, vic_device_binner{shape, bin_count, turned_bins(card, shape, bin)});
 }
 
-/* A thread for each bin looks through a bunch of cells, which its whole warp reads at once. */
+/* A warp's cells lie in few bins, which it takes in turn. `parts` are [item][block][bin]. */
+static __global__ void __launch_bounds__(THREADS)
+    add_to_bins(vic_device_binner binner, const float2 *cells, float *parts) {
+    __shared__ float of_warp[THREADS / WARP][UINT8_MAX + 1];
+    await_turn();
+    float *own = of_warp[threadIdx.x / WARP];
+    int lane = threadIdx.x % WARP;
+    for (int bin = lane; bin < binner.bin_count; bin += WARP)
+        own[bin] = 0;
+    __syncwarp();
+    size_t count = binner.shape.cells();
+    for (size_t first = blockIdx.x * THREADS; first < count; first += gridDim.x * THREADS) {
+        size_t at = first + threadIdx.x;
+        int bin = at < count ? binner.bin[at] : -1;
+        float2 cell = at < count ? cells[blockIdx.y * count + at] : float2{};
+        for (unsigned left = __ballot_sync(ALL_LANES, bin >= 0); left;) {
+            int next = __shfl_sync(ALL_LANES, bin, __ffs(left) - 1);
+            float sum = across_warp(bin == next ? cell.x * cell.x + cell.y * cell.y : 0);
+            left &= __ballot_sync(ALL_LANES, bin != next);
+            if (lane == 0)
+                own[next] += sum;
+        }
+    }
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < binner.bin_count; bin += THREADS) {
+        float sum = 0;
+        EACH(warp, THREADS / WARP)
+            sum += of_warp[warp][bin];
+        parts[(blockIdx.y * gridDim.x + blockIdx.x) * size_t(binner.bin_count) + bin] = sum;
+    }
+}
+
 void vic_card_bin_power(vic_device *device, int batch, vic_device_binner *binner, vic_view image,
                         vic_view sums) {
+    const size_t most_blocks = 1024;
     vic_card *card = card_of(device);
-    const uint8_t *bin = binner->bin;
-    size_t count = binner->shape.cells();
-    const vic_complex *cells = spectra_of(card, batch, binner->shape, image);
-    sum_columns(
-        card, batch, count, binner->bin_count,
-        [=] __device__(int item, size_t at, int which) {
-            vic_complex cell = cells[item * count + at];
-            return bin[at] == which ? cell.re * cell.re + cell.im * cell.im : 0.0f;
-        },
-        [=] __device__(int item, int which, float sum) { floats(sums, item)[which] = sum; });
+    auto *cells = reinterpret_cast<float2 *>(spectra_of(card, batch, binner->shape, image));
+    size_t blocks = VIC_MIN(VIC_CEIL_DIV(binner->shape.cells(), THREADS), most_blocks);
+    float *parts = scratch<float>(card, VIC_SCRATCH_SUMS, batch * blocks * binner->bin_count);
+    launch(card, add_to_bins, {blocks, batch}, *binner, cells, parts);
+    join_parts(card, batch, blocks, binner->bin_count, parts, sums);
 }

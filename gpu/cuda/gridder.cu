@@ -15,6 +15,7 @@ extern "C" {
 namespace {
 
 constexpr int TAPS = VIC_MAX_TAPS, REACH = VIC_TILE + TAPS, SPREADERS = TAPS * TAPS;
+constexpr int SHORT_SUM = 512; /* samples that single precision adds up without loss of accuracy */
 
 /* A usable sample, in the order of the runs. */
 struct placed {
@@ -100,6 +101,7 @@ struct sources {
 
 __global__ void place_samples(const vic_grid_design *design, const job *jobs, sources in,
                               placed *samples) {
+    await_turn();
     const job j = jobs[blockIdx.x];
     const vic_w_axis &axis = design->w;
     bool with_w = axis.method != VIC_W_NONE;
@@ -123,61 +125,76 @@ __global__ void place_samples(const vic_grid_design *design, const job *jobs, so
     }
 }
 
-/* A sample made ready for all the threads of a block. Its odd size keeps banks apart. */
-struct staged {
-    float u_weight[TAPS], v_weight[TAPS];
-    float re, im;
-    uint16_t cell_u, cell_v;
+/* Samples made ready for all the threads of a block. */
+struct stages {
+    float u_weight[SPREADERS][TAPS + 1], v_weight[SPREADERS][TAPS + 1]; /* odd, for the banks */
+    struct alignas(16) {
+        float re, im;
+        unsigned cell_u, cell_v;
+    } sample[SPREADERS];
 };
 
 __device__ void stage(const vic_grid_design *design, const placed &s, int plane,
-                      const float *weight, const vic_complex *value, staged *to) {
+                      const float *weight, const vic_complex *value, stages *to) {
     for (int tap = 0; tap < TAPS; tap++) {
-        to->u_weight[tap] = tap_weight(design->u.taps, tap, s.place[0]);
-        to->v_weight[tap] = tap_weight(design->v.taps, tap, s.place[1]);
+        to->u_weight[threadIdx.x][tap] = tap_weight(design->u.taps, tap, s.place[0]);
+        to->v_weight[threadIdx.x][tap] = tap_weight(design->v.taps, tap, s.place[1]);
     }
     float share = weight[s.sample] * plane_weight(design->w, s, plane);
     float re = value ? share * value[s.sample].re : share;
     float im = value ? share * value[s.sample].im * s.conjugator : 0;
-    to->re = re * s.turn.re + im * s.turn.im;
-    to->im = im * s.turn.re - re * s.turn.im;
-    to->cell_u = s.cell_u;
-    to->cell_v = s.cell_v;
+    to->sample[threadIdx.x] = {re * s.turn.re + im * s.turn.im, im * s.turn.re - re * s.turn.im,
+                               s.cell_u, s.cell_v};
+}
+
+__device__ void add_staged(const stages &staged, int count, float2 *sums) {
+    unsigned own_u = threadIdx.x % TAPS, own_v = threadIdx.x / TAPS;
+#pragma unroll 4
+    for (int k = 0; k < count; k++) {
+        auto s = staged.sample[k];
+        unsigned tap_u = (own_u - s.cell_u) % TAPS, tap_v = (own_v - s.cell_v) % TAPS;
+        float share = staged.u_weight[k][tap_u] * staged.v_weight[k][tap_v];
+        float2 &cell = sums[(s.cell_v + tap_v) * REACH + s.cell_u + tap_u], sum = cell;
+        cell = {sum.x + share * s.re, sum.y + share * s.im};
+    }
 }
 
 __global__ void __launch_bounds__(SPREADERS)
     spread(vic_device_gridder g, int plane, const float *weight, const vic_complex *value,
            vic_complex *patches) {
-    __shared__ double re[REACH * REACH], im[REACH * REACH];
-    __shared__ staged stages[SPREADERS];
+    __shared__ float2 sums[REACH * REACH];
+    __shared__ stages staged;
+    await_turn();
     const vic_grid_design *design = g.shared_design;
     interval part = reaching(design->w, g.samples, g.jobs[blockIdx.x], plane);
-    for (int cell = threadIdx.x; cell < REACH * REACH; cell += SPREADERS)
-        re[cell] = im[cell] = 0;
-
-    unsigned own_u = threadIdx.x % TAPS, own_v = threadIdx.x / TAPS;
-    for (size_t first = part.begin; first < part.end; first += SPREADERS) {
-        unsigned count = VIC_MIN(part.end - first, size_t{SPREADERS});
-        if (threadIdx.x < count)
-            stage(design, g.samples[first + threadIdx.x], plane, weight, value,
-                  &stages[threadIdx.x]);
-        __syncthreads();
-        for (const staged *s = stages; s < stages + count; s++) {
-            unsigned tap_u = (own_u - s->cell_u) % TAPS, tap_v = (own_v - s->cell_v) % TAPS;
-            unsigned cell = (s->cell_v + tap_v) * REACH + s->cell_u + tap_u;
-            float share = s->u_weight[tap_u] * s->v_weight[tap_v];
-            re[cell] += share * s->re;
-            im[cell] += share * s->im;
+    float2 *patch = reinterpret_cast<float2 *>(patches) + size_t{blockIdx.x} * REACH * REACH;
+    size_t first = part.begin;
+    do {
+        bool is_first = first == part.begin;
+        for (int cell = threadIdx.x; cell < REACH * REACH; cell += SPREADERS)
+            sums[cell] = {};
+        for (int taken = 0; taken < SHORT_SUM && first < part.end; taken += SPREADERS) {
+            unsigned count = VIC_MIN(part.end - first, size_t{SPREADERS});
+            if (threadIdx.x < count)
+                stage(design, g.samples[first + threadIdx.x], plane, weight, value, &staged);
+            __syncthreads();
+            add_staged(staged, count, sums);
+            __syncthreads();
+            first += count;
         }
-        __syncthreads();
-    }
-    patches += size_t{blockIdx.x} * REACH * REACH;
-    for (int cell = threadIdx.x; cell < REACH * REACH; cell += SPREADERS)
-        patches[cell] = {float(re[cell]), float(im[cell])};
+        EACH(k, REACH * REACH / SPREADERS) {
+            int cell = k * SPREADERS + threadIdx.x;
+            if (!is_first)
+                sums[cell] = {sums[cell].x + patch[cell].x, sums[cell].y + patch[cell].y};
+        }
+        for (int cell = threadIdx.x; cell < REACH * REACH; cell += SPREADERS)
+            patch[cell] = sums[cell];
+    } while (first < part.end);
 }
 
 __global__ void __launch_bounds__(THREADS)
     interpolate(vic_device_gridder g, int plane, const vic_complex *cells, vic_complex *value) {
+    await_turn();
     const vic_grid_design *design = g.shared_design;
     const job j = g.jobs[blockIdx.x];
     int length_u = design->u.length, length_v = design->v.length;
@@ -299,7 +316,7 @@ static vic_status grid(vic_device_gridder *gridder, const float *weight, const v
     temporary<vic_complex> patches(g.card, g.job_count * REACH * REACH);
     temporary<vic_complex> cells(g.card, cell_count(g.design));
     for (int plane = 0; plane < g.design.w.planes; plane++) {
-        launch(g.card, spread, g.job_count, 1, SPREADERS, g, plane, weights.values,
+        launch(g.card, spread, {g.job_count, 1, SPREADERS}, g, plane, weights.values,
                value ? values.values : nullptr, patches.values);
         join_patches(g, patches.values, cells.values);
         vic_card_transform(g.card, VIC_COMPLEX_FORWARD, g.design.u.length, g.design.v.length, 1,
@@ -316,12 +333,12 @@ static vic_status degrid(vic_device_gridder *gridder, const float *image, vic_co
     size_t bytes = g.sample_count * sizeof *value;
     temporary<float> sky(g.card, vic_pixel_count(g.design.geometry), image);
     temporary<vic_complex> values(g.card, g.sample_count), cells(g.card, cell_count(g.design));
-    (void)VIC_CUDA(g.card, cudaMemsetAsync, values.values, 0, bytes, g.card->stream);
+    (void)VIC_CUDA(g.card, cudaMemsetAsync, values.values, 0, bytes, g.card->lane->stream);
     for (int plane = 0; plane < g.design.w.planes; plane++) {
         take_from_image(g, plane, sky.values, cells.values);
         vic_card_transform(g.card, VIC_COMPLEX_BACKWARD, g.design.u.length, g.design.v.length, 1,
                            cells.values, cells.values);
-        launch(g.card, interpolate, g.job_count, 1, THREADS, g, plane, cells.values, values.values);
+        launch(g.card, interpolate, {g.job_count, 1}, g, plane, cells.values, values.values);
     }
     vic_card_download(g.card, value, values.values, bytes);
     return g.card->table.finish(&g.card->table, error);
@@ -359,7 +376,7 @@ static void place_all(vic_device_gridder *g, const vic_tiles *tiles, size_t run_
     temporary<vic_row> rows(g->card, data->row_count, data->rows);
     temporary<size_t> bands(g->card, data->band_count, tiles->band_start);
     temporary<double> per_metre(g->card, channels, tiles->per_metre);
-    launch(g->card, place_samples, g->job_count, 1, THREADS, g->shared_design, g->jobs,
+    launch(g->card, place_samples, {g->job_count, 1}, g->shared_design, g->jobs,
            sources{runs.values, starts.values, rows.values, bands.values, per_metre.values},
            g->samples);
 }
@@ -393,10 +410,10 @@ static vic_status copy_plan(vic_device_gridder *g, const vic_tiles *tiles, vic_e
 }
 
 static void release(vic_device_gridder *g) {
-    vic_card_release(g->shared_design);
-    vic_card_release(g->samples);
-    vic_card_release(g->jobs);
-    vic_card_release(g->tile_start);
+    vic_card_release(g->card, g->shared_design);
+    vic_card_release(g->card, g->samples);
+    vic_card_release(g->card, g->jobs);
+    vic_card_release(g->card, g->tile_start);
     free(g);
 }
 

@@ -16,24 +16,15 @@ typedef enum {
 void vic_card_transform(vic_card *card, vic_transform_kind kind, int nx, int ny, int batch,
                         void *in, void *out);
 
-/* A filter relates x, w and y. Each pass finds one of them, or its gradient, from the other two. */
-typedef enum {
-    VIC_FIND_Y,
-    VIC_FIND_X,
-    VIC_FIND_W,
-} vic_pass;
-
-/* y[rows][out] = x[rows][in] w[out][in]. What is given is bf16, and what is found is float. */
-void vic_card_gemm(vic_card *card, vic_pass pass, size_t rows, int in, int out, void *x, void *w,
-                   void *y);
-
-/* A 3 x 3 filter with a stride of 1 that reads zeros beyond the edge. */
+/* The gradient of a filter's weights, w[out][y][x][in], from its input x[item][y][x][in] and the
+   gradient of its output, y[item][y][x][out]. Those two are bf16, and sums are in float. */
 typedef struct {
     int batch, nx, ny, in, out;
-    vic_pass pass;
-} vic_convolution_shape;
+} vic_layer_size;
 
-/* x[item][y][x][in], w[out][y][x][in] and y[item][y][x][out] are all bf16; sums are in float. */
-void vic_card_conv3x3(vic_card *card, vic_convolution_shape shape, void *x, void *w, void *y);
+void vic_card_correlate_1x1(vic_card *card, vic_layer_size shape, void *x, void *y, float *w);
+
+/* It reads zeros beyond the edge, and `w` is bf16. */
+void vic_card_correlate_3x3(vic_card *card, vic_layer_size shape, void *x, void *y, void *w);
 
 #endif

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr size_t PIECE = 4 * THREADS, MOST_PIECES = 1024;
+constexpr size_t MOST_PIECES = 1024;
 
 struct totals {
     double sum, size;
@@ -57,6 +57,7 @@ __device__ __noinline__ void join_pieces(totals own, volatile totals *pieces, un
 /* `pieces` is null if no result is wanted. */
 template <typename Formula>
 __global__ void __launch_bounds__(THREADS) apply(vic_map map, totals *pieces, unsigned *arrivals) {
+    await_turn();
     double *registers = reinterpret_cast<double *>(map.registers) +
                         (map.registers ? blockIdx.y * VIC_REGISTER_COUNT : 0);
     const vic_item item = item_of(map, registers);
@@ -88,9 +89,10 @@ void vic_card_map(vic_device *device, int batch, const vic_map *map) {
     static void (*const kernels[])(vic_map, totals *,
                                    unsigned *) = {VIC_FOR_EACH_FORMULA(KERNEL_OF)};
     vic_card *card = card_of(device);
-    size_t blocks = VIC_CLAMP(VIC_CEIL_DIV(map->count, PIECE), 1, MOST_PIECES);
     bool has_results = map->registers && (map->sum || map->largest);
-    launch(card, kernels[map->formula], blocks, batch, THREADS, *map,
+    size_t piece = has_results ? 2 * THREADS : THREADS;
+    size_t blocks = VIC_CLAMP(VIC_CEIL_DIV(map->count, piece), 1, MOST_PIECES);
+    launch(card, kernels[map->formula], {blocks, batch}, *map,
            has_results ? scratch<totals>(card, VIC_SCRATCH_SUMS, blocks * batch) : nullptr,
-           card->arrivals);
+           card->lane->arrivals);
 }

@@ -15,34 +15,29 @@ enum {
 
 static void free_card(vic_device *device) {
     vic_card *card = (vic_card *)device;
-    if (card->stream)
-        cudaStreamSynchronize(card->stream);
+    vic_card_close_lanes(card);
     vic_card_forget_recordings(card);
-    while (card->possession_count) {
-        vic_possession last = card->possessions[--card->possession_count];
-        last.release(last.object);
-    }
-    for (int k = 0; k < VIC_SCRATCH_COUNT; k++)
-        vic_card_release(card->scratch[k].memory);
-    if (card->pinned)
-        cudaFreeHost(card->pinned);
-    if (card->stream)
-        cudaStreamDestroy(card->stream);
-    free(card->possessions);
+    vic_card_disown(card, &card->made, 0);
+    vic_card_disown(card, &card->fixtures, 0);
+    vic_card_free_idle(card);
+    vic_card_close_trays(card);
+    free(card->made.items);
+    free(card->fixtures.items);
     free(card);
 }
 
 static vic_status finish(vic_device *device, vic_error *error) {
     vic_card *card = (vic_card *)device;
-    if (VIC_CUDA(card, cudaStreamSynchronize, card->stream))
+    if (VIC_CUDA(card, cudaStreamSynchronize, card->lane->stream))
         return VIC_OK;
     *error = card->failure;
     return error->status;
 }
 
 static size_t free_memory(vic_device *device) {
+    vic_card *card = (vic_card *)device;
     size_t unused, all;
-    return VIC_CUDA((vic_card *)device, cudaMemGetInfo, &unused, &all) ? unused : 0;
+    return VIC_CUDA(card, cudaMemGetInfo, &unused, &all) ? unused + card->idle_bytes : 0;
 }
 
 static vic_buffer *make_buffer(vic_device *device, size_t bytes) {
@@ -81,11 +76,10 @@ static vic_status start(vic_card *card, int index, vic_error *error) {
                         "the %s has compute capability %d.%d, and viclean needs %d.0", card->name,
                         properties.major, properties.minor, OLDEST_ARCHITECTURE);
     (void)VIC_CUDA(card, cudaSetDevice, index);
-    (void)VIC_CUDA(card, cudaStreamCreateWithFlags, &card->stream, cudaStreamNonBlocking);
-    (void)VIC_CUDA(card, cudaMallocHost, &card->pinned, VIC_PINNED_BYTES);
-    size_t bytes = VIC_MOST_ITEMS * sizeof *card->arrivals;
-    card->arrivals = vic_card_keep(card, NULL, bytes);
-    (void)VIC_CUDA(card, cudaMemsetAsync, card->arrivals, 0, bytes, card->stream);
+    card->bytes = properties.totalGlobalMem;
+    card->processors = properties.multiProcessorCount;
+    vic_card_open_lanes(card);
+    vic_card_open_trays(card);
     size_t affordable = free_memory(&card->table) / BYTES_PER_BATCH_PIXEL;
     card->table.batch_pixels = VIC_MIN(affordable, BATCH_PIXELS);
     return finish(&card->table, error);
@@ -101,7 +95,7 @@ static vic_status open_card(int index, vic_device **device, vic_error *error) {
     vic_card *card = VIC_NEW(vic_card, 1);
     if (!card)
         return VIC_OUT_OF_MEMORY(error);
-    *card = (vic_card){.table = table, .name = "GPU"};
+    *card = (vic_card){.table = table, .name = "GPU", .lane = card->lanes};
     VIC_AUTO_PTR(vic_device) made = &card->table;
     VIC_TRY(start(card, index % count, error));
     *device = vic_steal(&made);

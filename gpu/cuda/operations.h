@@ -6,6 +6,13 @@
 #include "measure/gridder/gridding.h"
 
 #define VIC_CARD_OPERATIONS(X) \
+    X(side_by_side)            \
+    X(mark)                    \
+    X(release_since)           \
+    X(solve)                   \
+    X(make_wavelets)           \
+    X(analyse)                 \
+    X(synthesise)              \
     X(map)                     \
     X(blur)                    \
     X(peak_power)              \

@@ -50,7 +50,8 @@ static recording *take(vic_card *card, void (*work)(const void *), const void *c
 /* Nothing runs while it is recorded. So a library that refuses to be recorded has done no harm: the
    failure is dropped, and a real one comes back when the work is then run. */
 static cudaGraphExec_t record(vic_card *card, void (*work)(const void *), const void *context) {
-    if (!VIC_CUDA(card, cudaStreamBeginCapture, card->stream, cudaStreamCaptureModeThreadLocal))
+    if (!VIC_CUDA(card, cudaStreamBeginCapture, card->lane->stream,
+                  cudaStreamCaptureModeThreadLocal))
         return NULL;
     card->is_recording = true;
     work(context);
@@ -58,7 +59,7 @@ static cudaGraphExec_t record(vic_card *card, void (*work)(const void *), const 
 
     cudaGraph_t graph = NULL;
     cudaGraphExec_t runnable = NULL;
-    if (cudaStreamEndCapture(card->stream, &graph) != cudaSuccess || !vic_card_works(card) ||
+    if (cudaStreamEndCapture(card->lane->stream, &graph) != cudaSuccess || !vic_card_works(card) ||
         cudaGraphInstantiateWithFlags(&runnable, graph, 0) != cudaSuccess)
         runnable = NULL;
     if (graph)
@@ -94,7 +95,7 @@ void vic_card_repeat(vic_device *device, void (*work)(const void *context), cons
             r->graph = record(card, work, context);
         r->was_tried = true;
         if (r->graph)
-            (void)VIC_CUDA(card, cudaGraphLaunch, r->graph, card->stream);
+            (void)VIC_CUDA(card, cudaGraphLaunch, r->graph, card->lane->stream);
         else
             work(context);
     }

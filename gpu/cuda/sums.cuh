@@ -5,56 +5,46 @@
 
 #include "gpu/cuda/launch.cuh"
 
-constexpr size_t BUNCH = 64;
-
+/* A block shares each of its columns among `lanes` threads. */
 template <typename Term, typename Store>
-void sum_bunches(vic_card *card, int batch, size_t rows, int columns, Term term, Store store) {
-    for_each(card, batch, VIC_CEIL_DIV(rows, BUNCH), columns,
-             [=] __device__(int item, int bunch, int column) {
-                 double sum = 0;
-                 for (size_t row = bunch * BUNCH; row < VIC_MIN((bunch + 1) * BUNCH, rows); row++)
-                     sum += term(item, row, column);
-                 store(item, bunch, column, sum);
-             });
+__global__ void __launch_bounds__(THREADS)
+    add_rows(int rows, int columns, int lanes, Term term, Store store) {
+    __shared__ float shares[THREADS];
+    await_turn();
+    int wide = THREADS / lanes, column = blockIdx.x * wide + threadIdx.x % wide;
+    float sum = 0;
+#pragma unroll 8
+    for (int row = threadIdx.x / wide; column < columns && row < rows; row += lanes)
+        sum += term(int(blockIdx.y), row, column);
+    shares[threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.x >= wide || column >= columns)
+        return;
+    for (int lane = 1; lane < lanes; lane++)
+        sum += shares[lane * wide + threadIdx.x];
+    store(int(blockIdx.y), column, sum);
 }
 
-struct partial_sums {
-    double *values;
-    size_t rows;
-    int columns;
-    __device__ double &operator()(int item, size_t row, int column) const {
-        return values[(item * rows + row) * columns + column];
-    }
-    __device__ void operator()(int item, size_t row, int column, double sum) const {
-        (*this)(item, row, column) = sum;
-    }
-};
-
-template <typename Store> struct last_sums {
-    Store store;
-    __device__ void operator()(int item, size_t, int column, double sum) const {
-        store(item, column, float(sum));
-    }
-};
-
-/* Calls store(item, column, the sum over rows of term(item, row, column)). Rows are added in
-   bunches, then bunches in bunches, and so on. It takes VIC_SCRATCH_SUMS. */
+/* Calls store(item, column, the sum over rows of term(item, row, column)). It is for joining
+   partial sums, of up to some thousands of rows. */
 template <typename Term, typename Store>
-void sum_columns(vic_card *card, int batch, size_t rows, int columns, Term term, Store store) {
-    if (rows <= BUNCH)
-        return sum_bunches(card, batch, rows, columns, term, last_sums<Store>{store});
-    size_t bunches = VIC_CEIL_DIV(rows, BUNCH), size = batch * bunches * columns;
-    partial_sums from = {scratch<double>(card, VIC_SCRATCH_SUMS, 2 * size), bunches, columns};
-    if (!from.values)
-        return;
-    sum_bunches(card, batch, rows, columns, term, from);
-    for (double *spare = from.values + size; from.rows > BUNCH;) {
-        partial_sums to = {spare, VIC_CEIL_DIV(from.rows, BUNCH), columns};
-        sum_bunches(card, batch, from.rows, columns, from, to);
-        spare = from.values;
-        from = to;
-    }
-    sum_bunches(card, batch, from.rows, columns, from, last_sums<Store>{store});
+void sum_columns(vic_card *card, int batch, int rows, int columns, Term term, Store store) {
+    int lanes = 1;
+    while (lanes < WARP && 8 * lanes < rows)
+        lanes *= 2;
+    launch(card, add_rows<Term, Store>, {VIC_CEIL_DIV(size_t(columns) * lanes, THREADS), batch},
+           rows, columns, lanes, term, store);
+}
+
+/* `parts` are [item][row][column]. */
+static inline void join_parts(vic_card *card, int batch, int rows, int columns, const float *parts,
+                              vic_view sums) {
+    sum_columns(
+        card, batch, rows, columns,
+        [=] __device__(int item, int row, int k) {
+            return parts[(size_t(item) * rows + row) * columns + k];
+        },
+        [=] __device__(int item, int k, float sum) { floats(sums, item)[k] = sum; });
 }
 
 struct adding {
@@ -76,16 +66,16 @@ template <typename T, typename Join = adding> __device__ T across_warp(T value, 
     return value;
 }
 
-/* The same for a block of THREADS. */
+/* The same for a block. */
 template <typename T, typename Join = adding> __device__ T across_block(T value, Join join = {}) {
-    __shared__ T of_warp[THREADS / WARP];
+    __shared__ T of_warp[WARP];
     value = across_warp(value, join);
     __syncthreads(); /* an earlier call may still be reading */
     if (threadIdx.x % WARP == 0)
         of_warp[threadIdx.x / WARP] = value;
     __syncthreads();
     value = of_warp[0];
-    for (int warp = 1; warp < THREADS / WARP; warp++)
+    for (int warp = 1; warp < blockDim.x / WARP; warp++)
         value = join(value, of_warp[warp]);
     return value;
 }

@@ -174,6 +174,10 @@ static void add_weight_gradient(const vic_cpu *cpu, int batch, const vic_filter 
 
 void vic_cpu_filter_backward(vic_device *device, int batch, const vic_filter *filter,
                              const vic_filter_backward_operands *operands) {
+    vic_tensor_shape out = operands->out_gradient.shape;
+    if (operands->before_silu.buffer)
+        VIC_MAP(device, batch, (size_t)out.nx * out.ny * out.channels, NULL, silu_backward,
+                {operands->out_gradient.values, operands->before_silu});
     add_weight_gradient((vic_cpu *)device, batch, filter,
                         &(vic_filter_operands){.in = operands->in,
                                                .out = operands->out_gradient,

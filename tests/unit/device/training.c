@@ -156,14 +156,13 @@ static void filters_pass_gradients_back(void **state) {
 }
 
 /* It is checked against an ordinary filter, which has its own test. */
-static void a_trainable_filter_follows_its_weights_and_keeps_what_went_into_silu(void **state) {
+static void a_trainable_filter_follows_its_weights_and_passes_back_through_silu(void **state) {
     (void)state;
     VIC_AUTO_PTR(vic_device) device = device_under_test();
     vic_filter_shape shape = {16, 16, 3, 1, 1, false};
     vic_tensor_shape image = {6, 5, 16, false};
     size_t count = BATCH * vic_tensor_floats(image), taps = vic_weight_count(shape);
-    VIC_AUTO float *in = NULL, *out = NULL, *addend = NULL, *before = NULL, *sums = NULL;
-    VIC_AUTO float *weights = NULL;
+    VIC_AUTO float *in = NULL, *out = NULL, *gradient = NULL, *sums = NULL, *weights = NULL;
     vic_view master = random_tensor(device, row_of(taps), &weights).values;
     vic_filter *filter = device->make_trainable_filter(
         device, &shape,
@@ -178,18 +177,27 @@ static void a_trainable_filter_follows_its_weights_and_keeps_what_went_into_silu
     device->filter(device, BATCH, device->make_filter(device, &shape, weights + taps, NULL),
                    &plain);
     vic_download(device, sums, plain.out.values, count);
-    vic_filter_operands full = {
-        .in = plain.in,
-        .out = random_tensor(device, image, &out),
-        .silu = true,
-        .addend = random_tensor(device, image, &addend).values,
-        .before_silu = random_tensor(device, image, &before).values,
-    };
+    vic_filter_operands full = {.in = plain.in,
+                                .out = random_tensor(device, image, &out),
+                                .silu = true,
+                                .before_silu = vic_make_view(device, BATCH, count / BATCH)};
     device->filter(device, BATCH, filter, &full);
     for (size_t i = 0; i < count; i++)
-        out[i] = addend[i] + swish(sums[i]);
-    assert_holds(device, (vic_tensor){image, full.before_silu}, sums);
-    assert_holds(device, full.out, out);
+        out[i] = swish(sums[i]);
+    assert_holds_products(device, full.out, out);
+
+    vic_filter_backward_operands back = {.in = plain.in,
+                                         .out_gradient = random_tensor(device, image, &gradient),
+                                         .seen_gradient = full.out.values,
+                                         .before_silu = full.before_silu};
+    device->filter_backward(device, BATCH, filter, &back);
+    vic_download(device, out, full.out.values, count);
+    for (size_t i = 0; i < count; i++)
+        gradient[i] *= (swish(sums[i] + 1e-5) - swish(sums[i] - 1e-5)) / 2e-5;
+    vic_upload(device, back.out_gradient.values, gradient, count);
+    back.before_silu = VIC_NO_VIEW;
+    device->filter_backward(device, BATCH, filter, &back);
+    assert_holds_products(device, full.out, out);
 }
 
 /* ---- Normalising ---- */
@@ -441,7 +449,7 @@ static void silu_passes_gradients_back(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(filters_pass_gradients_back),
-        cmocka_unit_test(a_trainable_filter_follows_its_weights_and_keeps_what_went_into_silu),
+        cmocka_unit_test(a_trainable_filter_follows_its_weights_and_passes_back_through_silu),
         cmocka_unit_test(normalising_matches_finite_differences),
         cmocka_unit_test(attention_passes_gradients_back),
         cmocka_unit_test(products_take_any_shape_and_order),
