@@ -80,8 +80,12 @@ const vic_command vic_commands[] = {
         LIST("viclean deconvolve NAME --deconvolver multiscale --threshold 1mJy")},
     [VIC_COMMAND_COMPARE] = {
         "compare", "run several deconvolvers on one data set",
-        "Writes a figure, a table and JSON, and a self-contained HTML page that holds them.",
-        LIST("viclean compare data.ms")},
+        "Scores each by its fit, its fit to withheld visibilities and, if that is known, the true sky. "
+        "Writes NAME.compare.html, a self-contained page, its figure NAME.compare.png, its numbers "
+        "NAME.compare.json, and each model as NAME.compare.DECONVOLVER.fits.",
+        LIST("viclean compare data.ms",
+             "viclean compare sim.uvfits --truth sim.sky.fits --deconvolvers hogbom,vicddpm",
+             "viclean compare lo.uvfits hi.uvfits --selfcal vlbi")},
     [VIC_COMMAND_TEST_STRUCTURE] = {
         "test-structure", "test whether the data support features of a finished run",
         "Takes a finished run and regions. After mem, sparse or sara it paints each region over and "
