@@ -1,6 +1,7 @@
 #include "mcmc/burn_in.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/statistics.h"
 #include "mcmc/weights.h"
@@ -13,7 +14,9 @@ enum {
 #define DATA_STIFFNESS 2.4 /* the data's share of VIC_STIFFNESS */
 #define KICK 0.3f          /* the rms change of a pixel's momentum in a step, at most */
 #define FRICTION 0.25f     /* the momentum lost while a pixel crosses its own spread */
-#define COOLING 40.0f
+#define COOLING 40.0f      /* and in a step, over the sixth power of the kick */
+#define SMOOTH_FORCE 2.5f  /* the data's is 1, and heats nothing; the rest allows for its scatter \
+                            */
 #define FIRST_INERTIA 0.6f
 #define ACCEPTANCE 0.5
 
@@ -92,16 +95,21 @@ static void learn_prior(const vic_run *run, const round_sums *s) {
     const vic_posterior *p = &run->posterior;
     const vic_walkers *w = vic_ensemble_walkers(run->ensemble);
     vic_pooling pooling = run->settings->pooling;
-    double gain = run->numbers->psf_gain;
+    float *residual = s->origin; /* which has served */
+    memcpy(residual, s->means, p->pixels * sizeof *residual);
+    vic_walkers_respond(w, residual);
+    for (size_t i = 0; i < p->pixels; i++)
+        residual[i] = p->residual[i] - residual[i];
+    vic_round_sky sky = {s->means, s->variances, residual, run->numbers->psf_gain};
     /* No chain has this number. */
     vic_random_key key = {run->settings->seed, UINT32_MAX,
                           (uint32_t)run->numbers->rounds * VIC_ROUND_ITERATIONS};
     float *textures = pooling == VIC_POOL_LOCAL ? s->scratch : NULL;
     if (textures)
-        vic_find_textures(p, w, s->means, key, textures, s->scratch + p->coefficients);
-    vic_fit_weights(p, pooling, LEAST_SIZE / gain, textures, s->sizes);
+        vic_find_textures(p, w, sky, key, textures, s->scratch + p->coefficients);
+    vic_fit_weights(p, pooling, LEAST_SIZE / sky.psf_gain, textures, s->sizes);
     if (p->positive && pooling == VIC_POOL_LOCAL)
-        vic_fit_tilts(p, w, gain, s->means, s->variances, s->scratch);
+        vic_fit_tilts(p, w, sky, s->scratch);
 }
 
 /* The gradient's mean square is the mean curvature, that of the prior's corners and of the wall
@@ -124,7 +132,7 @@ static void set_steps(const vic_run *run, const float *forces) {
    it goes: a step that meets a corner or the wall adds energy, which would widen its spread. */
 static void set_inertia(const vic_posterior *p, const float *variances, const float *forces) {
     for (size_t i = 0; i < p->pixels; i++) {
-        float step = p->steps[i], squared_kick = step * step * forces[i];
+        float step = p->steps[i], squared_kick = step * step * fmaxf(forces[i] - SMOOTH_FORCE, 0);
         float friction = FRICTION * step / sqrtf(variances[i] + 1e-24f) +
                          COOLING * squared_kick * squared_kick * squared_kick;
         p->inertia[i] = expf(-friction * VIC_KINETIC_CYCLE / 2);

@@ -12,7 +12,9 @@
 
 enum {
     USUAL_MOST_DRAWS = 4096,
-    MOST_DRAWS = 1 << 18, /* so that floats count those of all the chains */
+    USUAL_PIXELS = 128 * 128, /* a smaller image gets more draws, */
+    MOST_EXTENSION = 4,       /* by up to this factor */
+    MOST_DRAWS = 1 << 18,     /* so that floats count those of all the chains */
 };
 
 typedef struct {
@@ -59,19 +61,24 @@ static long least_draws(const vic_mcmc_settings *settings) {
     return VIC_MAX(VIC_LEAST_DRAWS, VIC_CEIL_DIV(settings->sample_count, settings->chains));
 }
 
-static long most_draws(const vic_mcmc_settings *settings) {
+static long most_draws(const vic_run *run) {
+    const vic_mcmc_settings *settings = run->settings;
     long asked = VIC_CEIL_DIV(settings->most_iterations, vic_draw_spacing(settings->sampler));
-    return VIC_CLAMP(asked ? asked : USUAL_MOST_DRAWS, least_draws(settings), MOST_DRAWS);
+    long extension = VIC_CLAMP(USUAL_PIXELS / (long)run->posterior.pixels, 1, MOST_EXTENSION);
+    long most = asked ? asked : USUAL_MOST_DRAWS * extension;
+    return VIC_CLAMP(most, least_draws(settings), MOST_DRAWS);
 }
 
 /* Both tests improve about in proportion to the chains' length. */
-static double expected_draws(const vic_mcmc_settings *settings, const vic_run_numbers *n) {
+static double expected_draws(const vic_run *run) {
+    const vic_mcmc_settings *settings = run->settings;
+    const vic_run_numbers *n = run->numbers;
     if (!n->check_count)
-        return (double)most_draws(settings);
+        return (double)most_draws(run);
     vic_mcmc_check last = n->checks[(int)n->check_count - 1];
     double factor =
         fmax((last.rhat - 1) / (settings->goal.rhat - 1), settings->goal.ess / last.ess);
-    return fmin((double)most_draws(settings),
+    return fmin((double)most_draws(run),
                 factor * last.iterations / vic_draw_spacing(settings->sampler));
 }
 
@@ -89,11 +96,11 @@ static vic_status sample(session *s, vic_error *error) {
         VIC_TRY(vic_burn_in_round(run, error));
         VIC_TRY(take_stock(s, "burning in", n->rounds / (double)rounds, error));
     }
-    for (double done = 0; !has_converged(run) && (long)n->draws < most_draws(run->settings);) {
+    for (double done = 0; !has_converged(run) && (long)n->draws < most_draws(run);) {
         VIC_TRY(vic_take_draws(run, error));
         if (vic_moments_are_whole((long)n->draws))
             n->checks[(int)n->check_count++] = vic_check_draws(run);
-        done = fmax(done, fmin(n->draws / expected_draws(run->settings, n), 0.99));
+        done = fmax(done, fmin(n->draws / expected_draws(run), 0.99));
         VIC_TRY(take_stock(s, "sampling", done, error));
     }
     return vic_advance(run->problem->progress, "sampling", 1, error);

@@ -2,38 +2,35 @@
    alone, the sky stands on a pedestal of several sigma. A pixel whose spread is as large as its
    mean feels a push of 1 / mean, and one well clear of the wall feels none. Its tilt pushes back.
  */
-#include <string.h>
-
 #include "mcmc/weights.h"
 
-#define OVERPUSH 1.15f /* so that the sky sinks unless the data hold it up */
-#define FAINTEST 0.15f /* sky, by the sigmas that a flat one adds to the dirty image */
-#define PACE 0.5f
+#define OVERPUSH 1.08f  /* so that the sky sinks unless the data hold it up */
+#define FAINTEST 0.15f  /* sky, by the sigmas that a flat one adds to the dirty image */
+#define USUAL_GAIN 0.3f /* of the scales that the residual is blurred to, against the largest */
+#define PACE 0.5f       /* the share of the way that a round goes */
 
 enum {
     NEARBY = 1, /* pixels */
-    AROUND = 4,
+    AROUND = 3,
 };
 
-void vic_fit_tilts(const vic_posterior *p, const vic_walkers *walkers, double psf_gain,
-                   const float *means, const float *variances, float *scratch) {
+void vic_fit_tilts(const vic_posterior *p, const vic_walkers *walkers, vic_round_sky seen,
+                   float *scratch) {
     float *log_sky = scratch, *nearness = log_sky + p->pixels, *residual = nearness + p->pixels;
-    float gain = (float)psf_gain, faintest = FAINTEST / gain;
-    memcpy(residual, means, p->pixels * sizeof *residual);
-    vic_walkers_respond(walkers, residual);
+    float gain = seen.psf_gain, faintest = FAINTEST / gain;
     for (size_t i = 0; i < p->pixels; i++) {
-        float sky = fmaxf(p->centre[i] + means[i], faintest);
+        float sky = fmaxf(p->centre[i] + seen.means[i], faintest);
         log_sky[i] = logf(sky);
-        nearness[i] = vic_is_free(p, i) ? variances[i] / (sky * sky) : 1;
-        residual[i] = p->residual[i] - residual[i];
+        nearness[i] = vic_is_free(p, i) ? seen.variances[i] / (sky * sky) : 1;
+        residual[i] = seen.residual[i];
     }
     vic_walkers_blur(walkers, NEARBY, log_sky);
     vic_walkers_blur(walkers, NEARBY, nearness);
     vic_walkers_blur(walkers, AROUND, residual);
     for (size_t i = 0; i < p->pixels; i++) {
         /* A dip takes its neighbours' level, or noise would dig it deeper in every round. */
-        float sky = fmaxf(expf(log_sky[i]), p->centre[i] + means[i]);
-        float wanted = sky * expf(VIC_CLAMP(residual[i] / (gain * sky + 1), -8, 8));
+        float sky = fmaxf(expf(log_sky[i]), p->centre[i] + seen.means[i]);
+        float wanted = sky * expf(VIC_CLAMP(residual[i] / (USUAL_GAIN * gain * sky + 1), -8, 8));
         float tilt = OVERPUSH * fminf(nearness[i], 1) / (wanted + faintest);
         p->tilts[i] += PACE * (tilt - p->tilts[i]);
     }

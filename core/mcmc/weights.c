@@ -19,6 +19,10 @@
 #define OF_CONTRAST 0.9f
 #define TEXTURE_GROWTH 1.25f
 
+/* A peak in the residual is a source that the prior is too smooth for. */
+#define SIGNIFICANT 2.5f
+#define OF_MISFIT 10.0f
+
 #define SMALL 1e-12f
 
 enum {
@@ -146,18 +150,19 @@ void vic_fit_weights(const vic_posterior *p, vic_pooling pooling, double least,
     }
 }
 
-void vic_find_textures(const vic_posterior *p, const vic_walkers *walkers, const float *means,
+void vic_find_textures(const vic_posterior *p, const vic_walkers *walkers, vic_round_sky sky,
                        vic_random_key key, float *textures, float *scratch) {
     vic_walkers one = *walkers, *w = &one;
     one.count = 1;
     /* Blurring both keeps the mean's own noise, which is finest, out of the contrast. */
     float *sharp = scratch, *soft = textures;
     for (size_t i = 0; i < p->pixels; i++)
-        sharp[i] = soft[i] = p->centre[i] + means[i];
+        sharp[i] = soft[i] = p->centre[i] + sky.means[i];
     vic_walkers_blur(w, 1, sharp);
     vic_walkers_blur(w, 2, soft);
     for (size_t i = 0; i < p->pixels; i++)
-        scratch[i] = OF_BRIGHTNESS * fabsf(sharp[i]) + OF_CONTRAST * fabsf(sharp[i] - soft[i]);
+        scratch[i] = OF_BRIGHTNESS * fabsf(sharp[i]) + OF_CONTRAST * fabsf(sharp[i] - soft[i]) +
+                     OF_MISFIT * fmaxf(sky.residual[i] - SIGNIFICANT, 0) / sqrtf(sky.psf_gain);
     vic_upload(w->device, w->gradient, scratch, p->pixels);
     memset(textures, 0, p->coefficients * sizeof *textures);
     for (int k = 0; k < TEXTURE_DRAWS; k++, key.step++) {

@@ -15,14 +15,21 @@ static inline float vic_size_of(vic_coefficient_prior prior, float coefficient) 
 void vic_fit_weights(const vic_posterior *posterior, vic_pooling pooling, double least,
                      const float *textures, float *sizes);
 
-/* The least sizes that suit a sky of this brightness and contrast, if they were of the finest
-   level, given the mean of the chains' deviations. `scratch` holds a set of coefficients. */
-void vic_find_textures(const vic_posterior *posterior, const vic_walkers *walkers,
-                       const float *means, vic_random_key key, float *textures, float *scratch);
+/* The sky as the chains saw it in a round. */
+typedef struct {
+    const float *means, *variances; /* of the deviations */
+    const float *residual;          /* of the mean */
+    float psf_gain;                 /* H's largest eigenvalue */
+} vic_round_sky;
 
-/* Moves the tilts towards those that hold a positive sky's empty parts down, given the mean and the
-   variance of the chains' deviations. `scratch` holds three images. */
-void vic_fit_tilts(const vic_posterior *posterior, const vic_walkers *walkers, double psf_gain,
-                   const float *means, const float *variances, float *scratch);
+/* The least sizes that suit this sky, if they were of the finest level. `scratch` holds a set of
+   coefficients. */
+void vic_find_textures(const vic_posterior *posterior, const vic_walkers *walkers,
+                       vic_round_sky sky, vic_random_key key, float *textures, float *scratch);
+
+/* Moves the tilts towards those that hold a positive sky's empty parts down. `scratch` holds three
+   images. */
+void vic_fit_tilts(const vic_posterior *posterior, const vic_walkers *walkers, vic_round_sky sky,
+                   float *scratch);
 
 #endif
