@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/statistics.h"
-#include "measure/gridder/phasor.h"
+#include "selfcal/placing.h"
 #include "selfcal/solve.h"
 
 /* What the first fit expects of every station's gain, and the least that is then allowed to one
@@ -24,15 +24,11 @@
 #define SYSTEMATIC 0.02
 #define GOOD_FIT 1.2
 
-/* Pixels above this share of the peak count alike in a source's outline. */
-#define OUTLINE_LEVEL 0.25
-
 enum {
     SEARCH_POINTS = 800,
     POLISH_POINTS = 4000,
     POLISH_ROUNDS = 4,
     MOST_STEPS = 200,
-    PREDICTED_AT_ONCE = 2048,
 };
 
 typedef struct {
@@ -136,59 +132,6 @@ static vic_status polish(task *t, vic_error *error) {
     return VIC_OK;
 }
 
-/* A source with a wide field has a core, which is put at the centre. Of a smaller one it is the
-   middle of its outline, so that a lopsided ring still lies around the centre. */
-static vic_offset centre_of(const task *t, const float *sky, float *image) {
-    int side = t->out->field.side;
-    size_t peak = 0;
-    for (size_t i = 0; i < vic_sky_pixels(t->data); i++) {
-        image[i] = sky[i] * sky[i];
-        peak = image[i] > image[peak] ? i : peak;
-    }
-    if (t->settings->has_phases)
-        return (vic_offset){0, 0};
-    if (t->out->field.is_wide)
-        return (vic_offset){(int)peak % side - side / 2.0, floor((double)peak / side) - side / 2.0};
-    return vic_sketch_centre(side, image, OUTLINE_LEVEL);
-}
-
-/* In Jy, of the recentred image, for up to PREDICTED_AT_ONCE points. */
-static vic_status predict_some(const task *t, const float *image, size_t first, size_t count,
-                               vic_complex *model, vic_error *error) {
-    const vic_compact_solution *out = t->out;
-    const vic_visibilities *points = t->scans->averages->points;
-    double uv[PREDICTED_AT_ONCE][2];
-    for (size_t k = 0; k < count; k++)
-        for (int axis = 0; axis < 2; axis++)
-            uv[k][axis] = vic_point_uv(points, first + k, axis) * out->field.cell;
-    VIC_AUTO_PTR(vic_fourier_sum)
-    sum = vic_fourier_sum_create(out->field.side, count, (const double(*)[2])uv);
-    VIC_AUTO float *work = sum ? VIC_NEW(float, vic_fourier_sum_work(sum)) : NULL;
-    if (!work)
-        return VIC_OUT_OF_MEMORY(error);
-    VIC_SIMD_PICK(vic_fourier_summer)->forward(sum, image, model, work);
-    for (size_t k = 0; k < count; k++) {
-        double turns = uv[k][0] * out->centre.x - uv[k][1] * out->centre.y;
-        model[k] = vic_scaled(vic_turned(model[k], turns), out->field.flux);
-        if (vic_point_length(points, first + k) < out->field.within_site)
-            model[k].re += out->extended_flux;
-    }
-    return VIC_OK;
-}
-
-static vic_status recentre_and_predict(task *t, vic_complex *model, vic_error *error) {
-    VIC_AUTO float *image = VIC_NEW(float, vic_sky_pixels(t->data));
-    if (!image)
-        return VIC_OUT_OF_MEMORY(error);
-    t->out->rival_centre = centre_of(t, t->out->rival, image);
-    t->out->centre = centre_of(t, t->out->sky, image);
-    size_t count = t->scans->averages->points->row_count;
-    for (size_t first = 0; first < count; first += PREDICTED_AT_ONCE)
-        VIC_TRY(predict_some(t, image, first, VIC_MIN(count - first, PREDICTED_AT_ONCE),
-                             model + first, error));
-    return VIC_OK;
-}
-
 /* In Jy squared, before the gains are divided out. */
 static double variance_of(const task *t, size_t k) {
     const vic_visibilities *points = t->scans->averages->points;
@@ -207,7 +150,7 @@ static vic_status solve_all_gains(task *t, vic_error *error) {
     vic_complex *gains = t->out->gains = vic_unit_gains(timeline);
     if (!model || !matches || !each || !gains)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(recentre_and_predict(t, model, error));
+    VIC_TRY(vic_place_source(t->scans, t->settings->has_phases, t->out, model, error));
     for (size_t k = 0; k < points->row_count; k++) {
         float mean =
             vic_mean_gain(t->data, t->out->sky, timeline->station[points->rows[k].antenna1]) *

@@ -10,8 +10,10 @@
 #define LONGEST_PAUSE 200.0
 /* The share of the signal's power that averaging may lose, as to phases of 8 degrees rms. */
 #define TOLERATED_LOSS 0.02
-/* Stored weights within this factor of the scatter are believed. */
+/* Stored weights within this factor of the scatter are believed. Data that come as scan averages
+   show no scatter, and their changes are mostly signal: then weights may claim far less noise. */
 #define BELIEVED_FACTOR 1.7
+#define UNCHECKED_FACTOR 400.0
 
 enum {
     STEADYING_ROUNDS = 4,
@@ -83,8 +85,8 @@ static double coherence_loss(const spread *spreads, size_t count, double varianc
     return strong ? loss / strong : 0;
 }
 
-/* Each row is turned towards its own average. The first round has none, and takes a point source.
- */
+/* Each row is turned towards its own average. If the phases may be anything, the first round has no
+   average to trust, and takes a point source. */
 static void match_averages(const vic_visibilities *data, const vic_timeline *timeline,
                            const vic_averages *averages, const spread *first_round,
                            vic_match *matches) {
@@ -100,7 +102,7 @@ static void match_averages(const vic_visibilities *data, const vic_timeline *tim
 
 /* Replaces the averages and their spreads. */
 static vic_status steady(const vic_visibilities *data, const vic_timeline *timeline,
-                         vic_scans *scans, spread **spreads, vic_error *error) {
+                         bool has_phases, vic_scans *scans, spread **spreads, vic_error *error) {
     VIC_AUTO vic_spans *integrations = vic_cut_spans(timeline, 0, INFINITY);
     VIC_AUTO vic_match *matches = VIC_NEW_ZEROED(vic_match, data->row_count);
     VIC_AUTO vic_gain_prior *priors = VIC_NEW_ZEROED(vic_gain_prior, timeline->station_count);
@@ -109,7 +111,8 @@ static vic_status steady(const vic_visibilities *data, const vic_timeline *timel
         return VIC_OUT_OF_MEMORY(error);
     vic_gain_plan plan = {.spans = integrations, .priors = priors};
     for (int round = 0; round < STEADYING_ROUNDS; round++) {
-        match_averages(data, timeline, scans->averages, round ? NULL : *spreads, matches);
+        match_averages(data, timeline, scans->averages, round || has_phases ? NULL : *spreads,
+                       matches);
         VIC_TRY(vic_solve_gains(data, timeline, matches, &plan, scans->steadying, NULL, error));
         VIC_TRY(vic_apply_gains(data, timeline, scans->steadying, &steadied, error));
         vic_averages_free(vic_steal(&scans->averages));
@@ -123,8 +126,8 @@ static vic_status steady(const vic_visibilities *data, const vic_timeline *timel
 
 /* `bound` is the noise of an image, which the most sensitive baselines set. On those, slight
    changes of the gains outweigh the thermal noise; the median baseline does not see them. */
-static vic_status typical_scale(const spread *spreads, size_t count, double bound, double *scale,
-                                vic_error *error) {
+static vic_status typical_scale(const spread *spreads, size_t count, bool has_hands, double bound,
+                                double *scale, vic_error *error) {
     VIC_AUTO float *ratios = VIC_NEW(float, count);
     if (!ratios)
         return VIC_OUT_OF_MEMORY(error);
@@ -133,18 +136,19 @@ static vic_status typical_scale(const spread *spreads, size_t count, double boun
         if (s->rows >= FEWEST_ROWS && s->scatter > 0)
             ratios[known++] = s->scatter / (2 * (s->rows - 1)) / bound;
     *scale = bound * (known ? fmin(vic_quantile(ratios, known, 0.5), 1) : 1);
-    if (*scale<BELIEVED_FACTOR && * scale> 1 / BELIEVED_FACTOR)
+    double most = known || has_hands ? BELIEVED_FACTOR : UNCHECKED_FACTOR;
+    if (1 / BELIEVED_FACTOR < *scale && *scale < most)
         *scale = 1;
     return VIC_OK;
 }
 
 vic_status vic_average_scans(const vic_visibilities *data, const vic_timeline *timeline,
-                             double length, double variance_scale, vic_scans **result,
-                             vic_error *error) {
+                             vic_scan_settings settings, vic_scans **result, vic_error *error) {
     VIC_AUTO_PTR(vic_scans) scans = VIC_NEW_ZEROED(vic_scans, 1);
     if (!scans)
         return VIC_OUT_OF_MEMORY(error);
-    scans->spans = vic_cut_spans(timeline, fmin(vic_scan_pause(timeline), LONGEST_PAUSE), length);
+    scans->spans =
+        vic_cut_spans(timeline, fmin(vic_scan_pause(timeline), LONGEST_PAUSE), settings.length);
     scans->steadying = vic_unit_gains(timeline);
     if (!scans->spans || !scans->steadying)
         return VIC_OUT_OF_MEMORY(error);
@@ -155,14 +159,14 @@ vic_status vic_average_scans(const vic_visibilities *data, const vic_timeline *t
         return VIC_OUT_OF_MEMORY(error);
 
     double *scale = &scans->variance_scale;
-    *scale = variance_scale;
-    if (variance_scale == 0)
+    *scale = settings.variance_scale;
+    if (settings.variance_scale == 0)
         VIC_TRY(vic_variance_scale(data, scale, error));
     scans->is_steadied = coherence_loss(spreads, count, *scale) > TOLERATED_LOSS;
     if (scans->is_steadied)
-        VIC_TRY(steady(data, timeline, scans, &spreads, error));
-    if (variance_scale == 0)
-        VIC_TRY(typical_scale(spreads, count, *scale, scale, error));
+        VIC_TRY(steady(data, timeline, settings.has_phases, scans, &spreads, error));
+    if (settings.variance_scale == 0)
+        VIC_TRY(typical_scale(spreads, count, data->hand_variance_scale > 0, *scale, scale, error));
     *result = vic_steal(&scans);
     return VIC_OK;
 }

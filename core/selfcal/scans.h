@@ -14,10 +14,14 @@ typedef struct {
     double variance_scale; /* as in calibrate/noise.h, but that of a typical baseline */
 } vic_scans;
 
-/* No average is over more than `length` seconds. `variance_scale` is 0, or known. */
+typedef struct {
+    double length;         /* of the longest average, seconds */
+    double variance_scale; /* 0 unless it is known */
+    bool has_phases;       /* they are roughly calibrated, and the averages keep them */
+} vic_scan_settings;
+
 vic_status vic_average_scans(const vic_visibilities *data, const vic_timeline *timeline,
-                             double length, double variance_scale, vic_scans **scans,
-                             vic_error *error);
+                             vic_scan_settings settings, vic_scans **scans, vic_error *error);
 void vic_scans_free(vic_scans *scans);
 VIC_DEFINE_AUTO(vic_scans)
 

@@ -89,10 +89,10 @@ static double averaging_time(const job *j) {
 }
 
 /* Averages the scans first. */
-static vic_status size_field(job *j, vic_search_field *field, vic_error *error) {
-    double known_scale = pow(j->imager.noise, 2) * j->data->weight_sum;
-    VIC_TRY(vic_average_scans(j->data, j->out->timeline, averaging_time(j), known_scale, &j->scans,
-                              error));
+static vic_status size_field(job *j, bool has_phases, vic_search_field *field, vic_error *error) {
+    vic_scan_settings settings = {averaging_time(j), pow(j->imager.noise, 2) * j->data->weight_sum,
+                                  has_phases};
+    VIC_TRY(vic_average_scans(j->data, j->out->timeline, settings, &j->scans, error));
     const vic_averages *averages = j->scans->averages;
     VIC_TRY(vic_size_search_field(averages->points, j->scans->variance_scale, field, error));
     vic_closure_fit loops;
@@ -161,7 +161,7 @@ static vic_status image_after_fit(job *j, vic_error *error) {
 static vic_status calibrate_vlbi(job *j, vic_error *error) {
     vic_search_field field;
     j->imager.skip_phase_check = true;
-    VIC_TRY(size_field(j, &field, error));
+    VIC_TRY(size_field(j, false, &field, error));
     VIC_TRY(fit_compact(j, &field, false, error));
     return image_after_fit(j, error);
 }
@@ -178,7 +178,7 @@ static vic_status try_compact(job *j, vic_error *error) {
     job other = {j->data, j->settings, j->imager, .progress = j->progress};
     vic_search_field field;
     VIC_TRY(begin(&other, error));
-    vic_status status = size_field(&other, &field, error);
+    vic_status status = size_field(&other, true, &field, error);
     if (status != VIC_OK)
         return status == VIC_BAD_INPUT ? VIC_OK : status;
     VIC_TRY(fit_compact(&other, &field, true, error));

@@ -114,7 +114,7 @@ def report_ordinary(bench: Workbench) -> None:
         side, cell = grid.split()
         size = ["--imsize", side, "--cell", cell]
         amplitude, phase = errors.split()
-        sky = ["--array", *array.split(), *size]
+        sky = ["--array", *array.split(), *size, "--overwrite"]
         bench.viclean("simulate", "good.uvfits", *sky)
         bench.viclean(
             "simulate", "bad.uvfits", *sky, "--gain-amplitude", amplitude, "--gain-phase", phase

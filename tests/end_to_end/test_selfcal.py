@@ -8,7 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from astropy.io import fits
-from program import BAD_INPUT, BAD_PARAMETER, SOURCE, UNCALIBRATED, pixels, snr, summary
+from program import (
+    BAD_INPUT,
+    BAD_PARAMETER,
+    SOURCE,
+    UNCALIBRATED,
+    at_the_beam,
+    pixels,
+    snr,
+    summary,
+)
 
 sys.path.append(str(SOURCE / "tests" / "bench"))
 import vlbi
@@ -115,6 +124,19 @@ def test_a_vlba_jet_is_found_from_scrambled_phases(viclean):
     assert vlbi.correlation(bad, good) > 0.99
     assert np.unravel_index(bad.argmax(), bad.shape) == pytest.approx((96, 96), abs=2)
     assert pixels("bad.residual.fits").std() < 5 * pixels("good.residual.fits").std()
+
+
+def test_a_vlba_jet_keeps_its_place_if_it_has_one(viclean):
+    grid = "--imsize 128 --cell 0.15mas"
+    errors = "--gain-phase 15deg --gain-amplitude 0.1"
+    viclean(
+        "simulate in.uvfits --array vlba --duration 5h --integration 3min --channels 1",
+        grid,
+        errors,
+    )
+    viclean("image in.uvfits --selfcal amplitude", grid, CLEAN)
+    header = fits.getheader("in.image.fits")
+    assert snr(pixels("in.image.fits"), at_the_beam(pixels("in.sky.fits"), header)) > 25
 
 
 @pytest.mark.parametrize(("mode", "amplitude"), [("phase", 0), ("amplitude", 0.05)])

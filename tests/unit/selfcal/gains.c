@@ -217,7 +217,8 @@ static void closures_see_the_sky_and_not_the_gains(void **state) {
     (void)state;
     AUTO_OBSERVATION o = observe((recipe){8, 0.1, 10, 0.2, .steady = INTEGRATIONS});
     VIC_AUTO_PTR(vic_scans) scans = NULL;
-    assert_ok(vic_average_scans(o.data, o.timeline, 600, 0, &scans, &error));
+    assert_ok(
+        vic_average_scans(o.data, o.timeline, (vic_scan_settings){.length = 600}, &scans, &error));
     assert_false(scans->is_steadied);
     assert_int_equal(scans->averages->points->row_count, SCANS * BANDS * 28);
     assert_near(vic_point_uv(scans->averages->points, 0, 1), 70 * 100.5, 1e-6);
@@ -238,7 +239,8 @@ static void phases_that_change_within_a_scan_are_steadied(void **state) {
     (void)state;
     AUTO_OBSERVATION o = observe((recipe){8, 0.1, 10, .steady = 1});
     VIC_AUTO_PTR(vic_scans) scans = NULL;
-    assert_ok(vic_average_scans(o.data, o.timeline, 600, 0, &scans, &error));
+    assert_ok(
+        vic_average_scans(o.data, o.timeline, (vic_scan_settings){.length = 600}, &scans, &error));
     assert_true(scans->is_steadied);
     assert_near(scans->variance_scale, 1, 0);
     vic_closure_fit fit = closures_of(&o, scans);
