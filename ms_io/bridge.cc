@@ -35,6 +35,10 @@ vic_status explain_exception(const char *path, vic_status failure, vic_error *er
     if (sscanf(what, "Shared library %63s", manager) == 1)
         return VIC_FAIL(error, failure, "%s needs the storage manager %s, which is not installed",
                         path, manager);
+    /* After a short write, the reason that casacore gives is a stale one. */
+    if (failure == VIC_CANNOT_WRITE && strstr(what, "write error"))
+        return VIC_FAIL(error, failure, "cannot write %s: is the disk or a quota full? (%s)", path,
+                        what);
     if (failure == VIC_CANNOT_WRITE)
         return VIC_FAIL(error, failure, "cannot write %s: %s", path, what);
     return VIC_FAIL(error, failure, "%s is truncated or damaged (%s)", path, what);

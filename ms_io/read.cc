@@ -169,9 +169,13 @@ void Reader::index_rows(const Table &main) {
     for (size_t first = 0; first < main.nrow(); first += index_block) {
         vic_run block = {first, std::min<size_t>(index_block, main.nrow() - first), 0, 0, 0};
         const int *fields = field_ids.read(block), *descriptions = description_ids.read(block);
-        for (size_t i = 0; i < block.count; i++)
-            if (vic_runs_add(&runs, 1, fields[i], descriptions[i], &error) != VIC_OK)
+        for (size_t i = 0, end = 0; i < block.count; i = end) {
+            while (end < block.count && fields[end] == fields[i] &&
+                   descriptions[end] == descriptions[i])
+                end++;
+            if (vic_runs_add(&runs, end - i, fields[i], descriptions[i], &error) != VIC_OK)
                 throw std::bad_alloc();
+        }
     }
     std::set<int> used;
     for (const vic_run *run = runs.runs; run < runs.runs + runs.count; run++) {

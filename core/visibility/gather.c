@@ -122,8 +122,9 @@ static void sight_row(vic_sightings *seen, const vic_band_plan *plan, double met
 
 /* Copies the selected samples, which start at `offset` in `stokes`, to the end of the part. */
 static vic_row_sums stage_samples(vic_gatherer *g, const vic_pass *pass, const vic_band_plan *plan,
-                                  const vic_stokes *stokes, size_t offset, double metres) {
+                                  const vic_stokes *stokes, size_t offset, const double uvw[3]) {
     bool has_range = pass->intake->uvrange;
+    double metres = has_range ? hypot(uvw[0], uvw[1]) : 0;
     vic_visibilities *part = g->packer.part;
     vic_complex *values = part->value + part->sample_count;
     float *weights = part->weight + part->sample_count;
@@ -145,7 +146,7 @@ static vic_row_sums stage_samples(vic_gatherer *g, const vic_pass *pass, const v
         sums.per_metre += weight * plan->per_metre[k];
         sums.scatter += (double)weight * stokes->scatter[from];
     }
-    if (sums.count + outside)
+    if (outside)
         sight_row(g->sightings, plan, metres);
     /* Only for Stokes I is the difference of the hands free of the signal. */
     bool tells_noise = plan->hands.count == 2 && plan->hands.mixing == VIC_HALF_SUM &&
@@ -210,8 +211,7 @@ static vic_status add_chunk(vic_gatherer *g, feeder *f, vic_chunk *chunk, vic_st
             continue;
         }
         VIC_TRY(vic_packer_make_room(&g->packer, plan->count, error));
-        double metres = sqrt(row->uvw[0] * row->uvw[0] + row->uvw[1] * row->uvw[1]);
-        vic_row_sums sums = stage_samples(g, f->pass, plan, stokes, r * channels, metres);
+        vic_row_sums sums = stage_samples(g, f->pass, plan, stokes, r * channels, row->uvw);
         if (sums.count)
             VIC_TRY(keep_row(g, f, chunk->band, row, &sums, error));
     }

@@ -10,7 +10,7 @@
 /* What was met on the way; it grows with each call. Starts as zeros. */
 typedef struct {
     size_t cross_rows, damaged_rows; /* cross-correlations, and those with impossible uvw */
-    size_t unflagged_rows;           /* with a usable sample, were it not for the uv range */
+    size_t unflagged_rows;           /* with a usable sample that the uv range leaves out */
     double shortest, longest;        /* their sqrt(u^2 + v^2), metres */
     double fewest, most;             /* the same in wavelengths */
     double first_time;               /* of the first selected row that has one */
