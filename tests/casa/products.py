@@ -47,10 +47,13 @@ def suffixes(name: str | Path) -> set[str]:
     return {path.name.removeprefix(prefix.name) for path in images}
 
 
-def difference(ours: str | Path, theirs: str | Path, peak: float | None = None) -> float:
+def difference(
+    ours: str | Path, theirs: str | Path, peak: float | None = None, border: int = 0
+) -> float:
     """The largest, over the peak of theirs, among the pixels that both have."""
     a, b = read(ours).pixels, read(theirs).pixels
-    return float(np.nanmax(np.abs(a - b)) / (peak or np.nanmax(np.abs(b))))
+    inside = slice(border, -border or None)
+    return float(np.nanmax(np.abs(a - b)[inside, inside]) / (peak or np.nanmax(np.abs(b))))
 
 
 def beam_difference(ours: str | Path, theirs: str | Path) -> float:

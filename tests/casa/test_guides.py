@@ -8,10 +8,9 @@ import casatasks
 import numpy as np
 import observations
 import pytest
-from casatasks import imstat, impbcor, split, uvcontsub
-from products import beam_difference, read
-
 import viclean.casa
+from casatasks import impbcor, imstat, split, uvcontsub
+from products import beam_difference, read
 
 SHARED = {
     "gridder": "standard",

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import casatasks
 import pytest
-
 import viclean
 import viclean.casa
 

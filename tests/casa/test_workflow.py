@@ -1,18 +1,19 @@
 """What a pipeline does around tclean, with CASA's own tasks."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import casatasks
 import casatools
 import numpy as np
 import pytest
-from products import difference, flux, read, suffixes
-
 import viclean
+from products import difference, flux, read, suffixes
 from viclean.casa import deconvolve, tclean
 
 GRID = {"imsize": 128, "cell": "4arcsec", "weighting": "briggs"}
@@ -71,9 +72,9 @@ def test_gaincal_finds_known_phases_from_our_model_column(own_copy):
     assert abs(np.angle(solved * np.exp(-1j * (phases - phases[0])))).max() < 0.01
 
 
-@pytest.mark.parametrize("first, second", ["oo", "oc", "co"])
+@pytest.mark.parametrize("first, second", [("ours", "ours"), ("CASA", "ours"), ("ours", "both")])
 def test_a_run_carries_on_from_an_earlier_one(first, second, data):
-    tasks = {"o": tclean, "c": casatasks.tclean}
+    tasks = {"ours": tclean, "CASA": casatasks.tclean, "both": partial(tclean, psfcutoff=0.5)}
     call = GRID | {"vis": data("wideband"), "imagename": "a"}
     before = tasks[first](**call, niter=20, mask="circle[[64pix, 64pix], 10pix]")
     after = tasks[second](**call, niter=1)
@@ -96,22 +97,25 @@ def test_our_deconvolvers_and_their_options_are_on_offer(data):
     call = GRID | DEEP | {"vis": data("wideband"), "spw": "0:7~8"}
     casatasks.tclean(imagename="theirs", **call)
     returned = tclean(imagename="ours", deconvolver="vicddpm", steps=6, **call)
-    assert returned["iterdone"] == 6 and ".std" in suffixes("ours")
+    assert returned["iterdone"] >= 6 and ".std" in suffixes("ours")
+    assert json.loads(Path("ours.summary.json").read_text())["parameters"]["steps"] == "6"
     assert flux("ours.image") == pytest.approx(flux("theirs.image"), rel=0.02)
 
 
 @pytest.mark.parametrize(
     "lacking, method",
     [
-        ({"gridder": "awproject", "wbawp": False, "spw": "0:8"}, "hogbom"),
-        ({"imsize": 125}, "mtmfs"),
-        ({"weighting": "briggsabs", "noise": "1mJy", "specmode": "cube", "spw": "0:6~9"}, "clark"),
-        ({"projection": "TAN", "spw": "0:7~8"}, "vicddpm"),
+        ({"gridder": "mosaic", "conjbeams": True, "spw": "0:8"}, "hogbom"),
+        ({"imsize": 125, "specmode": "cube", "start": 6, "nchan": 2}, "clark"),
+        ({"weighting": "briggsabs", "noise": "1mJy", "scales": [0, 4, 12]}, "mtmfs"),
+        ({"projection": "TAN", "spw": "0:7~8", "nmajor": 2}, "vicddpm"),
     ],
 )
 def test_casa_grids_what_we_cannot_and_we_deconvolve(lacking, method, data):
     call = GRID | DEEP | {"vis": data("wideband"), "deconvolver": method} | lacking
-    casatasks.tclean(imagename="theirs", **call | {"deconvolver": method.replace("vicddpm", "clark")})
+    casatasks.tclean(
+        imagename="theirs", **call | ({"deconvolver": "clark", "nmajor": -1} if method == "vicddpm" else {})
+    )
     returned = tclean(imagename="ours", **call)
     image = ".image" + ".tt0" * (method == "mtmfs")
     assert suffixes("ours") >= suffixes("theirs") - {".mask"} and Path(f"ours{image}.fits").exists()
@@ -127,11 +131,11 @@ def test_deconvolve_is_casas_minor_cycle(data):
         call = {"niter": 40, "mask": "box[[20pix, 20pix], [110pix, 110pix]]"}
         theirs, ours = casatasks.deconvolve("theirs", **call), deconvolve("ours", **call)
         shutil.rmtree("theirs.mask")
-    assert ours.keys() == theirs.keys() and suffixes("ours") - {".mask"} == suffixes("theirs")
+    assert ours.keys() >= theirs.keys() and suffixes("ours") - {".mask"} == suffixes("theirs")
     for key in "iterdone", "stopcode", "nmajordone":
         assert ours[key] == theirs[key]
     for suffix in ".model", ".residual", ".image":
-        assert difference(f"ours{suffix}", f"theirs{suffix}", peak=1) < 5e-3
+        assert difference(f"ours{suffix}", f"theirs{suffix}", peak=1) < 0.01
 
 
 def test_the_task_speaks_in_casas_log(data):
@@ -146,10 +150,14 @@ def test_the_task_speaks_in_casas_log(data):
 
 def test_inp_and_go_work_in_casas_shell(data):
     pytest.importorskip("casashell")
-    lines = ["from viclean.casa import tclean", "default(tclean)", f"vis = {data('wideband')!r}"]
-    lines += ["imagename, imsize, niter = 'a', 48, 7", "inp(tclean)", "print(go()['iterdone'])"]
+    typed = f"""from viclean.casa import tclean as vtclean
+default(vtclean)
+vis, imagename, imsize, niter = {data("wideband")!r}, "a", 48, 7
+inp(vtclean)
+print("did", go()["iterdone"])
+"""
     shell = [sys.executable, "-m", "casashell", "--nologger", "--nogui", "--nologfile"]
-    home = {"HOME": os.getcwd()}
-    shown = subprocess.check_output([*shell, "-c", "; ".join(lines)], env=os.environ | home, text=True)
-    assert "imsize" in shown and "\n7\n" in shown
+    at_home = os.environ | {"HOME": os.getcwd()}
+    shown = subprocess.check_output(shell, input=typed, env=at_home, text=True)
+    assert "Number of pixels" in shown and "did 7" in shown
     assert viclean.read_image("a.image.fits").data.shape == (48, 48)

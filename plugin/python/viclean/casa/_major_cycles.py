@@ -2,7 +2,11 @@
 
 import glob
 import os
-from collections.abc import Mapping
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from .._table import TABLE
@@ -12,9 +16,9 @@ from ._log import post
 from ._returns import MAJOR_CYCLE_LIMIT, return_dictionary
 from ._translate import CLEAN, Call, Translation
 
-# A method that is not CLEAN solves the whole problem in each cycle. The second cycle takes out
+# A method that is not CLEAN solves the whole problem in each cycle. The later ones take out
 # what the PSF, unlike CASA's gridder, got wrong.
-_SOLVER_CYCLES = 2
+_SOLVER_CYCLES = 3
 _ITERATION_LIMIT = 1
 _CASAS_ALONE = ("imagename", "startmodel", "restoration", "restoringbeam", "niter", "nmajor")
 _PRODUCTS = ("image", "model", "residual", "psf", "pb", "sumwt", "weight", "mask", "alpha")
@@ -40,16 +44,52 @@ def _minor_cycle_options(translation: Translation, defaults: Call) -> dict[str, 
     return options
 
 
-def _export(casa: Any, name: str) -> None:
-    for product in _PRODUCTS:
-        for path in glob.glob(f"{glob.escape(name)}.{product}*"):
-            if os.path.isdir(os.path.join(path, "logtable")):
-                casa.exportfits(path, f"{path}.fits", overwrite=True)
+def _casa_images(name: str, products: Iterable[str] = _PRODUCTS) -> list[str]:
+    paths = (p for product in products for p in glob.glob(f"{glob.escape(name)}.{product}*"))
+    pattern = re.compile(r"\.[a-z]+(\.tt\d)?(\.pbcor|\.error)?")
+    return sorted(p for p in paths if pattern.fullmatch(p, len(name)) and os.path.isdir(p))
+
+
+@contextmanager
+def _restart_from_ours(name: str) -> Iterator[tuple[list[str], list[str]]]:
+    """CASA restarts only from images whose frequencies are its own to the last digits. So those
+    of our gridder, which alone writes a dirty image, are set aside, and come back on a failure.
+    Gives their models and mask."""
+    dirty = glob.glob(f"{glob.escape(name)}.dirty*.fits")
+    if not dirty:
+        yield [], []
+        return
+    aside = os.path.join(tempfile.mkdtemp(dir=os.path.dirname(name) or "."), "earlier")
+    moves = [(path, aside + path.removeprefix(name)) for path in _casa_images(name) + dirty]
+    for path, moved in moves:
+        os.rename(path, moved)
+    try:
+        yield _casa_images(aside, ["model"]), _casa_images(aside, ["mask"])
+    except BaseException:
+        for path, moved in moves:
+            shutil.rmtree(path, ignore_errors=True)
+            os.rename(moved, path)
+        os.rmdir(os.path.dirname(aside))
+        raise
+    shutil.rmtree(os.path.dirname(aside))
 
 
 def alternate(call: Call, defaults: Call, translation: Translation) -> dict[str, Any]:
     options = _minor_cycle_options(translation, defaults)
     casa = _import_casa(call, translation.lacking)
+    with _restart_from_ours(call["imagename"]) as (models, masks):
+        if models:
+            call = {**call, "startmodel": call["startmodel"] or models}
+            call |= {"calcpsf": True, "calcres": True}
+        if masks and "usemask" not in options:
+            options.setdefault("mask", masks)
+        returned = _run_cycles(casa, call, defaults, options)
+    for path in _casa_images(call["imagename"]):
+        casa.exportfits(path, f"{path}.fits", overwrite=True)
+    return returned
+
+
+def _run_cycles(casa: Any, call: Call, defaults: Call, options: dict[str, Any]) -> dict[str, Any]:
     is_clean = options.get("deconvolver") in CLEAN
     gridding = {name: call[name] for name in defaults} | {
         "deconvolver": "mtmfs" if options.get("deconvolver") == "mtmfs" else "hogbom",
@@ -57,6 +97,7 @@ def alternate(call: Call, defaults: Call, translation: Translation) -> dict[str,
         "mask": "",
         "niter": 0,
         "nsigma": 0.0,
+        "threshold": 0.0,
     }
     passing = gridding | {"restoration": False, "pbcor": False, "savemodel": "none"}
     again = {"startmodel": "", "calcpsf": False}
@@ -82,5 +123,4 @@ def alternate(call: Call, defaults: Call, translation: Translation) -> dict[str,
 
     last = gridding | again | {"calcres": False} if summaries else gridding
     returned: dict[str, Any] = casa.tclean(**last)
-    _export(casa, call["imagename"])
     return return_dictionary(call, summaries, stopcode) if summaries else returned

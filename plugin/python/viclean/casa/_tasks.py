@@ -132,7 +132,9 @@ def tclean(
             return alternate(call, _defaults(tclean), translation)
         os.makedirs(os.path.dirname(call["imagename"]) or ".", exist_ok=True)
         # tclean does not refuse data for their phases.
-        unasked = {"format": "both", "conventions": "tclean"} | ({"phasecheck": False} if call["niter"] else {})
+        unasked = {"format": "both", "conventions": "tclean"} | (
+            {"phasecheck": False} if call["niter"] else {}
+        )
         return _run("image", call, unasked | translation.options)
 
 
