@@ -81,15 +81,25 @@ static vic_status upload_mask(const vic_chains *chains, const uint8_t *mask, vic
     return VIC_OK;
 }
 
+static void upload_sky(const vic_chains *chains, int chain, vic_sky_prior sky) {
+    vic_view switches = vic_item_view(chains->scalars, chain);
+    switches.offset += VIC_CHANGING_SCALARS + 1;
+    vic_upload(chains->device, switches, (float[]){sky == VIC_SKY_SIGNED, sky == VIC_SKY_FILLED},
+               2);
+}
+
+void vic_chains_set_sky(const vic_chains *chains, vic_sky_prior sky) {
+    upload_sky(chains, 0, sky);
+}
+
 /* The network's inputs that stay the same for the whole problem. */
 static void upload_coverage(const vic_chains *chains, int chain, const vic_uv_tokens *uv,
                             vic_sky_prior sky) {
     vic_device *device = chains->device;
-    float scalars[VIC_SCALAR_FEATURES] = {[VIC_CHANGING_SCALARS] = logf(uv->psf_norm) - 1.5f,
-                                          sky == VIC_SKY_SIGNED,
-                                          sky == VIC_SKY_FILLED};
+    float scalars[VIC_SCALAR_FEATURES] = {[VIC_CHANGING_SCALARS] = logf(uv->psf_norm) - 1.5f};
     memcpy(scalars + VIC_SCALAR_FEATURES - VIC_UV_RINGS, uv->ring_density, sizeof uv->ring_density);
     vic_upload(device, vic_item_view(chains->scalars, chain), scalars, VIC_SCALAR_FEATURES);
+    upload_sky(chains, chain, sky);
     vic_upload(device, vic_item_view(chains->tokens, chain), (const float *)uv->tokens,
                sizeof uv->tokens / sizeof(float));
     vic_upload(device, vic_item_view(chains->noise_power, chain), uv->noise_power, VIC_MAX_TOKENS);

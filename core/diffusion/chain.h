@@ -58,6 +58,9 @@ void vic_chains_pose(const vic_chains *chains, int chain, const float *dirty, vi
 /* Those chains from `first` on, to take a step. The registers are the same for every `first`. */
 vic_chains vic_chains_from(const vic_chains *chains, int first);
 
+/* Changes the prior of chains that share a problem. */
+void vic_chains_set_sky(const vic_chains *chains, vic_sky_prior sky);
+
 /* Starts the first chain at zero, as uncertain as a white sky with the dirty image's rms. */
 void vic_chains_start(const vic_chains *chains);
 

@@ -4,26 +4,17 @@
 
 #include "base/statistics.h"
 #include "diffusion/focus.h"
+#include "diffusion/residual_marks.h"
 
 /* Single precision resolves nothing fainter than this, against the dirty image's peak. */
 #define LEAST_NOISE 3e-7
 
-/* A residual with this rms, or this peak, is not explained by the noise level. */
-#define EXCESS 1.25
+/* A residual with this peak is not explained by the noise level. */
 #define NOISE_PEAK 7.0
-
-/* A fit takes up part of the noise, so the noise is this much above the residual. */
-#define NOISE_PER_RESIDUAL 1.3
-
-/* Calibration errors have heavy tails, and their peaks must not pass for sources: the deepest hole
-   in the residual counts as this many sigma, up to MOST_FOR_TAILS times its usual level. */
-#define DEEPEST_HOLE 4.0
-#define MOST_FOR_TAILS 3.0
 
 /* A residual that no sky would lower keeps more than this share through a solve. Sparse coverage
    converges slowly and unevenly, so between steps it must also hold steady. */
 #define STUCK 0.8
-#define STEADY 0.1
 
 /* The w-term's error is kept below this share of the residual. */
 #define TOLERATED_DRIFT 0.05
@@ -53,9 +44,11 @@ typedef struct {
     float *spectral;    /* Jy/beam: what the spectrum has taken from the chain's dirty image */
     int terms;          /* of that spectrum */
     int settled_step;   /* from which the residual may tell of the noise */
+    double dirty_peak;  /* Jy/beam */
     double first_noise, noise; /* Jy/beam: the unit of the chains' images */
     double drift_gain; /* the w-term's error, over the change in the residual that brings it */
-    double level;      /* of the residual after the last solve */
+    vic_residual_marks left; /* after the last solve */
+    vic_vicddpm_settings *settings;
     int raises, most_raises;
     int step, steps; /* as the network is told them */
     vic_outcome *outcome;
@@ -73,6 +66,24 @@ static const float *fetch(const search *s, vic_view image) {
 
 static double level_of(const search *s, vic_view image) {
     return vic_robust_sigma_within(fetch(s, image), s->problem->observed, s->chains->pixels);
+}
+
+static void measure_left(search *s) {
+    const float *left = fetch(s, s->chains->left);
+    const uint8_t *mask = s->problem->mask, *observed = s->problem->observed;
+    float lowest = 0, lowest_inside = 0, highest = 0;
+#pragma omp parallel for reduction(min                      \
+                                   : lowest, lowest_inside) \
+    reduction(max                                           \
+              : highest) if (s->chains->pixels > 1 << 16)
+    for (size_t i = 0; i < s->chains->pixels; i++) {
+        float value = !observed || observed[i] ? left[i] : 0;
+        lowest = VIC_MIN(lowest, value);
+        highest = VIC_MAX(highest, value);
+        lowest_inside = VIC_MIN(lowest_inside, !mask || mask[i] ? value : 0);
+    }
+    s->left = (vic_residual_marks){vic_robust_sigma_within(left, observed, s->chains->pixels),
+                                   highest, -lowest, -lowest_inside};
 }
 
 static void fetch_in_jy(const search *s, float *to, vic_view image) {
@@ -160,7 +171,7 @@ static vic_status major_cycle(search *s, double change, vic_error *error) {
     vic_chains_upload(s->chains, c->left, p->residual, s->noise);
     vic_respond(&c->solver, 1, c->x, c->dirty);
     vic_chains_combine(c, 1, c->dirty, 1, c->dirty, 1, c->left);
-    s->level = level_of(s, c->left);
+    measure_left(s);
     return VIC_OK;
 }
 
@@ -168,11 +179,11 @@ static vic_status major_cycle(search *s, double change, vic_error *error) {
    error is expected to matter. */
 static vic_status follow_solve(search *s, bool exact, vic_error *error) {
     VIC_TRY(vic_exact_operator_status(s->exact, error));
-    s->level = level_of(s, s->chains->left);
+    measure_left(s);
     if (!s->problem->exact_residual || (solves_exactly(s) && !exact))
         return VIC_OK;
     double change = distance_from_exact(s);
-    if (!exact && s->drift_gain * change < TOLERATED_DRIFT * fmax(1, s->level))
+    if (!exact && s->drift_gain * change < TOLERATED_DRIFT * fmax(1, s->left.level))
         return VIC_OK;
     return major_cycle(s, change, error);
 }
@@ -193,30 +204,32 @@ static bool abandon_psf(search *s) {
     return true;
 }
 
-/* Calibration errors are correlated, so they raise the image's noise above what the scatter of the
-   visibilities implies. Left out of the noise level, they would come back as sources. This is the
-   factor that the residual image asks for. */
-static double residual_excess(const search *s) {
-    if (s->level < EXCESS)
-        return 1;
-    const float *residual = fetch(s, s->chains->left);
-    float lowest = 0;
-    for (size_t i = 0; i < s->chains->pixels; i++)
-        if (!s->problem->observed || s->problem->observed[i])
-            lowest = VIC_MIN(lowest, residual[i]);
-    return VIC_CLAMP(-lowest / DEEPEST_HOLE, NOISE_PER_RESIDUAL * s->level,
-                     MOST_FOR_TAILS * s->level);
+/* Starts again under a prior that lets the sky be negative, if the residual calls for it. */
+static bool admit_absorption(search *s, vic_residual_marks before) {
+    if (!s->settings->finds_absorption || s->settings->sky != VIC_SKY_POSITIVE ||
+        s->step <= s->settled_step ||
+        !vic_shows_absorption(s->left, before, s->dirty_peak / s->noise))
+        return false;
+    vic_note(s->problem->progress,
+             "the sky has negative features, so vicddpm went on as with --sky signed");
+    s->settings->sky = VIC_SKY_SIGNED;
+    vic_chains_set_sky(s->chains, VIC_SKY_SIGNED);
+    s->noise = s->first_noise;
+    s->raises = 0;
+    start_afresh(s);
+    return true;
 }
 
 static bool raise_noise(search *s, double factor) {
-    if (s->raises == s->most_raises || !(factor > EXCESS))
+    if (s->raises == s->most_raises || !(factor > VIC_EXCESS))
         return false;
     const vic_chains *c = s->chains;
     const vic_view images[] = {c->dirty, c->x, c->sd};
     for (size_t k = 0; k < VIC_COUNT(images); k++)
         vic_chains_combine(c, 1, images[k], (float)(1 / factor), images[k], 0, images[k]);
     s->noise *= factor;
-    s->level /= factor;
+    s->left = (vic_residual_marks){s->left.level / factor, s->left.peak / factor,
+                                   s->left.hole / factor, s->left.hole_inside / factor};
     s->raises++;
     s->step = VIC_MIN(s->step, VIC_MAX(s->steps - STEPS_AFTER_RAISE, 0));
     return true;
@@ -236,17 +249,17 @@ static vic_status take_steps(search *s, vic_error *error) {
         }
         vic_chains_observe(c, 1, 0, s->step++);
         s->outcome->iterations++;
-        double previous = s->level;
+        vic_residual_marks before = s->left;
         /* A PSF that fits nothing changes nothing, so a wide field is always checked once. */
         VIC_TRY(follow_solve(s, !taken && s->drift_gain > TOLERATED_DRIFT, error));
-        if (abandon_psf(s))
+        if (abandon_psf(s) || admit_absorption(s, before))
             continue;
         vic_chains_denoise(c, 1);
-        bool is_stuck = s->step > s->settled_step && s->level >= EXCESS &&
-                        fabs(s->level - previous) < STEADY * previous &&
-                        s->level > STUCK * level_of(s, c->residual);
-        double excess = is_stuck ? residual_excess(s) : 1;
-        bool looks = excess > EXCESS || s->step % LOOK_EVERY == 0;
+        bool is_stuck = s->step > s->settled_step && s->left.level >= VIC_EXCESS &&
+                        fabs(s->left.level - before.level) < VIC_STEADY * before.level &&
+                        s->left.level > STUCK * level_of(s, c->residual);
+        double excess = is_stuck ? vic_noise_excess(s->left) : 1;
+        bool looks = excess > VIC_EXCESS || s->step % LOOK_EVERY == 0;
         VIC_TRY(follow_spectrum(s, (vic_spectrum_step){.keeps_terms = !looks}, error));
         if (s->step > s->settled_step)
             raise_noise(s, excess);
@@ -275,12 +288,12 @@ static vic_status polish(search *s, const float *sd, vic_error *error) {
             error));
         vic_chains_polish(s->chains, iterations);
         VIC_TRY(follow_solve(s, true, error));
-        double new_peak = vic_peak(fetch(s, s->chains->left), s->chains->pixels);
-        bool is_done = (s->level < EXCESS && new_peak < NOISE_PEAK) ||
-                       (s->level > STUCK * level && new_peak > STUCK * peak);
+        double new_peak = fmax(s->left.peak, s->left.hole);
+        bool is_done = (s->left.level < VIC_EXCESS && new_peak < NOISE_PEAK) ||
+                       (s->left.level > STUCK * level && new_peak > STUCK * peak);
         if (is_done && !is_sparse)
             break;
-        level = s->level;
+        level = s->left.level;
         peak = new_peak;
     }
     vic_upload(s->chains->device, s->chains->sd, sd, s->chains->pixels);
@@ -299,15 +312,15 @@ static vic_status review_noise(search *s, vic_error *error) {
     double chi_squared = 0;
     if (p->chi_squared)
         VIC_TRY(p->chi_squared(p->context, p->model, &chi_squared, error));
-    double factor = fmax(residual_excess(s), sqrt(chi_squared) * p->noise / s->noise);
+    double factor = fmax(vic_noise_excess(s->left), sqrt(chi_squared) * p->noise / s->noise);
     if (raise_noise(s, factor) && factor > HOPELESS)
         start_afresh(s);
     return VIC_OK;
 }
 
 vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
-                         const vic_vicddpm_settings *settings, float *x, float *sd,
-                         vic_outcome *outcome, vic_error *error) {
+                         vic_vicddpm_settings *settings, float *x, float *sd, vic_outcome *outcome,
+                         vic_error *error) {
     const vic_problem *problem = exact->problem;
     size_t pixels = chains->pixels;
     VIC_AUTO float *dirty = VIC_NEW(float, pixels);
@@ -323,11 +336,13 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                 .dirty = dirty,
                 .spectral = spectral,
                 .terms = 1,
+                .dirty_peak = vic_peak(dirty, pixels),
                 .first_noise = noise,
                 .noise = noise,
                 .drift_gain = fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN),
                 .most_raises = problem->noise_is_known ? 0 : MOST_RAISES,
                 .steps = settings->steps,
+                .settings = settings,
                 .outcome = outcome};
     exact->is_quick = problem->quick_response;
     if (exact->is_quick)

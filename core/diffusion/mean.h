@@ -8,9 +8,10 @@
 /* Leaves the polished mean and its residual in the problem, and a dirty image in the chains that is
    exact near that mean. `x` and `sd` get the state before the polish. Those two and the chains'
    images are in units of the outcome's noise. If the PSF proves too poor a stand-in, the chains'
- solver is given `exact`, which holds the problem. */
+ solver is given `exact`, which holds the problem. The settings' `sky` becomes the one that it ends
+ with. */
 vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
-                         const vic_vicddpm_settings *settings, float *x, float *sd,
-                         vic_outcome *outcome, vic_error *error);
+                         vic_vicddpm_settings *settings, float *x, float *sd, vic_outcome *outcome,
+                         vic_error *error);
 
 #endif

@@ -4,8 +4,11 @@
 #include "diffusion/mean.h"
 #include "diffusion/sampler.h"
 
-vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
+vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *asked, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error) {
+    vic_vicddpm_settings own = *asked, *settings = &own;
+    if (problem->is_signed)
+        own.sky = VIC_SKY_SIGNED;
     size_t pixels = vic_pixel_count(problem->geometry);
     VIC_AUTO_PTR(vic_device) cpu = problem->device ? NULL : vic_cpu_device_create();
     vic_device *device = problem->device ? problem->device : cpu;
@@ -40,16 +43,14 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
 
 static vic_status run(const void *context, const vic_problem *problem, vic_outcome *outcome,
                       vic_findings *findings, vic_error *error) {
-    vic_vicddpm_settings settings = *(const vic_vicddpm_settings *)context;
-    if (problem->is_signed)
-        settings.sky = VIC_SKY_SIGNED;
+    const vic_vicddpm_settings *settings = context;
     size_t pixels = vic_pixel_count(problem->geometry);
-    int count = settings.sample_count;
+    int count = settings->sample_count;
     float *std = vic_add_map(findings, "std", "Jy/pixel", 1, pixels);
     float *samples = count ? vic_add_map(findings, "samples", "Jy/pixel", count, pixels) : NULL;
     if (!std || (count && !samples))
         return VIC_OUT_OF_MEMORY(error);
-    return vic_vicddpm(problem, &settings, std, samples, outcome, error);
+    return vic_vicddpm(problem, settings, std, samples, outcome, error);
 }
 
 vic_deconvolver vic_vicddpm_deconvolver(const vic_vicddpm_settings *settings) {

@@ -23,7 +23,8 @@ typedef struct {
     const vic_net_weights *network;
 
     vic_sky_prior sky;
-    int steps; /* towards the mean */
+    bool finds_absorption; /* a positive prior becomes signed if the residual calls for it */
+    int steps;             /* towards the mean */
     int sample_count;
     uint64_t seed;
 

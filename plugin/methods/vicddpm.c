@@ -80,6 +80,7 @@ vic_status vic_set_up_vicddpm(const vic_arguments *arguments, vic_method *method
     state->settings = (vic_vicddpm_settings){
         .network = state->network,
         .sky = vic_choice(arguments, VIC_P_SKY),
+        .finds_absorption = !arguments->given[VIC_P_SKY],
         .steps = (int)vic_number(arguments, VIC_P_STEPS, 0),
         .sample_count = (int)vic_number(arguments, VIC_P_NSAMPLES, 0),
         .seed = (uint64_t)vic_number(arguments, VIC_P_SEED, 0),

@@ -15,6 +15,7 @@ typedef struct {
     vic_simulation_settings simulation;
     vic_imager_settings imager;
     vic_vicddpm_settings vicddpm;
+    bool negates;
 } trial;
 
 static trial trial_of(const char *sky, int nx, int ny) {
@@ -35,6 +36,8 @@ static vic_images *image(trial t) {
     assert_ok(vic_net_weights_open(NULL, &network, &error));
     t.vicddpm.network = network;
     VIC_AUTO_PTR(vic_visibilities) visibilities = observe(t.simulation);
+    if (t.negates)
+        vic_multiply((float *)visibilities->value, 2 * visibilities->sample_count, -1);
     vic_images *images = NULL;
     VIC_AUTO_PTR(vic_dataset) data = NULL;
     assert_ok(vic_dataset_of(visibilities, &data, &error));
@@ -126,6 +129,20 @@ static void takes_its_noise_from_the_residual_under_gain_errors(void **state) {
     assert_below(error_at_the_beam(adaptive, truth), error_at_the_beam(thermal, truth));
 }
 
+static void turns_to_a_signed_sky_on_finding_absorption(void **state) {
+    (void)state;
+    trial t = trial_of("points", 96, 96);
+    t.vicddpm.finds_absorption = true;
+    VIC_AUTO_PTR(vic_images) emitted = image(t);
+    t.vicddpm.finds_absorption = false;
+    VIC_AUTO_PTR(vic_images) positive = image(t);
+    assert_memory_equal(emitted->model, positive->model, 96 * 96 * sizeof(float));
+    t.vicddpm.finds_absorption = t.negates = true;
+    VIC_AUTO_PTR(vic_images) absorbed = image(t);
+    assert_near(absorbed->flux / emitted->flux, -1, 0.01);
+    assert_near(absorbed->chi_squared, 1, 0.05);
+}
+
 static void follows_the_w_term_in_a_wide_field(void **state) {
     (void)state;
     trial t = trial_of("galaxy", 64, 64);
@@ -183,6 +200,7 @@ int main(void) {
         cmocka_unit_test(invents_nothing_in_pure_noise),
         cmocka_unit_test(keeps_to_the_mask_with_any_weights),
         cmocka_unit_test(takes_its_noise_from_the_residual_under_gain_errors),
+        cmocka_unit_test(turns_to_a_signed_sky_on_finding_absorption),
         cmocka_unit_test(follows_the_w_term_in_a_wide_field),
         cmocka_unit_test(copes_with_a_snapshot_whose_psf_varies_over_the_field),
         cmocka_unit_test(samples_depend_on_the_seed_alone),
