@@ -5,7 +5,8 @@ Each command of the viclean program is a function here, with the same parameters
     result = viclean.image("data.ms", imsize=512, cell="0.5arcsec")
     result.image, result.std, result.summary["flux"]
 
-`viclean.casa` has replacements for CASA's tclean and deconvolve.
+`viclean.casa` has replacements for CASA's tclean and deconvolve, and `viclean.ehtim` takes and
+returns eht-imaging's objects.
 """
 
 from . import _commands
