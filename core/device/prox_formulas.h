@@ -187,8 +187,9 @@ VIC_FORMULA(prox_clip) {
 /* Inside the region, takes from the image the synthesis of its clipped coefficients. */
 VIC_FORMULA(prox_inpaint) {
     float *x = a->v[0], *y = a->v[1], excess = a->v[2][i], inside = a->v[3][i];
-    float lowest = a->c[0], momentum = a->c[1];
-    float smoothed = inside > 0 ? vic_at_least(y[i] - excess, lowest) : x[i];
+    float lowest = a->c[0], highest = a->c[1], momentum = a->c[2];
+    float shrunk = vic_at_least(y[i] - excess, lowest);
+    float smoothed = inside > 0 ? (shrunk < highest ? shrunk : highest) : x[i];
     y[i] = smoothed + momentum * (smoothed - x[i]);
     x[i] = smoothed;
     return VIC_NO_TERMS;

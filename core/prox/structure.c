@@ -5,7 +5,7 @@
 #include "base/statistics.h"
 
 /* The threshold falls from the first of these shares of the window's peak to the second. */
-#define FIRST_THRESHOLD 0.3
+#define FIRST_THRESHOLD 0.1
 #define LAST_THRESHOLD 1e-4
 #define MOMENTUM 0.7f
 
@@ -71,9 +71,20 @@ static double background_of(const vic_patch *patch, const float *image) {
     return sum_over(patch, VIC_BORDER, image) / fmax((double)patch->border_count, 1);
 }
 
-/* Soft thresholding takes away the clipped coefficients. The Dirac basis is left out, since it
-   would pull the region towards 0 and not towards its surroundings. */
-vic_status vic_inpaint(const vic_patch *patch, const float *image, bool positive, float *surrogate,
+/* The least and the greatest value on the border; 0 if there is none. */
+static void border_range(const vic_patch *patch, const float *image, float range[2]) {
+    range[0] = range[1] = (float)background_of(patch, image);
+    for (size_t i = 0; i < (size_t)patch->nx * patch->ny; i++)
+        if (patch->places[i] == VIC_BORDER) {
+            range[0] = fminf(range[0], image[vic_patch_pixel(patch, i)]);
+            range[1] = fmaxf(range[1], image[vic_patch_pixel(patch, i)]);
+        }
+}
+
+/* Soft thresholding takes away the clipped coefficients. It pulls towards 0, so it works on the
+   image less its background, and without the Dirac basis. The whole window is clipped to the
+   border's range, or a bright source nearby would ring into the region. */
+vic_status vic_inpaint(const vic_patch *patch, const float *image, float *surrogate,
                        vic_error *error) {
     const vic_dictionary dictionary = {VIC_SARA & ~VIC_DIRAC, VIC_WAVELET_LEVELS};
     size_t pixels = (size_t)patch->nx * patch->ny, count = pixels * vic_basis_count(dictionary);
@@ -88,10 +99,14 @@ vic_status vic_inpaint(const vic_patch *patch, const float *image, bool positive
     vic_view x = vic_item_view(all, 0), inside = vic_item_view(all, 1);
     vic_view y = vic_item_view(all, 2), excess = vic_item_view(all, 3);
 
-    float background = (float)background_of(patch, image);
+    float background = (float)background_of(patch, image), range[2];
+    border_range(patch, image, range);
     for (size_t i = 0; i < pixels; i++) {
         window[pixels + i] = patch->places[i] == VIC_INSIDE;
-        window[i] = patch->places[i] == VIC_INSIDE ? background : image[vic_patch_pixel(patch, i)];
+        window[i] =
+            patch->places[i] == VIC_INSIDE
+                ? 0
+                : VIC_CLAMP(image[vic_patch_pixel(patch, i)], range[0], range[1]) - background;
     }
     vic_upload(device, all, window, 2 * pixels);
     vic_copy(device, 1, y, x, pixels);
@@ -103,12 +118,13 @@ vic_status vic_inpaint(const vic_patch *patch, const float *image, bool positive
                 .constants = {(float)(first * fall)});
         device->synthesise(device, 1, wavelets, coefficients, excess);
         VIC_MAP(device, 1, pixels, NULL, prox_inpaint, {x, y, excess, inside},
-                .constants = {positive ? 0 : -INFINITY, MOMENTUM});
+                .constants = {range[0] - background, range[1] - background, MOMENTUM});
     }
     vic_download(device, window, x, pixels);
     for (size_t i = 0; i < pixels; i++)
         if (patch->places[i] == VIC_INSIDE)
-            surrogate[vic_patch_pixel(patch, i)] = window[i];
+            surrogate[vic_patch_pixel(patch, i)] =
+                VIC_CLAMP(window[i] + background, range[0], range[1]);
     return VIC_OK;
 }
 

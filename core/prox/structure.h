@@ -27,8 +27,8 @@ static inline size_t vic_patch_pixel(const vic_patch *patch, size_t i) {
 }
 
 /* Writes the region's pixels of `surrogate`: what `image` around them implies, were it sparse in
-   wavelets. */
-vic_status vic_inpaint(const vic_patch *patch, const float *image, bool positive, float *surrogate,
+   wavelets, within the range of its border. */
+vic_status vic_inpaint(const vic_patch *patch, const float *image, float *surrogate,
                        vic_error *error);
 
 typedef struct {

@@ -34,7 +34,7 @@ static vic_status test_minimum(const vic_finished_run *run, vic_subjects *subjec
         vic_verdict *verdict = &subjects->each[i].verdict;
         if (!patch)
             continue;
-        VIC_TRY(vic_inpaint(patch, run->minimum.x, run->minimum.prior.positive, surrogate, error));
+        VIC_TRY(vic_inpaint(patch, run->minimum.x, surrogate, error));
         VIC_TRY(vic_test_by_minimum(landscape, patch, surrogate, margin, verdict, error));
         verdict->flux = scaled(verdict->flux, run->minimum.noise);
         verdict->excess = scaled(verdict->excess, run->minimum.noise);
@@ -63,7 +63,7 @@ static vic_status test_samples(const vic_finished_run *run, vic_subjects *subjec
         if (!subjects->each[i].patch)
             continue;
         subjects->each[i].verdict = vic_test_by_samples(&tallies[i], confidence);
-        VIC_TRY(vic_inpaint(subjects->each[i].patch, run->image, false, surrogate, error));
+        VIC_TRY(vic_inpaint(subjects->each[i].patch, run->image, surrogate, error));
     }
     return VIC_OK;
 }
@@ -104,39 +104,41 @@ static vic_status write_products(const vic_verdicts *verdicts, const char *json,
     return write_text(paths[TABLE], json, error);
 }
 
-vic_status vic_run_test_structure(vic_run *job, vic_error *error) {
-    const vic_arguments *arguments = job->arguments;
+vic_status vic_run_test_structure(vic_run *run, vic_error *error) {
+    const vic_arguments *arguments = run->arguments;
     if (!arguments->given[VIC_P_REGIONS])
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "test-structure needs --regions: a CRTF or DS9 file, or a FITS mask");
-    __attribute__((cleanup(vic_finished_run_clear))) vic_finished_run run = {0};
+    __attribute__((cleanup(vic_finished_run_clear))) vic_finished_run finished = {0};
     VIC_TRY(vic_open_finished_run(vic_text(arguments, VIC_P_TESTED_NAME),
-                                  (int)vic_number(arguments, VIC_P_TESTED_PLANE, -1), &run, error));
+                                  (int)vic_number(arguments, VIC_P_TESTED_PLANE, -1), &finished,
+                                  error));
     VIC_AUTO_PTR(vic_subjects) subjects = NULL;
-    VIC_TRY(vic_read_subjects(&arguments->values[VIC_P_REGIONS], &run.file->axes, run.plane,
-                              job->progress, &subjects, error));
+    VIC_TRY(vic_read_subjects(&arguments->values[VIC_P_REGIONS], &finished.file->axes,
+                              finished.plane, run->progress, &subjects, error));
     VIC_AUTO_PTR(vic_staging) staging = NULL;
-    VIC_TRY(vic_staging_begin(run.name, &staging, error));
-    VIC_AUTO float *surrogate = VIC_NEW(float, run.pixels);
+    VIC_TRY(vic_staging_begin(finished.name, &staging, error));
+    VIC_AUTO float *surrogate = VIC_NEW(float, finished.pixels);
     if (!surrogate)
         return VIC_OUT_OF_MEMORY(error);
 
     double confidence = vic_number(arguments, VIC_P_CONFIDENCE, 0);
-    vic_verdicts verdicts = {&run, subjects, surrogate, confidence,
-                             run.sample_count ? NAN
-                                              : vic_credible_margin(&run.minimum, confidence)};
-    VIC_TRY(run.sample_count
-                ? test_samples(&run, subjects, confidence, surrogate, job->progress, error)
-                : test_minimum(&run, subjects, verdicts.margin, surrogate, job->progress, error));
-    VIC_TRY(vic_advance(job->progress, "testing", 1, error));
+    vic_verdicts verdicts = {
+        &finished, subjects, surrogate, confidence,
+        finished.sample_count ? NAN : vic_credible_margin(&finished.minimum, confidence)};
+    VIC_TRY(
+        finished.sample_count
+            ? test_samples(&finished, subjects, confidence, surrogate, run->progress, error)
+            : test_minimum(&finished, subjects, verdicts.margin, surrogate, run->progress, error));
+    VIC_TRY(vic_advance(run->progress, "testing", 1, error));
     VIC_AUTO char *json = vic_describe_verdicts(&verdicts, suffixes);
     if (!json)
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(vic_staging_commit(staging, write_products(&verdicts, json, staging, error), error));
-    vic_report_verdicts(&verdicts, job->report);
-    job->summary = vic_steal(&json);
-    if (json_is_true(json_object_get(run.summary, "unconverged")))
+    vic_report_verdicts(&verdicts, run->report);
+    run->summary = vic_steal(&json);
+    if (json_is_true(json_object_get(finished.summary, "unconverged")))
         return VIC_FAIL(error, VIC_UNCONVERGED,
-                        "%s did not converge, so do not trust these verdicts", run.name);
+                        "%s did not converge, so do not trust these verdicts", finished.name);
     return VIC_OK;
 }

@@ -30,8 +30,9 @@ const char *vic_word_verdict(const vic_verdicts *verdicts, const vic_subject *su
         snprintf(text, 256, "%s: flux %s; above its surroundings, %s", verdict_name(subject),
                  word_estimate(v->flux, flux), word_estimate(v->excess, excess));
     else
-        snprintf(text, 256, "%s: flux %s; removing it costs %.2f times the margin",
+        snprintf(text, 256, "%s: flux %s; removing it costs %.*f times the margin",
                  verdict_name(subject), word_estimate(v->flux, flux),
+                 v->rise < 10 * verdicts->margin ? 2 : 0,
                  fmax(v->rise, 0) / fmax(verdicts->margin, 1));
     return text;
 }

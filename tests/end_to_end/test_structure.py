@@ -72,6 +72,15 @@ def test_noise_that_a_weak_prior_fitted_is_not_supported(here):
     assert regions("run")[0]["verdict"] == "inconclusive"
 
 
+def test_a_bright_neighbour_does_not_ring_into_the_surrogate(here):
+    here("test-structure sara --regions 'circle[[20pix, 28pix], 4pix]'")
+    near = np.s_[21:36, 13:28]
+    assert (
+        pixels("sara.surrogate.fits")[24:33, 16:25].max() <= pixels("sara.model.fits")[near].max()
+    )
+    assert regions("sara")[0]["verdict"] == "inconclusive"
+
+
 def test_ds9_regions_and_a_masks_islands_agree_with_crtf(here):
     Path("ds9.reg").write_text("# Region file format: DS9\nimage\ncircle(13,51,5) # text={knot}\n")
     y, x = np.indices((64, 64))

@@ -218,7 +218,7 @@ static bool is_supported(vic_landscape *landscape, int centre) {
     VIC_AUTO vic_patch *patch = vic_make_patch(region, NX, NY);
     float surrogate[PIXELS];
     vic_verdict verdict;
-    assert_ok(vic_inpaint(patch, landscape->minimum.x, true, surrogate, &error));
+    assert_ok(vic_inpaint(patch, landscape->minimum.x, surrogate, &error));
     assert_below(surrogate[centre], 1);
     assert_ok(vic_test_by_minimum(landscape, patch, surrogate,
                                   vic_credible_margin(&landscape->minimum, 0.99), &verdict,
