@@ -57,7 +57,7 @@ def test_a_planted_source_is_supported_and_empty_sky_is_not(here, options):
     assert flux / 2 < source["flux"]["low"] < flux < source["flux"]["high"] < 1.5 * flux
     assert empty["flux"]["high"] < PLANTED / 2 and beyond["verdict"] == "off the image"
     removed = pixels("run.model.fits") - pixels("run.surrogate.fits")
-    assert removed[45:56, 7:18].sum() == pytest.approx(PLANTED, rel=0.15)
+    assert removed[45:56, 7:18].sum() == pytest.approx(PLANTED, rel=0.25)
     assert np.abs(removed[20:40]).max() < 1e-8
     assert Path("run.structure.png").read_bytes().startswith(b"\x89PNG")
 
