@@ -15,8 +15,7 @@ enum {
 #define KICK 0.3f          /* the rms change of a pixel's momentum in a step, at most */
 #define FRICTION 0.25f     /* the momentum lost while a pixel crosses its own spread */
 #define COOLING 40.0f      /* and in a step, over the sixth power of the kick */
-#define SMOOTH_FORCE 2.5f  /* the data's is 1, and heats nothing; the rest allows for its scatter \
-                            */
+#define SMOOTH_FORCE 2.5f  /* the data's is 1, give or take, and heats nothing */
 #define FIRST_INERTIA 0.6f
 #define ACCEPTANCE 0.5
 
@@ -82,13 +81,14 @@ static void add_draws(const vic_run *run, const round_sums *s) {
 static vic_status take_round(const vic_run *run, const round_sums *s, vic_error *error) {
     long done = (long)run->numbers->rounds * VIC_ROUND_ITERATIONS;
     for (int k = 0; k < DRAWS; k++, done += VIC_KINETIC_CYCLE) {
-        vic_move move = vic_next_move(run, VIC_SAMPLER_KINETIC, true, done, VIC_KINETIC_CYCLE);
-        VIC_TRY(vic_ensemble_move(run->ensemble, &move, error));
+        double potentials[VIC_MAX_CHAINS];
+        VIC_TRY(vic_move_chains(run, VIC_SAMPLER_KINETIC, true, done, VIC_KINETIC_CYCLE, potentials,
+                                error));
         add_draws(run, s);
     }
     for (size_t i = 0; i < run->posterior.pixels; i++)
         s->variances[i] = fmaxf(s->variances[i] - s->means[i] * s->means[i], 0);
-    return isnan(vic_peak(s->forces, run->posterior.pixels)) ? VIC_DIVERGENCE(error) : VIC_OK;
+    return VIC_OK;
 }
 
 static void learn_prior(const vic_run *run, const round_sums *s) {
@@ -194,9 +194,12 @@ vic_status vic_begin_burn_in(vic_run *run, double noise, vic_error *error) {
     if (!make_sums(run, &s))
         return VIC_OUT_OF_MEMORY(error);
     set_first_weights(run, &s);
+    /* The data hold empty sky against the wall with a force of about the root of the gain. */
+    float wall = p->positive ? 4 * n->psf_gain : 0;
     float heaviest = vic_peak(p->weights, p->coefficients);
     for (size_t i = 0; i < p->pixels; i++)
-        s.forces[i] = heaviest * heaviest * (float)vic_basis_count(p->dictionary);
+        s.forces[i] = heaviest * heaviest * (float)vic_basis_count(p->dictionary) + wall +
+                      p->residual[i] * p->residual[i];
     set_steps(run, s.forces);
     vic_ensemble_load(run->ensemble, p);
     return VIC_OK;
@@ -207,8 +210,8 @@ static vic_status tune_drift(const vic_run *run, vic_error *error) {
     long done = (long)run->numbers->rounds * VIC_ROUND_ITERATIONS;
     run->numbers->drift = (float)(1 / cbrt((double)run->posterior.pixels));
     for (int k = 0; k < DRIFT_ROUNDS; k++, done += DRAWS) {
-        vic_move move = vic_next_move(run, VIC_SAMPLER_PMALA, true, done, DRAWS);
-        VIC_TRY(vic_ensemble_move(run->ensemble, &move, error));
+        double potentials[VIC_MAX_CHAINS];
+        VIC_TRY(vic_move_chains(run, VIC_SAMPLER_PMALA, true, done, DRAWS, potentials, error));
         double accepted = vic_ensemble_acceptance(run->ensemble) / (run->settings->chains * DRAWS);
         run->numbers->drift *= (float)exp(3 * (accepted - ACCEPTANCE) / sqrt(k + 1));
     }

@@ -39,13 +39,8 @@ vic_status vic_take_draws(vic_run *run, vic_error *error) {
     int chains = run->settings->chains, spacing = vic_draw_spacing(sampler);
     size_t pixels = run->posterior.pixels;
     long draw = (long)n->draws;
-    vic_move move = vic_next_move(run, sampler, false, draw * spacing, spacing);
-    VIC_TRY(vic_ensemble_move(run->ensemble, &move, error));
     double potentials[VIC_MAX_CHAINS];
-    vic_ensemble_potentials(run->ensemble, potentials);
-    for (int chain = 0; chain < chains; chain++)
-        if (!isfinite(potentials[chain]))
-            return VIC_DIVERGENCE(error);
+    VIC_TRY(vic_move_chains(run, sampler, false, draw * spacing, spacing, potentials, error));
     if (!draw)
         n->usual_potential = (float)potentials[0];
     n->draws++;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define RUNAWAY 1e4 /* U for each pixel, which should be near 1 */
+
 static float *add_array(vic_run *run, const char *name, size_t count) {
     float *values = VIC_NEW_ZEROED(float, count);
     run->arrays[run->array_count++] = (vic_run_array){name, values, count};
@@ -79,11 +81,11 @@ void vic_run_free(vic_run *run) {
     free(run);
 }
 
-vic_move vic_next_move(const vic_run *run, vic_sampler sampler, bool burning_in, long done,
-                       int iterations) {
+vic_status vic_move_chains(const vic_run *run, vic_sampler sampler, bool burning_in, long done,
+                           int iterations, double potentials[VIC_MAX_CHAINS], vic_error *error) {
     const vic_run_numbers *n = run->numbers;
     uint32_t first_chain = (2U * run->problem->plane + burning_in) * VIC_MAX_CHAINS;
-    return (vic_move){
+    vic_move move = {
         .sampler = sampler,
         .iterations = iterations,
         .key = {run->settings->seed, first_chain, (uint32_t)(VIC_KEYS_PER_ITERATION * done)},
@@ -91,6 +93,13 @@ vic_move vic_next_move(const vic_run *run, vic_sampler sampler, bool burning_in,
         .psf_gain = n->psf_gain,
         .widest = n->widest,
     };
+    VIC_TRY(vic_ensemble_move(run->ensemble, &move, error));
+    vic_ensemble_potentials(run->ensemble, potentials);
+    for (int chain = 0; chain < run->settings->chains; chain++)
+        if (!(potentials[chain] < RUNAWAY * (double)run->posterior.pixels))
+            return VIC_FAIL(error, VIC_DIVERGED,
+                            "mcmc diverged on these data; try --deconvolver sara");
+    return VIC_OK;
 }
 
 vic_status vic_set_model(const vic_run *run, float *shift, vic_error *error) {

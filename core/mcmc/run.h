@@ -46,9 +46,6 @@ typedef struct {
     int array_count;
 } vic_run;
 
-#define VIC_DIVERGENCE(error) \
-    VIC_FAIL(error, VIC_DIVERGED, "mcmc diverged on these data; try --deconvolver sara")
-
 /* Whether `condition` holds on any rank. All must call it. */
 static inline bool vic_any_rank(vic_ranks ranks, bool condition) {
     float votes = condition;
@@ -61,9 +58,10 @@ vic_run *vic_run_create(const vic_mcmc_settings *settings, const vic_problem *pr
 void vic_run_free(vic_run *run);
 VIC_DEFINE_AUTO(vic_run)
 
-/* The iterations that follow `done` others, in burn-in or after it. */
-vic_move vic_next_move(const vic_run *run, vic_sampler sampler, bool burning_in, long done,
-                       int iterations);
+/* Takes the iterations that follow `done` others, in burn-in or after it. Gives each chain's U less
+   the centre's, and fails if one has run away. */
+vic_status vic_move_chains(const vic_run *run, vic_sampler sampler, bool burning_in, long done,
+                           int iterations, double potentials[VIC_MAX_CHAINS], vic_error *error);
 
 /* Makes centre + `shift` the problem's model, and gives it its exact residual there. `shift` is
    spent. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/statistics.h"
 #include "device/device.h"
 #include "tests/support/empty_folder.h"
 #include "tests/unit/mcmc/trial.h"
@@ -155,6 +156,19 @@ static void an_empty_mask_leaves_the_data_alone(void **state) {
     assert_memory_equal(t->residual, t->dirty, sizeof t->dirty);
 }
 
+/* Then only the data hold the empty sky against the wall, and a long first step would pump it. */
+static void a_flat_prior_is_stable_under_a_wide_beam(void **state) {
+    (void)state;
+    VIC_AUTO_PTR(trial) t = learning_trial(VIC_SAMPLER_KINETIC);
+    for (int i = 0; i < 4 * PIXELS; i++)
+        t->psf[i] =
+            expf(-(float)(pow(i % (2 * NX) - NX, 2) + pow(div(i, 2 * NX).quot - NY, 2)) / 12);
+    memset(t->dirty, 0, sizeof t->dirty);
+    t->settings.weight = 1e-6;
+    assert_ok(trial_run(t, &error));
+    assert_below(vic_peak(t->mean, PIXELS), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_and_threads_agree),
@@ -162,6 +176,7 @@ int main(void) {
         test_in_empty_folder(an_unconverged_run_goes_on_and_then_clears_up),
         test_in_empty_folder(a_foreign_or_damaged_checkpoint_is_not_used),
         test_in_empty_folder(a_full_disk_keeps_the_last_checkpoint),
+        cmocka_unit_test(a_flat_prior_is_stable_under_a_wide_beam),
         cmocka_unit_test(an_empty_mask_leaves_the_data_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

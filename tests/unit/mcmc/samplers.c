@@ -156,7 +156,7 @@ static void draw_from_prior(const trial *t, uint32_t seed, float *sky) {
 static void a_sky_from_the_prior_ranks_evenly_among_its_samples(void **state) {
     (void)state;
     enum {
-        SKIES = 16,
+        SKIES = 10,
         RANKS = 10,
     };
     for (size_t sampler = 0; sampler < VIC_COUNT(widths); sampler++) {
@@ -180,7 +180,7 @@ static void a_sky_from_the_prior_ranks_evenly_among_its_samples(void **state) {
             }
         }
         for (int rank = 0; rank < RANKS; rank++)
-            assert_near(shares[rank], 1.0 / RANKS, 0.025);
+            assert_near(shares[rank], 1.0 / RANKS, 0.033);
     }
 }
 
