@@ -103,6 +103,8 @@ static vic_status take_psfs(job *j, vic_error *error) {
     vic_geometry g = j->problem.geometry;
     size_t centre = find_centre(given);
     int x0 = (int)(centre % given->psf_nx), y0 = (int)(centre / given->psf_nx);
+    if (!(given->psf[centre] > 0))
+        return VIC_FAIL(error, VIC_BAD_INPUT, "the PSF has no positive peak");
     if (abs(x0 - given->psf_nx / 2) > 1 || abs(y0 - given->psf_ny / 2) > 1)
         return VIC_FAIL(error, VIC_BAD_INPUT,
                         "the PSF has its peak at pixel (%d, %d), and not at its centre", x0, y0);
@@ -255,10 +257,9 @@ static vic_status deconvolve(job *j, vic_error *error) {
         images->outcome.stop_reason = VIC_STOP_EMPTY_MASK;
         return VIC_OK;
     }
-    VIC_TRY(method->has_likelihood ? run_with_likelihood(j, error)
-                                   : method->run(method->settings, &j->problem, &images->outcome,
-                                                 &images->findings, error));
-    return VIC_OK;
+    if (method->has_likelihood)
+        return run_with_likelihood(j, error);
+    return method->run(method->settings, &j->problem, &images->outcome, &images->findings, error);
 }
 
 static void return_to_given_grid(job *j) {

@@ -11,7 +11,7 @@ typedef struct {
     int term_count;
     const float *residual; /* Jy/beam, `term_count` planes; NaN where there are no data */
     const float *model;    /* Jy/pixel, as many: what `residual` is of. NULL for none */
-    const float *psf;      /* 2 term_count - 1 planes, with a peak that is above 0 */
+    const float *psf;      /* 2 term_count - 1 planes */
     int psf_nx, psf_ny;
     const vic_beam *beam;      /* NULL to fit one */
     const uint8_t *mask;       /* NULL for everywhere */

@@ -4,6 +4,7 @@
 
 #include "base/quantity.h"
 #include "mask/words.h"
+#include "visibility/doppler.h"
 
 typedef enum {
     BOX,
@@ -96,15 +97,9 @@ static vic_status read_range(char *list, vic_region_planes *planes, vic_error *e
 
 static vic_status read_spectral_frame(const char *name, vic_region_planes *planes,
                                       vic_error *error) {
-    static const char *const casa[] = {"REST", "LSRK",    "LSRD",   "BARY", "GEO",
-                                       "TOPO", "GALACTO", "LGROUP", "CMB",  NULL};
-    static const char *const fits[] = {"SOURCE",   "LSRK",     "LSRD",     "BARYCENT", "GEOCENTR",
-                                       "TOPOCENT", "GALACTOC", "LOCALGRP", "CMBDIPOL"};
-    int found = vic_find_name(name, casa);
-    if (found < 0)
-        return VIC_BAD_REGION("frame=%.40s is no spectral frame, such as LSRK", name);
-    snprintf(planes->frame, sizeof planes->frame, "%s", fits[found]);
-    return VIC_OK;
+    planes->frame = vic_spectral_frame_named(name);
+    return planes->frame ? VIC_OK
+                         : VIC_BAD_REGION("frame=%.40s is no spectral frame, such as LSRK", name);
 }
 
 static vic_status read_velocity_type(const char *name, vic_region_planes *planes,

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "mask/region.h"
+#include "visibility/direction.h"
+#include "visibility/doppler.h"
 
 static double frequency_at(vic_velocity_kind kind, double speed, double rest) {
     if (kind == VIC_RADIO)
@@ -16,11 +18,23 @@ static vic_status find_frequencies(const vic_region_planes *planes, const vic_re
     for (int i = 0; planes->kind == VIC_VELOCITIES && i < 2; i++)
         ends[i] = frequency_at(planes->velocity, ends[i], rest);
     const char *own = grid->spectral_frame;
-    if (*planes->frame && own && *own && strcmp(planes->frame, own) != 0)
+    if (!planes->frame || !own || !*own || strcmp(planes->frame, own) == 0)
+        return VIC_OK;
+    /* The telescope's place is not known, and adds under 0.5 km/s. */
+    vic_observation nowhere = {0};
+    vic_rest_frame from = vic_rest_frame_of(planes->frame, &nowhere);
+    vic_rest_frame to = vic_rest_frame_of(own, &nowhere);
+    if (!grid->field || !vic_frame_converts(&from) || !vic_frame_converts(&to) ||
+        (grid->time == 0 && (vic_frame_drifts(&from) || vic_frame_drifts(&to))))
         return VIC_FAIL(error, VIC_BAD_INPUT,
                         "a region's range is in the frame %s, and the cube in %s: give it in the "
                         "cube's frame, or in channels",
                         planes->frame, own);
+    double axes[3][3];
+    vic_axes_of(grid->field, axes);
+    for (int i = 0; i < 2; i++)
+        ends[i] *= vic_doppler_factor(&to, axes[2], grid->time) /
+                   vic_doppler_factor(&from, axes[2], grid->time);
     return VIC_OK;
 }
 

@@ -47,7 +47,7 @@ typedef struct {
     double ends[2];
     vic_velocity_kind velocity;
     double rest_frequency; /* Hz; 0 for the image's */
-    char frame[9];         /* as FITS SPECSYS; empty for the image's */
+    const char *frame;     /* as FITS SPECSYS; NULL for the image's */
     unsigned stokes;       /* a bit for each vic_correlation; 0 for all */
 } vic_region_planes;
 

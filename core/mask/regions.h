@@ -21,6 +21,7 @@ typedef struct {
        `frequency` is 0. */
     double frequency, width, rest_frequency;
     const char *spectral_frame; /* as FITS SPECSYS; may be NULL */
+    double time; /* seconds since MJD 0, for frames that move with the Earth; 0 if not known */
 } vic_region_grid;
 
 typedef struct vic_regions vic_regions;

@@ -24,7 +24,9 @@ typedef struct {
     vic_image_axes axes;
     vic_start_model start;
     vic_masks *masks;
-    vic_method *method; /* NULL to restore alone */
+    int plane;
+    vic_progress progress; /* of that plane */
+    vic_method *method;    /* NULL to restore alone */
     vic_device *gpu;
     vic_restoring_beam restoring;
     vic_run_record record;
@@ -146,7 +148,7 @@ static void plane_inputs_clear(plane_inputs *in) {
 static vic_status read_mask(const deconvolving *work, int plane, uint8_t **mask, vic_error *error) {
     const vic_image_axes *axes = &work->earlier->residuals[0]->axes;
     if (work->masks)
-        return vic_masks_draw(work->masks, axes, plane, work->run->progress, mask, error);
+        return vic_masks_draw(work->masks, axes, plane, &work->progress, mask, error);
     VIC_AUTO float *values = NULL;
     VIC_TRY(vic_read_earlier_plane(work->earlier, &work->earlier->mask, 1, plane, &values, error));
     size_t pixels = vic_pixel_count(work->axes.geometry);
@@ -165,8 +167,8 @@ static vic_status read_model(deconvolving *work, int plane, float **model, vic_e
     size_t pixels = vic_pixel_count(work->axes.geometry);
     VIC_AUTO float *start = NULL;
     int terms;
-    VIC_TRY(vic_draw_start_model(&work->start, &work->axes, plane, work->run->progress, &start,
-                                 &terms, error));
+    VIC_TRY(vic_draw_start_model(&work->start, &work->axes, plane, &work->progress, &start, &terms,
+                                 error));
     *model = VIC_NEW_ZEROED(float, earlier->term_count * pixels);
     if (!*model)
         return VIC_OUT_OF_MEMORY(error);
@@ -187,8 +189,6 @@ static vic_status read_plane(deconvolving *work, int plane, plane_inputs *in, vi
 /* A plane without a PSF had no data, and stays as it is. */
 static vic_status pass_on(const deconvolving *work, int plane, const plane_inputs *in,
                           vic_error *error) {
-    if (vic_plane_count(&work->axes) == 1)
-        return VIC_FAIL(error, VIC_BAD_INPUT, "the PSF %s is empty", work->earlier->psfs[0]->path);
     vic_images images = {work->axes.geometry, .term_count = work->earlier->term_count,
                          .residual = in->residual, .model = in->model};
     return vic_results_put_images(work->run->results, plane, &images, false, error);
@@ -221,16 +221,36 @@ static vic_status deconvolve_plane(deconvolving *work, int plane, vic_error *err
         .device = work->gpu,
     };
     VIC_AUTO_PTR(vic_images) images = NULL;
-    VIC_TRY(vic_deconvolve_foreign(&foreign, run->progress, &images, error));
+    VIC_TRY(vic_deconvolve_foreign(&foreign, &work->progress, &images, error));
     VIC_TRY(vic_results_put(run->results, plane, images, NULL, error));
     if (vic_plane_count(&work->axes) == 1)
         run->images = vic_steal(&images);
     return VIC_OK;
 }
 
+static bool advance_cube(void *context, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    const deconvolving *work = context;
+    return vic_advance(work->run->progress, "deconvolving planes",
+                       (double)work->plane / vic_plane_count(&work->axes),
+                       &(vic_error){0}) == VIC_OK;
+}
+
+/* Many planes say the same thing in different numbers, and only the first is heard. */
+static void note_once(void *context, const char *text) {
+    const vic_run *run = ((const deconvolving *)context)->run;
+    for (size_t i = 0; i < run->note_count; i++)
+        if (strncmp(run->notes[i], text, strcspn(text, "0123456789")) == 0)
+            return;
+    vic_note(run->progress, "%s", text);
+}
+
 static vic_status deconvolve_planes(deconvolving *work, vic_error *error) {
     int planes = vic_plane_count(&work->axes), made = 0;
+    work->progress =
+        planes > 1 ? (vic_progress){advance_cube, note_once, work} : *work->run->progress;
     for (int plane = 0; plane < planes; plane++) {
+        work->plane = plane;
         vic_error cause;
         vic_status status = deconvolve_plane(work, plane, planes > 1 ? &cause : error);
         if (status != VIC_OK && planes > 1)

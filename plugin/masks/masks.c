@@ -94,6 +94,7 @@ vic_region_grid vic_region_grid_of(const vic_image_axes *axes, int plane) {
         .width = axes->provenance.bandwidth,
         .rest_frequency = vic_rest_frequency(axes),
         .spectral_frame = axes->provenance.spectral_frame,
+        .time = axes->provenance.start_time,
     };
 }
 

@@ -147,7 +147,9 @@ def test_what_cannot_be_done_changes_nothing(viclean, dirty):
     assert "plain.pb" in viclean.refuses("deconvolve plain --usemask pb")
     fits.writeto("corner.fits", np.fft.fftshift(pixels("plain.psf.fits")))
     assert "centre" in viclean.refuses("deconvolve plain --psf corner.fits")
-    assert "is an input" in viclean.refuses("deconvolve plain --residual plain.residual.fits", POINTS)
+    assert "is an input" in viclean.refuses(
+        "deconvolve plain --residual plain.residual.fits", POINTS
+    )
     fits.writeto("plain.model.fits", np.zeros((8, 8), "f4"))
     assert "8 x 8" in viclean.refuses("deconvolve plain", code=BAD_INPUT)
     assert "exists" in viclean.refuses("deconvolve plain --startmodel plain.dirty.fits")

@@ -135,6 +135,8 @@ static void ranges_select_planes(void **state) {
         {"range=[1.0014GHz,1004.6MHz], corr=[Q]", 0x3e, 2},
         {"range=[-400km/s,-1000000m/s] frame=LSRK corr=[I, V]", 0x0e, 1},
         {"veltype=OPTICAL, range=[-1000km/s,-400km/s], restfreq=1.001GHz", 0x1c, 3},
+        /* Towards this field, the barycentre's frequencies are 20 kHz above the LSRK's. */
+        {"range=[1002.51MHz,1004.53MHz], frame=BARY", 0x3c, 3},
     };
     for (size_t i = 0; i < VIC_COUNT(cases); i++)
         for (int plane = 0; plane < 16; plane++) {
