@@ -19,7 +19,7 @@
 #define LEAST_NOISE 1e-7
 /* The error from the lags that the PSF lacks counts as noise in this part: it is least where the
    flux is, and extending the PSF removes some. */
-#define DOUBT_IN_NOISE 0.4
+#define DOUBT_IN_NOISE 0.7
 /* A fit takes up part of the noise. */
 #define NOISE_PER_RESIDUAL 1.3
 /* Below this power in its second differences, a PSF is too broad for them to show the noise. */
@@ -240,6 +240,8 @@ static vic_status run_with_likelihood(job *j, vic_error *error) {
     if (extended) {
         VIC_TRY(vic_extend_kernel(j->cut, extended, error));
         first.psf = extended;
+        /* That PSF can fit its own error, so what a method leaves says nothing of the noise. */
+        first.noise_is_known = true;
     }
     VIC_TRY(
         method->run(method->settings, &first, &j->images->outcome, &j->images->findings, error));

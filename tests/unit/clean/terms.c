@@ -76,7 +76,7 @@ static vic_problem observe_terms(int terms) {
     return (vic_problem){{NX, NY, VIC_ARCSEC, VIC_ARCSEC},
                          terms,
                          *psfs,
-                         {width, width, 0},
+                         .beam = {width, width, 0},
                          .noise = NOISE,
                          .model = *model,
                          .residual = *residual};
