@@ -91,7 +91,8 @@ typedef struct {
     vic_view seen_gradient;
     bool accumulate;
     vic_view before_silu; /* if there was a silu; `out_gradient` is then spent */
-    bool in_is_hidden;
+    /* A hidden gradient is not added to, and goes to this or to `normalise_backward`. */
+    bool in_is_hidden, out_gradient_is_hidden, seen_gradient_is_hidden;
 } vic_filter_backward_operands;
 
 /* The backward pass of out = normalise(in), or with a modulation, of
@@ -102,6 +103,7 @@ typedef struct {
     vic_view out_gradient;
     vic_view in_gradient;         /* added to */
     vic_view modulation_gradient; /* written, for each item, if there is a modulation */
+    bool out_gradient_is_hidden;
 } vic_normalise_backward_operands;
 
 /* The backward pass of `attend`. All three gradients are written; the tokens' is absent if they

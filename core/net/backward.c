@@ -8,6 +8,11 @@ typedef struct {
     bool begun[VIC_MAX_NODES]; /* whether a later node has written the value's gradient */
 } pass;
 
+/* Inside a residual block, where it has one use. */
+static bool gradient_is_hidden(const vic_graph *graph, vic_node_id v) {
+    return vic_is_hidden(graph, v) && graph->nodes[v].inputs[1];
+}
+
 static void through_normalise(pass *p, const vic_node *node, vic_view out_gradient) {
     const vic_network *network = p->network;
     vic_node_id in = node->inputs[0], modulation = node->inputs[1];
@@ -21,6 +26,7 @@ static void through_normalise(pass *p, const vic_node *node, vic_view out_gradie
                                       .out_gradient = out_gradient,
                                       .in_gradient = network->gradients[in],
                                       .modulation_gradient = network->gradients[modulation],
+                                      .out_gradient_is_hidden = modulation,
                                   });
 }
 
@@ -38,6 +44,8 @@ static void through_filter(pass *p, const vic_node *node, vic_node_id v) {
             .accumulate = !modulation && p->begun[in],
             .before_silu = network->before_silu[v],
             .in_is_hidden = vic_is_hidden(&network->graph, in),
+            .out_gradient_is_hidden = gradient_is_hidden(&network->graph, v),
+            .seen_gradient_is_hidden = modulation || gradient_is_hidden(&network->graph, in),
         });
     if (modulation)
         through_normalise(p, node, network->seen_gradient);

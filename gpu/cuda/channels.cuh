@@ -46,8 +46,12 @@ static __device__ __forceinline__ quad load_quad_if(bool is_wanted, const float 
     return q;
 }
 
-static __device__ __forceinline__ quad load_quad(const bf16 *from) {
-    return widened(*reinterpret_cast<const uint2 *>(from));
+static __device__ __forceinline__ quad load_quad_if(bool is_wanted, const bf16 *from) {
+    uint2 pairs = {};
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %3, 0; @p ld.global.cg.v2.u32 {%0, %1}, [%2];}"
+                 : "+r"(pairs.x), "+r"(pairs.y)
+                 : "l"(from), "r"(unsigned(is_wanted)));
+    return widened(pairs);
 }
 
 static __device__ __forceinline__ void store_quad(float *to, quad q) {

@@ -82,11 +82,10 @@ vic_filter *vic_card_make_filter(vic_device *device, const vic_filter_shape *sha
 void vic_card_filter(vic_device *device, int batch, const vic_filter *f,
                      const vic_filter_operands *o) {
     vic_card *card = card_of(device);
-    vic_card_product(
-        card, batch,
-        {f->forward, f->cell_count(o->out.shape.nx), f->cell_count(o->out.shape.ny),
-         o->in_is_hidden ? hidden_cells(o->in) : cells_of(card, o->in, f->shape.stride > 1),
-         o->out_is_hidden ? hidden_cells(o->out) : cells_of(card, o->out, f->shape.shuffle),
-         f->bias, o->modulation, o->addend, o->silu,
-         reinterpret_cast<bf16 *>(floats(o->before_silu, 0))});
+    vic_card_product(card, batch,
+                     {f->forward, f->cell_count(o->out.shape.nx), f->cell_count(o->out.shape.ny),
+                      cells_of(card, o->in, f->shape.stride > 1, o->in_is_hidden),
+                      cells_of(card, o->out, f->shape.shuffle, o->out_is_hidden), f->bias,
+                      o->modulation, o->addend, o->silu,
+                      reinterpret_cast<bf16 *>(floats(o->before_silu, 0))});
 }

@@ -37,8 +37,9 @@ struct vic_filter {
 };
 
 /* A hidden tensor is bf16, from the start of its view. */
-static inline cells hidden_cells(vic_tensor t) {
-    return rounded_cells(floats(t.values, 0), t.shape.nx, t.shape.ny, t.shape.channels);
+static inline cells cells_of(vic_card *card, vic_tensor t, bool is_folded, bool is_hidden) {
+    return is_hidden ? rounded_cells(floats(t.values, 0), t.shape.nx, t.shape.ny, t.shape.channels)
+                     : cells_of(card, t, is_folded);
 }
 
 #endif

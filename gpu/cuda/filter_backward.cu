@@ -40,7 +40,12 @@ __global__ void __launch_bounds__(THREADS)
         return unsigned(min(first + i * TEAMS, last)) * to.channels + min(k, to.channels - 4);
     };
     quad values[AHEAD], sum = {};
-    read_cells<is_scattered>(from, to.nx, first, k, values);
+    if (!is_scattered && from.form == cells::ROUNDED) {
+        EACH(i, AHEAD)
+            values[i] = load_quad_if(first + i * TEAMS <= last, from.item<bf16>() + place(i));
+    } else {
+        read_cells<is_scattered>(from, to.nx, first, k, values);
+    }
     if (before_silu) {
         uint2 before[AHEAD];
         before_silu += blockIdx.y * to.stride;
@@ -89,13 +94,14 @@ void round(vic_card *card, int batch, cells from, cells to, const bf16 *before_s
 
 cells what_was_seen(vic_card *card, const vic_filter &f, vic_layer_size s,
                     const vic_filter_backward_operands &o) {
+    cells in = cells_of(card, o.in, f.shape.stride > 1, o.in_is_hidden);
     if (o.in_is_hidden)
-        return hidden_cells(o.in);
+        return in;
     cells seen = spare_cells(card, VIC_SCRATCH_IN, s.batch, s.nx, s.ny, s.in);
     if (o.modulation.buffer)
         vic_card_modulate(card, s.batch, o.in, o.modulation, static_cast<bf16 *>(seen.values));
     else
-        round(card, s.batch, cells_of(card, o.in, f.shape.stride > 1), seen, nullptr, nullptr);
+        round(card, s.batch, in, seen, nullptr, nullptr);
     return seen;
 }
 
@@ -139,8 +145,8 @@ void vic_card_filter_backward(vic_device *device, int batch, const vic_filter *f
                        ? scratch<float>(card, VIC_SCRATCH_SUMS, part_count)
                        : nullptr;
     cells gradient = spare_cells(card, VIC_SCRATCH_SPARE, batch, s.nx, s.ny, s.out);
-    round(card, batch, cells_of(card, o.out_gradient, f.shape.shuffle), gradient,
-          reinterpret_cast<bf16 *>(floats(o.before_silu, 0)), parts);
+    round(card, batch, cells_of(card, o.out_gradient, f.shape.shuffle, o.out_gradient_is_hidden),
+          gradient, reinterpret_cast<bf16 *>(floats(o.before_silu, 0)), parts);
     both(card, [&](int branch) {
         if (branch)
             return add_weight_gradient(card, f, s, what_was_seen(card, f, s, o).values,
@@ -151,7 +157,8 @@ void vic_card_filter_backward(vic_device *device, int batch, const vic_filter *f
                               s.nx,
                               s.ny,
                               gradient,
-                              cells_of(card, {o.in.shape, o.seen_gradient}, f.shape.stride > 1),
+                              cells_of(card, {o.in.shape, o.seen_gradient}, f.shape.stride > 1,
+                                       o.seen_gradient_is_hidden),
                               nullptr,
                               {},
                               o.accumulate ? o.seen_gradient : vic_view{}});

@@ -30,8 +30,8 @@ struct teams {
     __device__ bool holds(size_t pixel, int q) const {
         return pixel < pixels && channel(q) < channels;
     }
-    template <int QUADS>
-    __device__ void load(const float *from, size_t pixel, quad (&to)[QUADS]) const {
+    template <typename T, int QUADS>
+    __device__ void load(const T *from, size_t pixel, quad (&to)[QUADS]) const {
         EACH(q, QUADS)
             to[q] = load_quad_if(holds(pixel, q), from + pixel * channels + channel(q));
     }
@@ -119,8 +119,13 @@ __global__ void __launch_bounds__(THREADS)
         size_t pixel = t.pixel(round);
         quad values[QUADS], gradient[QUADS], sum[QUADS];
         t.load(floats(o.in.values, item), pixel, values);
-        t.load(floats(o.out_gradient, item), pixel, gradient);
         t.load(floats(o.in_gradient, item), pixel, sum);
+        if (o.out_gradient_is_hidden)
+            t.load(reinterpret_cast<bf16 *>(floats(o.out_gradient, 0)) +
+                       item * t.pixels * t.channels,
+                   pixel, gradient);
+        else
+            t.load(floats(o.out_gradient, item), pixel, gradient);
         float norm = t.norm(values), along = 0;
         EACH(q, QUADS)
             EACH(c, 4) {

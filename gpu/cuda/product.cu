@@ -6,9 +6,8 @@
 namespace {
 
 constexpr int MOST_WARPS = THREADS / WARP, MOST_TILE_BYTES = 48 << 10;
-constexpr int MOST_DOWN = 4;          /* warps, each below the last */
-constexpr double ENOUGH_BLOCKS = 0.7; /* for each processor */
-constexpr int TALL = 4, SHORT = 2;    /* ROWS; only short tiles split their sums among warps */
+constexpr int MOST_DOWN = 4;       /* warps, each below the last */
+constexpr int TALL = 4, SHORT = 2; /* ROWS; only short tiles split their sums among warps */
 
 /* How a block's warps share its work. */
 struct arrangement {
@@ -232,7 +231,8 @@ arrangement arrange(const vic_card *card, int batch, const product &p) {
     arrangement a = {};
     for (const arrangement &choice : choices) {
         a = choice;
-        if (p.ny >= a.rows && block_count(p, a) * batch >= ENOUGH_BLOCKS * card->processors)
+        double enough = (a.rows == TALL ? 1.4 : 0.7) * card->processors;
+        if (p.ny >= a.rows && block_count(p, a) * batch >= enough)
             break;
     }
     int depth = p.weights.steps * STEP, room = MOST_TILE_BYTES / sizeof(bf16);
