@@ -3,6 +3,7 @@
 #include "gpu/gpu.h"
 
 #include "convolve/spectrum.h"
+#include "diffusion/solve.h"
 #include "measure/gridder/gridder.h"
 
 enum {
@@ -23,6 +24,7 @@ enum {
     BY_PEAK,
     BLURRED,
     CONVOLVED,
+    SOLVED,
     BINNED,
     NORMAL,
     ATTENDED,
@@ -37,7 +39,7 @@ static const char *const meanings[VIEWS] = {
     [BLURRED] = "blur",        [CONVOLVED] = "convolution",
     [BINNED] = "binned power", [NORMAL] = "normalisation",
     [ATTENDED] = "attention",  [FILTERED] = "3 x 3 filter",
-    [LINEAR] = "linear layer",
+    [SOLVED] = "solve",        [LINEAR] = "linear layer",
 };
 
 #define FLOAT_TOLERANCE 1e-4
@@ -49,6 +51,7 @@ typedef struct {
     vic_buffer *registers;
     vic_device_convolver *convolver;
     vic_device_binner *binner;
+    vic_solver solver;
     vic_filter *filter, *linear;
 } trial;
 
@@ -87,6 +90,8 @@ static void work(const void *context) {
             .scalars = {2});
     d->blur(d, BATCH, NX, SIZE / NX, 2, v[INPUT], v[BLURRED]);
     d->convolve(d, BATCH, t->convolver, VIC_NO_VIEW, v[INPUT], v[CONVOLVED]);
+    vic_view response = {v[SOLVED].buffer, v[SOLVED].offset + SIZE / 2, SIZE};
+    vic_solve(&t->solver, BATCH, 2, v[BLURRED], v[INPUT], v[SOLVED], response);
     d->bin_power(d, BATCH, t->binner, v[INPUT], v[BINNED]);
     d->normalise(d, BATCH, tensor(t, INPUT, WIDTH), tensor(t, NORMAL, WIDTH));
     d->attend(d, BATCH,
@@ -124,7 +129,8 @@ static vic_status run_trial(vic_device *d, float *values, vic_error *error) {
     };
     vic_view all = vic_make_view(d, VIEWS * BATCH, SIZE);
     VIC_TRY(d->finish(d, error));
-    if (!t.registers || !t.convolver || !t.binner || !t.filter || !t.linear || !all.buffer)
+    if (!t.registers || !t.convolver || !t.binner || !t.filter || !t.linear || !all.buffer ||
+        !vic_solver_init(&t.solver, d, t.convolver, (size_t)NX * NY, BATCH))
         return VIC_OUT_OF_MEMORY(error);
     for (int k = 0; k < VIEWS; k++)
         t.views[k] = (vic_view){all.buffer, (size_t)k * BATCH * SIZE, SIZE};

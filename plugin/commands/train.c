@@ -18,7 +18,7 @@ enum {
 
 /* Roughly, for one image of a batch, on one core and on a GPU. */
 #define CPU_SECONDS 0.05
-#define GPU_SECONDS 2e-4
+#define GPU_SECONDS 1.1e-4
 
 static vic_status open_checkpoint(const vic_arguments *arguments, vic_training_files *files,
                                   int ranks, vic_training_record *record,

@@ -39,9 +39,7 @@ static vic_status measure(double *least, vic_error *error) {
     *least = INFINITY;
     for (int run = 0; run < RUNS; run++) {
         VIC_AUTO_PTR(vic_images) images = NULL;
-        size_t mark = vic_device_mark(device);
         VIC_TRY(vic_make_images(data, &settings, NULL, &images, error));
-        vic_device_release_since(device, mark);
         *least = fmin(*least, images->seconds.deconvolution);
     }
     return VIC_OK;

@@ -127,6 +127,25 @@ static double psf_misfit(const float *psf, const float *expected) {
     return largest;
 }
 
+static void some_problems_are_extreme_on_request(void **state) {
+    (void)state;
+    enum {
+        COUNT = 400
+    };
+    vic_problems_settings settings = made_up;
+    for (int extremes = 0; extremes < 2; extremes++) {
+        settings.extremes = extremes;
+        VIC_AUTO problem *drawn = draw(settings, 0, COUNT);
+        int deep = 0;
+        for (const problem *p = drawn; p < drawn + COUNT; p++) {
+            assert_below(vic_peak(p->dirty, PIXELS), 3.01e6);
+            assert_near(p->psf[PSF_CENTRE], 1, 1e-4);
+            deep += vic_peak(p->dirty, PIXELS) > 1.01e5;
+        }
+        assert_near(deep, extremes * COUNT / 25.0, extremes ? 12 : 0.5);
+    }
+}
+
 static void a_files_coverage_gives_its_psf(void **state) {
     (void)state;
     VIC_AUTO_PTR(vic_visibilities) data = observe(simulation_of("eht2017", "point"));
@@ -251,6 +270,7 @@ int main(void) {
         cmocka_unit_test(a_problem_depends_on_its_seed_and_index_alone),
         cmocka_unit_test(the_noise_has_the_psf_as_its_covariance),
         cmocka_unit_test(problems_are_as_varied_as_stated),
+        cmocka_unit_test(some_problems_are_extreme_on_request),
         cmocka_unit_test(a_files_coverage_gives_its_psf),
         cmocka_unit_test(a_named_array_has_its_own_resolution),
         cmocka_unit_test(collections_are_drawn_by_their_shares_and_keep_their_pixels),
