@@ -6,7 +6,7 @@
 #include <memory>
 #include <set>
 
-#include <casacore/tables/DataMan/DataManager.h>
+#include <casacore/tables/DataMan/SSMBase.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <unistd.h>
@@ -23,7 +23,8 @@ using namespace casacore;
 namespace vic::ms {
 namespace {
 
-constexpr size_t index_block = 16384; /* rows */
+constexpr size_t index_block = 2048;    /* rows */
+constexpr unsigned cached_buckets = 72; /* an index block, at the usual 32 rows each */
 constexpr unsigned lock_seconds = 6;
 
 Slicer rows_of(const vic_run &run) {
@@ -86,6 +87,14 @@ bool holds_weights(const ArrayColumn<float> &column) {
             return true;
     }
     return false;
+}
+
+/* Columns may share the standard manager's buckets, which its usual cache of two would read anew
+   for each of them. */
+void widen_cache(const Table &main, const char *column) {
+    auto *manager = dynamic_cast<SSMBase *>(main.findDataManager(column, true));
+    if (manager && manager->ncolumn() > 1)
+        manager->setCacheSize(cached_buckets, false);
 }
 
 struct Columns {
@@ -219,6 +228,8 @@ vic_status Reader::index_scans(vic_error *error) {
 }
 
 void Reader::describe(const Table &main) {
+    for (const char *column : {"FIELD_ID", "ANTENNA1", "TIME"})
+        widen_cache(main, column);
     describe_sky_and_array(main, observation);
     index_rows(main);
     observation.row_count = main.nrow();

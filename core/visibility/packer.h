@@ -71,14 +71,17 @@ static inline void vic_packer_keep(vic_packer *packer, vic_row row, double drift
     vic_visibilities *part = packer->part;
     if (packer->drift)
         packer->drift[part->row_count] = drift;
-    else
-        for (int i = 0; i < 3; i++)
-            row.uvw[i] *= drift;
+    double scale = packer->drift ? 1 : drift;
     double *start = &part->provenance.start_time;
     if (row.time && (!*start || row.time < *start))
         *start = row.time;
-    row.first = (uint32_t)part->sample_count;
-    part->rows[part->row_count++] = row;
+    part->rows[part->row_count++] =
+        (vic_row){{scale * row.uvw[0], scale * row.uvw[1], scale * row.uvw[2]},
+                  row.time,
+                  (uint32_t)part->sample_count,
+                  row.band,
+                  row.antenna1,
+                  row.antenna2};
     part->sample_count += part->bands[row.band].count;
     packer->sums.count += sums->count;
     packer->sums.weight += sums->weight;

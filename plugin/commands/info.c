@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "calibrate/noise.h"
-#include "calibrate/phase_check.h"
+#include "imager/vetting.h"
 #include "measure/coverage.h"
 #include "plugin/commands/commands.h"
 #include "plugin/commands/inputs.h"
@@ -148,12 +147,12 @@ static vic_status describe_file(const vic_run *run, vic_source *source, vic_erro
     return VIC_OK;
 }
 
-static vic_status describe_selection(FILE *out, const vic_visibilities *visibilities,
-                                     vic_error *error) {
-    const vic_provenance *provenance = &visibilities->provenance;
-    vic_coverage coverage = vic_measure_coverage(visibilities);
+static vic_status describe_selection(FILE *out, const vic_dataset *data, vic_error *error) {
+    const vic_provenance *provenance = &data->provenance;
+    vic_coverage coverage;
+    VIC_TRY(vic_dataset_coverage(data, &coverage, error));
     fprintf(out, "  Field         %d (%s), %zu usable visibilities\n", provenance->field.id,
-            PRINTABLE(provenance->field.name), visibilities->usable_count);
+            PRINTABLE(provenance->field.name), data->usable_count);
     fprintf(out, "  Frequency     %s, spanning %s\n",
             VIC_QUANTITY_TEXT(provenance->frequency, VIC_FREQUENCY),
             VIC_QUANTITY_TEXT(provenance->bandwidth, VIC_FREQUENCY));
@@ -166,18 +165,18 @@ static vic_status describe_selection(FILE *out, const vic_visibilities *visibili
                 VIC_QUANTITY_TEXT(1 / coverage.longest, VIC_ANGLE));
 
     double scale;
-    VIC_TRY(vic_variance_scale(visibilities, &scale, error));
+    VIC_TRY(vic_dataset_variance_scale(data, &scale, error));
     fprintf(out, "  Noise         %s/beam with natural weights, %.3g times what the weights say\n",
-            VIC_QUANTITY_TEXT(sqrt(scale / visibilities->weight_sum), VIC_FLUX), sqrt(scale));
+            VIC_QUANTITY_TEXT(sqrt(scale / data->weight_sum), VIC_FLUX), sqrt(scale));
 
     vic_geometry geometry;
-    VIC_TRY(vic_suggest_geometry(visibilities, (vic_geometry){0}, &geometry, error));
+    VIC_TRY(vic_dataset_geometry(data, (vic_geometry){0}, &geometry, error));
     fprintf(out, "  Suggested     --imsize %d --cell ", geometry.nx);
     for (const char *c = VIC_QUANTITY_TEXT(geometry.cell_x, VIC_ANGLE); *c; c++)
         if (*c != ' ')
             fputc(*c, out);
     fputc('\n', out);
-    return vic_check_phases(visibilities, scale, error);
+    return vic_dataset_check_phases(data, scale, error);
 }
 
 static bool pass_on_progress(void *context, const char *stage, double fraction) {
@@ -197,10 +196,13 @@ vic_status vic_run_info(vic_run *run, vic_error *error) {
 
     fputs("Selected for imaging\n", run->report);
     vic_progress progress = {pass_on_progress, report_note, run};
-    VIC_AUTO_PTR(vic_visibilities) visibilities = NULL;
-    vic_status status = vic_inputs_load(inputs, run->arguments, &progress, &visibilities, error);
+    VIC_AUTO_PTR(vic_planes) planes = NULL;
+    VIC_AUTO_PTR(vic_dataset) data = NULL;
+    vic_status status = vic_inputs_planes(inputs, run->arguments, &progress, &planes, error);
     if (status == VIC_OK)
-        status = describe_selection(run->report, visibilities, error);
+        status = vic_planes_read(planes, 0, 0, &progress, &data, error);
+    if (status == VIC_OK)
+        status = describe_selection(run->report, data, error);
 
     /* Why the data cannot be imaged is part of what the user asked for. */
     if (status == VIC_OK || status == VIC_BAD_PARAMETER || status == VIC_CANCELLED)

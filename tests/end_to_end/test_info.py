@@ -5,6 +5,7 @@ import re
 import casacore.tables
 import pytest
 from program import BAD_PARAMETER, contents, summary
+from survey import write_survey
 
 
 @pytest.mark.parametrize("name", ["jet.ms", "jet.uvfits"])
@@ -26,6 +27,13 @@ def test_the_suggestion_is_what_image_chooses(viclean, observed):
     viclean("image", *data, "--niter 0 --imagename told", suggested)
     for key in "imsize", "cell_arcsec":
         assert summary("told")["geometry"][key] == pytest.approx(summary("chosen")["geometry"][key])
+
+
+def test_scans_and_antennas_are_listed(viclean):
+    write_survey("in.ms")
+    text = viclean("info in.ms --scan 5 --max-memory 0.1MB").stdout
+    assert re.search(r"1 +5 +2023-02-25 06:20:00 +\S+ 06:30:00 +1 +84 +OBSERVE_TARGET#ON_S", text)
+    assert "6 ea07@N6 (25 m)" in text and "Field         1 (north A)" in text
 
 
 def test_a_bad_selection_is_an_error(viclean, observed):

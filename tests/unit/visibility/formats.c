@@ -16,6 +16,7 @@
 #include "ms_io/ms.h"
 #include "tests/unit/visibility/made_source.h"
 #include "visibility/load.h"
+#include "visibility/memory_source.h"
 #include "visibility/survey.h"
 
 typedef struct {
@@ -245,9 +246,44 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return remove(path);
 }
 
+static vic_visibilities *load(vic_source *source) {
+    vic_visibilities *result = NULL;
+    assert_ok(vic_load_visibilities(&source, 1, NULL, NULL, &result, &error));
+    return result;
+}
+
+static void loaded_visibilities_are_written_as_ifs_with_their_signs(void **state) {
+    (void)state;
+    VIC_AUTO_PTR(made_source) made = make_source(1, 2);
+    for (size_t r = 1; r < MADE_BASELINES; r++)
+        made->rows[MADE_BASELINES + r].row.time = made->rows[r].row.time;
+    VIC_AUTO_PTR(vic_visibilities) given = load(&made->source);
+    VIC_AUTO_PTR(vic_source) source = NULL;
+    VIC_AUTO_PTR(vic_source) file = NULL;
+    assert_ok(vic_source_of_visibilities(given, -1, &source, &error));
+    assert_ok(vic_uvfits_write(path_of("ifs", &formats[1]), source, &error));
+    assert_ok(vic_uvfits_open(path_of("ifs", &formats[1]), &file, &error));
+    assert_int_equal(file->observation.row_count, 2 * (MADE_BASELINES + 1));
+    VIC_AUTO_PTR(vic_visibilities) read = load(file);
+    assert_int_equal(read->row_count, given->row_count);
+    for (const vic_row *row = read->rows; row < read->rows + read->row_count; row++) {
+        const vic_row *twin = given->rows + row->band * MADE_BASELINES + row->antenna1 +
+                              row->antenna2 * (row->antenna2 - 1) / 2;
+        assert_near(row->uvw[1], twin->uvw[1], 1e-3);
+        assert_near(row->time, twin->time, 1e-3);
+        for (size_t c = 0; c < MADE_CHANNELS; c++) {
+            assert_near(read->bands[row->band].per_metre[c], given->bands[row->band].per_metre[c],
+                        1e-12);
+            assert_near(read->value[row->first + c].im, given->value[twin->first + c].im, 0);
+            assert_near(read->weight[row->first + c], given->weight[twin->first + c], 0);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(everything_survives_a_round_trip),
+        cmocka_unit_test(loaded_visibilities_are_written_as_ifs_with_their_signs),
         cmocka_unit_test(nothing_is_overwritten),
         cmocka_unit_test(a_full_disk_is_an_error),
         cmocka_unit_test(what_uvfits_cannot_hold_is_refused),

@@ -1,5 +1,6 @@
 #include "tests/support/testing.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/unit/visibility/made_source.h"
@@ -268,6 +269,38 @@ static void stations_of_one_name_are_one(void **state) {
     }
 }
 
+/* Texts spliced from pieces of real selections either select something or are refused by name. */
+static void any_text_is_read_or_refused(void **state) {
+    (void)state;
+    static const char *const pieces[] = {
+        "0", "1", "12", "1e99", "-", "~", ":",   "/",    "&",          "&&",
+        "!", ";", ",",  "*",    "@", "<", "^",   "[",    "]",          "(",
+        ")", "'", " ",  "+",    "T", "m", "MHz", "km/s", "2017/04/27", "08:53:20"};
+    VIC_AUTO_PTR(made_source) made = make_source(2, 2);
+    VIC_AUTO float *draws = random_floats(7 * 6000, 9);
+    size_t accepted = 0;
+    for (size_t trial = 0; trial < 6000; trial++) {
+        char text[100] = "";
+        for (size_t k = 0; k <= trial / 7 % 7; k++)
+            snprintf(text + strlen(text), sizeof text - strlen(text), "%s",
+                     pieces[(size_t)fabsf(1e5f * draws[7 * trial + k]) % VIC_COUNT(pieces)]);
+        vic_request request = CUBE(.rest_frequency = 1e9);
+        const char **slots[] = {&request.selection.antenna, &request.selection.timerange,
+                                &request.selection.field,   &request.selection.spw,
+                                &request.centre_field,      &request.spectral.start,
+                                &request.spectral.width};
+        *slots[trial % VIC_COUNT(slots)] = text;
+        VIC_AUTO_PTR(vic_planes) planes = NULL;
+        vic_error error = {0};
+        vic_status status = try_opening(made, request, &planes, &error);
+        assert_true(status == VIC_OK || status == VIC_BAD_PARAMETER || status == VIC_TOO_LARGE);
+        if (status == VIC_OK)
+            vic_dataset_free(read_plane(planes, 0));
+        accepted += status == VIC_OK;
+    }
+    assert_between(accepted, 100, 2000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_axis_is_laid_out_as_in_tclean),
@@ -279,6 +312,7 @@ int main(void) {
         cmocka_unit_test(a_mosaic_keeps_pointings_and_dishes_apart),
         cmocka_unit_test(ranks_share_the_rows_unless_one_would_have_none),
         cmocka_unit_test(stations_of_one_name_are_one),
+        cmocka_unit_test(any_text_is_read_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
