@@ -222,8 +222,8 @@ static void write_plane(fitsfile *file, vic_plane_view view, size_t count, int p
         memcpy(piece, view.pixels + done, length * sizeof *piece);
         for (size_t i = 0; view.is_valid && i < length; i++)
             piece[i] = view.is_valid[done + i] ? piece[i] : NAN;
-        fits_write_img_flt(file, 1, (LONGLONG)(1 + plane * count + done), (LONGLONG)length, piece,
-                           status);
+        fits_write_img_flt(file, 1, 1 + plane * (LONGLONG)count + (LONGLONG)done, (LONGLONG)length,
+                           piece, status);
     }
 }
 

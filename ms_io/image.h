@@ -32,7 +32,7 @@ typedef struct {
 typedef struct vic_casa_image vic_casa_image;
 
 /* Opens `path`, which must outlive the image, read-only and without locks. */
-vic_status vic_casa_image_open(const char *path, vic_casa_image **image,
+vic_status vic_casa_image_open(const char *path, vic_casa_image **result,
                                vic_image_contents *contents, vic_casa_direction *direction,
                                vic_error *error);
 void vic_casa_image_free(vic_casa_image *image);

@@ -57,14 +57,14 @@ static vic_status join_ranks(vic_imaging *work, vic_error *error) {
 
 static vic_status list_protected_files(vic_imaging *work, vic_error *error) {
     const vic_setting *values = work->arguments->values;
-    const vic_setting *lists[] = {&values[VIC_P_VIS], &values[VIC_P_STARTMODEL]};
+    const vic_setting *lists[2] = {&values[VIC_P_VIS], &values[VIC_P_STARTMODEL]};
     const char *others[] = {values[VIC_P_NETWORK].text, values[VIC_P_PBIMAGE].text};
     const char **files = work->protected_files =
         VIC_NEW(const char *, lists[0]->count + lists[1]->count + VIC_COUNT(others));
     if (!files)
         return VIC_OUT_OF_MEMORY(error);
     size_t count = 0;
-    for (size_t list = 0; list < VIC_COUNT(lists); list++)
+    for (size_t list = 0; list < 2; list++)
         for (size_t i = 0; i < lists[list]->count; i++)
             files[count++] = lists[list]->paths[i];
     for (size_t i = 0; i < VIC_COUNT(others); i++)

@@ -42,11 +42,11 @@ static vic_status move_files(channel link, vic_results *results, int plane, vic_
     }
 }
 
-/* A stack's own pointers mean nothing to the receiver, which takes it only as a kind. */
+/* The receiver has NULL for `stack`. It takes the sender's only as a kind, without its pointers. */
 static vic_status move_stack(channel link, vic_results *results, const vic_stack *stack, int plane,
                              vic_error *error) {
     vic_stack kind = {0};
-    if (link.is_sending) {
+    if (stack) {
         kind = *stack;
         kind.sample_count = stack->sample_count ? stack->depths[plane] : 0;
     }
@@ -58,11 +58,11 @@ static vic_status move_stack(channel link, vic_results *results, const vic_stack
         return VIC_OUT_OF_MEMORY(error);
     for (int i = 0; i < depth; i++) {
         const float *pixels = images + i * count;
-        if (link.is_sending)
+        if (stack)
             VIC_TRY(vic_stack_read(results, stack, i * planes + plane, images, &pixels, error));
         move(link, (float *)pixels, count * sizeof *pixels);
     }
-    return link.is_sending ? VIC_OK : vic_results_put_stack(results, &kind, plane, images, error);
+    return stack ? VIC_OK : vic_results_put_stack(results, &kind, plane, images, error);
 }
 
 static vic_status move_plane(channel link, vic_results *results, int plane, vic_error *error) {

@@ -98,10 +98,13 @@ static json_t *describe_rounds(const vic_outcome *outcome) {
 }
 
 static json_t *lines_of(const char *notes) {
-    VIC_AUTO char *copy = strdup(notes);
     json_t *array = json_array();
-    for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && *line;)
+    for (size_t length; *notes; notes += length + 1) {
+        length = strcspn(notes, "\n");
+        char line[1024];
+        snprintf(line, sizeof line, "%.*s", (int)length, notes);
         json_array_append_new(array, vic_json_text(line));
+    }
     return array;
 }
 

@@ -197,8 +197,10 @@ static void bad_casa_images_are_refused(void **state) {
     assert_refused(vic_image_file_open("folder", &file, &error), VIC_BAD_INPUT, "not a CASA image");
     assert_ok(write_as("x.image", &header, &error));
     assert_refused(write_as("x.image", &header, &error), VIC_CANNOT_WRITE, "x.image");
-    assert_int_equal(truncate("x.image/table.dat", 300), 0);
-    assert_refused(vic_image_file_open("x.image", &file, &error), VIC_BAD_INPUT,
+    assert_int_equal(truncate("x.image/table.f0_TSM0", 300), 0);
+    VIC_AUTO_PTR(vic_image_file) cut = NULL;
+    assert_ok(vic_image_file_open("x.image", &cut, &error));
+    assert_refused(vic_image_file_read(cut, 3, values, &error), VIC_BAD_INPUT,
                    "truncated or damaged");
 }
 
