@@ -62,7 +62,7 @@ static vic_offset follow_phases(const vic_scans *scans, const vic_complex *model
         vic_complex turn = vic_correlate(points->value[k], about(centre, lever, model[k]));
         double noise = scans->variance_scale / (points->weight[k] * vic_power(points->value[k]));
         double weight = 1 / (PHASE_VARIANCE + noise);
-        double turns = atan2(turn.im, turn.re) / (2 * M_PI);
+        double turns = atan2f(turn.im, turn.re) / (2 * M_PI);
         xx += weight * lever.x * lever.x;
         xy += weight * lever.x * lever.y;
         yy += weight * lever.y * lever.y;

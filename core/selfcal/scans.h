@@ -21,7 +21,7 @@ typedef struct {
 } vic_scan_settings;
 
 vic_status vic_average_scans(const vic_visibilities *data, const vic_timeline *timeline,
-                             vic_scan_settings settings, vic_scans **scans, vic_error *error);
+                             vic_scan_settings settings, vic_scans **result, vic_error *error);
 void vic_scans_free(vic_scans *scans);
 VIC_DEFINE_AUTO(vic_scans)
 

@@ -27,6 +27,7 @@
 enum {
     FEWEST_STARTS = 6,
     MOST_STARTS = 48,
+    LENIENT_EVERY = 3,
     STARTS_AT_ONCE = 16,
     MOST_RUNGS = 5,
     ANNEALING_STEPS = 80, /* on each rung */
@@ -106,9 +107,9 @@ static bool run_starts(const search *s, int first, int end) {
 }
 
 static const candidate *cheapest(const search *s, bool is_lenient) {
-    const candidate *best = NULL;
+    const candidate *best = &s->candidates[is_lenient ? LENIENT_EVERY - 1 : 0];
     for (const candidate *c = s->candidates; c < s->candidates + s->count; c++)
-        if (c->is_lenient == is_lenient && (!best || c->cost < best->cost))
+        if (c->is_lenient == is_lenient && c->cost < best->cost)
             best = c;
     return best;
 }
@@ -150,7 +151,7 @@ vic_status vic_search_skies(const vic_fit_data *data, const vic_fit_terms *terms
         return VIC_OUT_OF_MEMORY(error);
     candidate candidates[MOST_STARTS];
     for (int k = 0; k < count; k++)
-        candidates[k] = (candidate){skies + k * size, .is_lenient = k % 3 == 2};
+        candidates[k] = (candidate){skies + k * size, .is_lenient = (k + 1) % LENIENT_EVERY == 0};
     search s = {data, terms, seed, candidates, count};
     for (int first = 0; first < count; first += STARTS_AT_ONCE) {
         VIC_TRY(vic_advance(progress, "self-calibrating", (double)first / count, error));

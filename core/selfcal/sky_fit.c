@@ -250,7 +250,7 @@ void vic_fit_gain_scatter(const vic_sky_fit *fit, int station, double *amplitude
             vic_complex gain =
                 vic_batch_gain(fit->batches[last / VIC_BATCH], last % VIC_BATCH, station);
             count++;
-            *amplitude += (pow(log(vic_power(gain)) / 2, 2) - *amplitude) / count;
-            *phase += (pow(atan2(gain.im, gain.re), 2) - *phase) / count;
+            *amplitude += (pow(logf(vic_power(gain)) / 2, 2) - *amplitude) / count;
+            *phase += (pow(atan2f(gain.im, gain.re), 2) - *phase) / count;
         }
 }

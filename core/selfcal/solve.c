@@ -1,6 +1,5 @@
 #include "selfcal/solve.h"
 
-#include <complex.h>
 #include <stdlib.h>
 
 enum {
@@ -59,9 +58,10 @@ static void scatter(const task *t, size_t interval, const vic_batch *batch, vic_
 }
 
 static void weigh_baseline(vic_match match, vic_complex gain, double unit, vic_gain_evidence *sum) {
-    double size = hypot(gain.re, gain.im), power = match.power;
-    double complex turned = CMPLX(match.cross.re, match.cross.im) * CMPLX(gain.re, -gain.im) / size;
-    double along = creal(turned), across = cimag(turned), left = along - size * power;
+    double size = hypot((double)gain.re, gain.im), power = match.power;
+    double re = gain.re / size, im = gain.im / size;
+    double along = match.cross.re * re + match.cross.im * im;
+    double across = match.cross.im * re - match.cross.re * im, left = along - size * power;
     sum->phase.explained += unit * 2 * (along - match.cross.re);
     sum->phase.unexplained += unit * across * across / power;
     sum->amplitude.explained += unit * (size - 1) * (2 * along - (size + 1) * power);

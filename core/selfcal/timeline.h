@@ -37,11 +37,13 @@ vic_spans *vic_cut_spans(const vic_timeline *timeline, double pause, double leng
 double vic_scan_pause(const vic_timeline *timeline);
 
 /* The rows of one band of a span, one cell after another. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `r` */
 #define VIC_EACH_ROW(r, timeline, spans, span, band)                            \
     for (size_t cell_ = (spans)->first[span] * (timeline)->band_count + (band); \
          cell_ < (spans)->first[(span) + 1] * (timeline)->band_count;           \
          cell_ += (timeline)->band_count)                                       \
         for (const uint32_t *r = (timeline)->rows + (timeline)->first[cell_];   \
              r < (timeline)->rows + (timeline)->first[cell_ + 1]; r++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
 } plot;
 
 static double value_of(const vic_solution *s, int part) {
-    return part ? atan2(s->gain.im, s->gain.re) / VIC_DEGREE : hypot(s->gain.re, s->gain.im);
+    return part ? atan2f(s->gain.im, s->gain.re) / VIC_DEGREE : hypotf(s->gain.re, s->gain.im);
 }
 
 static double hour_of(const plot *p, double time) {

@@ -15,7 +15,7 @@ bool vic_selfcal_sizes_image(const vic_arguments *arguments);
    figures, and as attachments the gains, their plot and the calibrated visibilities. */
 vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_dataset *data,
                                       const vic_imager_settings *settings,
-                                      const vic_progress *progress, vic_images **images,
+                                      const vic_progress *progress, vic_images **result,
                                       vic_error *error);
 
 #endif

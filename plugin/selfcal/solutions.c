@@ -91,16 +91,16 @@ static void put_solutions(FILE *file, const vic_solutions *solutions) {
     for (const vic_solution *s = solutions->items; s < solutions->items + solutions->count; s++) {
         put_name(file, vic_station_name(solutions, s->station));
         fprintf(file, ",%.0f,%.7f,%.7f,%.6f,%.4f\n", vic_band_centre(solutions, s->band),
-                s->start / VIC_DAY, s->end / VIC_DAY, hypot(s->gain.re, s->gain.im),
-                atan2(s->gain.im, s->gain.re) / VIC_DEGREE);
+                s->start / VIC_DAY, s->end / VIC_DAY, hypotf(s->gain.re, s->gain.im),
+                atan2f(s->gain.im, s->gain.re) / VIC_DEGREE);
     }
 }
 
-vic_status vic_write_gains_table(const void *solutions, const char *path, vic_error *error) {
+vic_status vic_write_gains_table(const void *context, const char *path, vic_error *error) {
     FILE *file = fopen(path, "w");
     if (file) {
         locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL), users = uselocale(plain);
-        put_solutions(file, solutions);
+        put_solutions(file, context);
         freelocale(uselocale(users));
     }
     if (!file || ferror(file) | fclose(file))

@@ -30,8 +30,8 @@ const char *vic_station_name(const vic_solutions *solutions, int station);
 /* Hz, midway between its first and last channel. */
 double vic_band_centre(const vic_solutions *solutions, size_t band);
 
-/* These write the attachments of a vic_solutions. */
-vic_status vic_write_gains_table(const void *solutions, const char *path, vic_error *error);
-vic_status vic_write_gains_plot(const void *solutions, const char *path, vic_error *error);
+/* These write the attachments whose context is a vic_solutions. */
+vic_status vic_write_gains_table(const void *context, const char *path, vic_error *error);
+vic_status vic_write_gains_plot(const void *context, const char *path, vic_error *error);
 
 #endif

@@ -44,13 +44,13 @@ static void release(observation *o) {
 
 static double complex draw(uint64_t stream, uint64_t element) {
     vic_complex value = vic_random_normal((vic_random_key){.seed = stream}, element);
-    return CMPLX(value.re, value.im);
+    return value.re + I * value.im;
 }
 
 static double complex true_gain(recipe r, size_t integration, size_t band, int station) {
     double complex z =
         draw(1, (integration / r.steady * BANDS + (r.joins_bands ? 0 : band)) * 100 + station);
-    return cexp(CMPLX(r.amplitude * creal(z), r.phase * cimag(z)));
+    return cexp(r.amplitude * creal(z) + I * r.phase * cimag(z));
 }
 
 /* Antennas have every third number, and some rows name theirs in falling order. */
@@ -133,7 +133,7 @@ static double gain_error(const observation *o, const vic_complex *gains) {
             double complex truth =
                 true_gain(o->recipe, cell / BANDS, cell % BANDS, s) *
                 conj(true_gain(o->recipe, cell / BANDS, cell % BANDS, (s + 1) % n));
-            sum += pow(cabs(CMPLX(found.re, found.im) / truth - 1), 2);
+            sum += pow(cabs((found.re + I * found.im) / truth - 1), 2);
         }
     return sqrt(sum / vic_gain_count(o->timeline));
 }
@@ -187,7 +187,7 @@ static void the_interval_follows_the_gains_and_the_noise(void **state) {
         assert_int_equal(choice.joins_bands, cases[k].expected.joins_bands);
         assert_int_equal(choice.fits_amplitudes, cases[k].expected.fits_amplitudes);
         if (choice.length > 0)
-            assert_near(1 / sqrt(choice.prior.phase) / o.recipe.phase, 1, 0.2);
+            assert_near(1 / sqrtf(choice.prior.phase) / o.recipe.phase, 1, 0.2);
     }
 }
 
