@@ -149,7 +149,7 @@ vic_status vic_search_skies(const vic_fit_data *data, const vic_fit_terms *terms
     VIC_AUTO float *skies = VIC_NEW(float, (count + 2) * size);
     if (!skies)
         return VIC_OUT_OF_MEMORY(error);
-    candidate candidates[MOST_STARTS];
+    candidate candidates[MOST_STARTS] = {{.sky = skies}};
     for (int k = 0; k < count; k++)
         candidates[k] = (candidate){skies + k * size, .is_lenient = (k + 1) % LENIENT_EVERY == 0};
     search s = {data, terms, seed, candidates, count};
