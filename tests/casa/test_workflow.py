@@ -124,6 +124,13 @@ def test_casa_grids_what_we_cannot_and_we_deconvolve(lacking, method, data):
     assert returned["nmajordone"] > 2 and (returned["stopcode"] == 2 or method == "vicddpm")
 
 
+def test_the_idioms_of_pipelines_are_understood(data):
+    idioms = {"interactive": 0, "pblimit": -1, "pbcor": True, "restoration": False, "niter": 1e1}
+    idioms |= {"cyclefactor": 0, "uvtaper": [], "mask": [""], "field": 0, "weighting": "Briggs"}
+    assert tclean(data("wideband"), imagename="a", cell="30arcsec", **idioms)["iterdone"] == 10
+    assert np.isfinite(read("a.residual").pixels).all() and ".image" not in suffixes("a")
+
+
 def test_deconvolve_is_casas_minor_cycle(data):
     casatasks.tclean(data("wideband"), imagename="theirs", restoration=False, **GRID)
     for suffix in suffixes("theirs"):

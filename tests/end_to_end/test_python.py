@@ -248,3 +248,17 @@ def test_a_result_shows_itself(observed):
     page = result._repr_html_()
     assert "Beam" in repr(result) and "&lt;b&gt;" in page and "<b>" not in page
     assert "data:image/png;base64,iVBORw0KGgo" in page and Path("<b>.png").exists()
+
+
+def test_tclean_needs_casa_only_for_what_it_passes_on(observed, monkeypatch):
+    from viclean.casa import tclean
+
+    monkeypatch.setitem(sys.modules, "casatasks", None)
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "4")  # as under mpicasa
+    files = [observed / "jet.ms", observed / "jet.uvfits"]
+    returned = tclean(files, imagename="a", imsize=64, spw=["0:1", ""], niter=10.0)
+    cycles = returned["summaryminor"][0][0][0]
+    assert (returned["iterdone"], returned["stopDescription"]) == (10, "iteration limit")
+    assert cycles["modelFlux"][-1] == pytest.approx(vic.read_image("a.model").data.sum())
+    with pytest.raises(vic.ParameterError, match="gridder='awproject' is left to CASA"):
+        tclean(files, imagename="b", gridder="awproject")

@@ -10,8 +10,8 @@ _PRIORITIES = {logging.INFO: "INFO", logging.WARNING: "WARN", logging.ERROR: "SE
 
 
 def post(text: str, level: int = logging.INFO) -> None:
-    if "casatasks" in sys.modules:  # importing it would take seconds
-        sys.modules["casatasks"].casalog.post(text, _PRIORITIES[level], "viclean")
+    if casa := sys.modules.get("casatasks"):  # importing it would take seconds
+        casa.casalog.post(text, _PRIORITIES[level], "viclean")
     elif level < logging.ERROR:  # the exception says the same
         logging.getLogger("viclean.casa").log(level, text)
 
@@ -19,8 +19,8 @@ def post(text: str, level: int = logging.INFO) -> None:
 @contextmanager
 def logged_task(name: str, call: Mapping[str, Any]) -> Iterator[None]:
     """Leaves the marks that CASA's own tasks do, which pipelines search their logs for."""
-    if "casatasks" in sys.modules:
-        sys.modules["casatasks"].casalog.origin(name)
+    if casa := sys.modules.get("casatasks"):
+        casa.casalog.origin(name)
     post(f"##### Begin Task: {name:18} #####")
     post(f"{name}( {', '.join(f'{key}={value!r}' for key, value in call.items())} )")
     try:

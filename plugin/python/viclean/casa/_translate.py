@@ -12,8 +12,6 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from .._table import TABLE
 from .._values import entries, text_of
 from ..errors import ParameterError
@@ -23,7 +21,7 @@ Call = Mapping[str, Any]
 
 CLEAN = ("hogbom", "clark", "multiscale", "mtmfs")
 
-_BELOW_ANY_RESIDUAL = 1e-30  # Jy
+_NEGLIGIBLE = 1e-30  # for a 0 that would mean something else to the program
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e-3, "u": 1e-6, "n": 1e-9}
 _SYNONYMS = {
     "gridder": {
@@ -54,6 +52,7 @@ _PARENTS = {
     "aterm psterm wbawp cfcache computepastep rotatepastep": ("gridder", _A_PROJECTION),
     "pointingoffsetsigdev": ("gridder", _A_PROJECTION),
     "conjbeams usepointing normtype psfphasecenter": ("gridder", ("mosaic", *_A_PROJECTION)),
+    "pbcor": ("restoration", ("true",)),
     "nterms": ("deconvolver", ("mtmfs",)),
     "noise": ("weighting", ("briggsabs",)),
 }
@@ -80,10 +79,12 @@ def is_blank(value: Any) -> bool:
 
 
 def _same(value: Any, other: Any) -> bool:
+    texts = [_text(either).lower() for either in (value, other)]
+    first, second = ({"false": "0", "true": "1"}.get(text, text) for text in texts)
     try:
-        return float(_text(value)) == float(_text(other))
+        return float(first) == float(second)
     except ValueError:
-        return _text(value).lower() == _text(other).lower()
+        return first == second
 
 
 def _janskys(threshold: Any) -> float:
@@ -115,11 +116,15 @@ def _in_our_words(call: Call) -> dict[str, Any]:
     if _same(call["pbmask"], 0):
         ours["pbmask"] = None
     if _same(call["nsigma"], 0):  # with neither limit, we would stop at the noise
-        ours |= {"nsigma": None, "threshold": call["threshold"] or _BELOW_ANY_RESIDUAL}
+        ours |= {"nsigma": None, "threshold": call["threshold"] or _NEGLIGIBLE}
     if ours["deconvolver"] not in CLEAN and call["niter"] > 0:
         ours["niter"] = None
     if "vis" not in call:
         return ours
+    if _same(call["cyclefactor"], 0):
+        ours["cyclefactor"] = _NEGLIGIBLE
+    if isinstance(call["pblimit"], Real) and call["pblimit"] <= -1:  # the idiom for no blanking
+        ours["pblimit"] = -0.2
     # We skip the residual only to save a model.
     ours["calcres"] = bool(call["calcres"] or call["niter"] or _same(call["savemodel"], "none"))
     fields = [_text(entry).strip() or "*" for entry in entries(call["field"])] or ["*"]
@@ -138,6 +143,8 @@ def _applies(name: str, row: Call, call: Call) -> bool:
     rules = [_PARENT_OF.get(name), row.get("needs") and (row["needs"], row["needed_values"])]
     if call["niter"] == 0 and row.get("group") in _DECONVOLUTION_GROUPS:
         return False
+    if call["niter"] == 0 and name == "deconvolver" and call[name] in row["choices"]:
+        return bool(call[name] == "mtmfs")  # for its Taylor terms
     return all(
         any(_same(call[parent], value) for value in values)
         for parent, values in filter(None, rules)
@@ -150,7 +157,7 @@ def _we_have(name: str, row: Call, call: Call) -> bool:
     if name == "npixels":  # which otherwise sets the size of CASA's grid of weights
         return _same(call["weighting"], "superuniform") and not _same(value, 0)
     if name == "imsize":
-        return not np.any(np.asarray(value, int) % 2)
+        return not re.search(r"[13579](\.0*)?(,|$)", _text(value))
     if name == "noise":  # ours is another thing
         return False
     return bool(row) and (not row["choices"] or any(_same(value, c) for c in row["choices"]))
