@@ -4,11 +4,12 @@
 #include "diffusion/mean.h"
 #include "diffusion/sampler.h"
 
-vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *asked, float *std,
+vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error) {
-    vic_vicddpm_settings own = *asked, *settings = &own;
+    vic_vicddpm_settings own = *settings;
     if (problem->is_signed)
         own.sky = VIC_SKY_SIGNED;
+    settings = &own;
     size_t pixels = vic_pixel_count(problem->geometry);
     VIC_AUTO_PTR(vic_device) cpu = problem->device ? NULL : vic_cpu_device_create();
     vic_device *device = problem->device ? problem->device : cpu;
@@ -21,7 +22,7 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *a
     VIC_TRY(vic_chains_init(&chains, device, settings->network, psf, problem->mask, settings->sky,
                             batch, error));
     vic_exact_operator exact = {.problem = problem, .image = scratch};
-    VIC_TRY(vic_find_mean(&chains, &exact, settings, unpolished, std, outcome, error));
+    VIC_TRY(vic_find_mean(&chains, &exact, &own, unpolished, std, outcome, error));
     if (outcome->noise > problem->noise)
         vic_note(problem->progress,
                  "the residual image is noisier than the visibilities' scatter implies, as it is "

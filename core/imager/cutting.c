@@ -188,7 +188,8 @@ vic_status vic_facets_create(const vic_optics *optics, const vic_visibilities *p
                              vic_error *error) {
     bool is_mosaic = optics->gridder == VIC_GRIDDER_MOSAIC;
     slicing slices = is_mosaic ? plan_slices(part) : (slicing){.count = 1};
-    VIC_AUTO_PTR(vic_facets) made = calloc(1, sizeof *made + slices.count * sizeof *made->items);
+    VIC_AUTO_PTR(vic_facets)
+    made = vic_alloc_zeroed(1, sizeof *made + slices.count * sizeof *made->items);
     VIC_AUTO channel_range *ranges = VIC_NEW(channel_range, part->band_count);
     if (!made || !ranges)
         return VIC_OUT_OF_MEMORY(error);

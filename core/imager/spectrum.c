@@ -158,10 +158,11 @@ static vic_status add_terms(vic_spectrum_fit *fit, int terms, const float *mean,
     if (!(fit->cpu = vic_cpu_device_create()) ||
         !vic_solver_init(&fit->solver, fit->cpu, NULL, floats, 1))
         return VIC_OUT_OF_MEMORY(error);
-    vic_view *views[] = {&fit->s, &fit->d, &fit->hd};
-    for (size_t k = 0; k < VIC_COUNT(views); k++)
-        if (!(*views[k] = vic_make_view(fit->cpu, 1, floats)).buffer)
-            return VIC_OUT_OF_MEMORY(error);
+    fit->s = vic_make_view(fit->cpu, 1, floats);
+    fit->d = vic_make_view(fit->cpu, 1, floats);
+    fit->hd = vic_make_view(fit->cpu, 1, floats);
+    if (!fit->s.buffer || !fit->d.buffer || !fit->hd.buffer)
+        return VIC_OUT_OF_MEMORY(error);
     vic_response_free(vic_steal(&fit->response));
     VIC_TRY(
         vic_response_create(fit->measurement, VIC_STORED_WEIGHTS, terms, &fit->response, error));

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 static void release_part(vic_held_part *held) {
-    for (size_t i = 0; held->work && i < held->facets->count; i++) {
+    for (size_t i = 0; i < held->count; i++) {
         free(held->work[i].own_weights);
         free(held->work[i].values);
     }
+    held->count = 0;
     free(vic_steal(&held->work));
     vic_facets_free(vic_steal(&held->facets));
 }
@@ -24,7 +25,7 @@ static vic_status weigh_facets(const vic_measurement *m, const vic_visibilities 
     if (!weights)
         return VIC_OUT_OF_MEMORY(error);
     held->sums = vic_weigh(m->weighter, part, pointing, weights);
-    for (vic_held_facet *work = held->work; work < held->work + held->facets->count; work++) {
+    for (vic_held_facet *work = held->work; work < held->work + held->count; work++) {
         const uint32_t *origin = work->facet->origin;
         size_t count = work->facet->data->sample_count;
         work->own_weights = origin ? VIC_NEW(float, count) : vic_steal(&weights);
@@ -51,6 +52,7 @@ static vic_status hold_part(vic_measurement *m, size_t index, vic_error *error) 
         held->work[i] =
             (vic_held_facet){facet, .weights = {facet->data->weight, facet->data->weight}};
     }
+    held->count = held->facets->count;
     held->sums = (vic_weight_sums){part->weight_sum, part->weight_sum};
     return m->weighter ? weigh_facets(m, part, pointing, held, error) : VIC_OK;
 }
@@ -60,7 +62,7 @@ vic_status vic_sweep(vic_measurement *m, vic_visit visit, void *context, vic_err
         vic_held_part *held = &m->parts[index];
         if (!held->facets)
             VIC_TRY(hold_part(m, index, error));
-        for (vic_held_facet *work = held->work; work < held->work + held->facets->count; work++) {
+        for (vic_held_facet *work = held->work; work < held->work + held->count; work++) {
             VIC_TRY(visit(m, work, context, error));
             if (work->facet->gridder)
                 m->w_planes = VIC_MAX(m->w_planes, vic_gridder_w_planes(work->facet->gridder));

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     vic_facets *facets; /* NULL unless it is in memory */
     vic_held_facet *work;
+    size_t count;
     vic_weight_sums sums;
 } vic_held_part;
 

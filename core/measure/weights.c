@@ -155,7 +155,8 @@ vic_status vic_weighter_create(const vic_dataset *data, vic_geometry geometry,
     size_t rules = weighting.per_pointing ? data->pointing_count : 1;
     if (weighting.scheme == VIC_NATURAL || weighting.scheme == VIC_RADIAL)
         rules = 0;
-    VIC_AUTO_PTR(vic_weighter) made = calloc(1, sizeof *made + rules * sizeof *made->rules);
+    VIC_AUTO_PTR(vic_weighter)
+    made = vic_alloc_zeroed(1, sizeof *made + rules * sizeof *made->rules);
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
     made->grid = (vic_uv_cells){geometry, weighting.centres_cells};

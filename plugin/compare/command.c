@@ -47,7 +47,7 @@ static bool has_entrant(const vic_comparison *c, const char *const *names) {
 }
 
 static vic_status enrol(const vic_arguments *arguments, vic_comparison *c, vic_error *error) {
-    VIC_AUTO char *list = strdup(vic_text(arguments, VIC_P_DECONVOLVERS));
+    VIC_AUTO char *list = vic_new_text("%s", vic_text(arguments, VIC_P_DECONVOLVERS));
     if (!list)
         return VIC_OUT_OF_MEMORY(error);
     for (char *rest = list, *name; (name = strtok_r(rest, ", []'\"", &rest));) {

@@ -49,6 +49,10 @@ static vic_status predict(const vic_images *images, const vic_imager_settings *s
     return vic_predict(&sky, where, &(vic_dataset_pointing){0}, *values, error);
 }
 
+static double complex widened(vic_complex value) {
+    return value.re + (double)value.im * I;
+}
+
 static int compare_solutions(const void *key, const void *item) {
     const vic_solution *a = key, *b = item;
     if (a->band != b->band)
@@ -66,7 +70,7 @@ static double complex gain_of(const vic_solutions *solutions, int antenna, const
         key.station++;
     const vic_solution *found =
         bsearch(&key, solutions->items, solutions->count, sizeof key, compare_solutions);
-    return found ? CMPLX(found->gain.re, found->gain.im) : 0;
+    return found ? widened(found->gain) : 0;
 }
 
 /* `squares` has room for each sample. */
@@ -86,8 +90,7 @@ static double misfit(const vic_visibilities *data, const vic_complex *model,
              hypot(row->uvw[0], row->uvw[1]) * band->per_metre[0] * field < FEWEST_FRINGES))
             continue;
         for (size_t i = row->first; i < row->first + band->count; i++) {
-            double complex left = CMPLX(data->value[i].re, data->value[i].im) -
-                                  gain * CMPLX(model[i].re, model[i].im);
+            double complex left = widened(data->value[i]) - gain * widened(model[i]);
             if (data->weight[i] > 0)
                 squares[count++] = (float)(data->weight[i] * creal(left * conj(left)) / 2);
         }

@@ -94,19 +94,22 @@ static const char *mark_of(const json_t *scores, size_t row) {
                : " (not converged)";
 }
 
-#define FOR_EACH_FILLED(c, scores)                                    \
-    for (const column *c = columns; c < columns + VIC_COUNT(columns); \
-         c++) /* NOLINT(bugprone-macro-parentheses) */                \
+/* The first column from `c` on that is not empty; NULL if there is none. */
+static const column *filled(const json_t *scores, const column *c) {
+    for (; c < columns + VIC_COUNT(columns); c++)
         if (!isnan(best_of(scores, c)))
+            return c;
+    return NULL;
+}
 
 void vic_print_scores(FILE *out, const json_t *scores) {
     fprintf(out, "%-10s", "");
-    FOR_EACH_FILLED(c, scores)
-    fprintf(out, " %8s", c->heading);
+    for (const column *c = filled(scores, columns); c; c = filled(scores, c + 1))
+        fprintf(out, " %8s", c->heading);
     for (size_t row = 0; row < json_array_size(scores); row++) {
         fprintf(out, "\n%-10s", text_at(json_array_get(scores, row), "deconvolver"));
-        FOR_EACH_FILLED(c, scores)
-        fprintf(out, " %8s", cell(scores, row, c, (char[32]){0}));
+        for (const column *c = filled(scores, columns); c; c = filled(scores, c + 1))
+            fprintf(out, " %8s", cell(scores, row, c, (char[32]){0}));
         fputs(mark_of(scores, row), out);
     }
     fputc('\n', out);
@@ -133,19 +136,19 @@ static void put_base64(FILE *out, FILE *in) {
 
 static void put_table(FILE *out, const json_t *scores) {
     fputs("<div class=wide><table><tr><th>", out);
-    FOR_EACH_FILLED(c, scores)
-    fprintf(out, "<th>%s", c->heading);
+    for (const column *c = filled(scores, columns); c; c = filled(scores, c + 1))
+        fprintf(out, "<th>%s", c->heading);
     for (size_t row = 0; row < json_array_size(scores); row++) {
         fprintf(out, "\n<tr><th>%s%s", text_at(json_array_get(scores, row), "deconvolver"),
                 mark_of(scores, row));
-        FOR_EACH_FILLED(c, scores)
-        fprintf(out, "<td%s>%s",
-                c->best && value_at(scores, row, c) == best_of(scores, c) ? " class=best" : "",
-                cell(scores, row, c, (char[32]){0}));
+        for (const column *c = filled(scores, columns); c; c = filled(scores, c + 1))
+            fprintf(out, "<td%s>%s",
+                    c->best && value_at(scores, row, c) == best_of(scores, c) ? " class=best" : "",
+                    cell(scores, row, c, (char[32]){0}));
     }
     fputs("</table></div>\n<p class=small>", out);
-    FOR_EACH_FILLED(c, scores)
-    fprintf(out, "<b>%s</b>: %s.\n", c->heading, c->meaning);
+    for (const column *c = filled(scores, columns); c; c = filled(scores, c + 1))
+        fprintf(out, "<b>%s</b>: %s.\n", c->heading, c->meaning);
 }
 
 static void put_record(FILE *out, const json_t *summary) {

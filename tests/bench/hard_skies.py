@@ -1,4 +1,4 @@
-"""The default deconvolver beside multi-scale CLEAN, on skies and data that it was not trained for."""
+"""The default deconvolver beside multi-scale CLEAN, on skies and data unlike its training."""
 
 import contextlib
 import importlib

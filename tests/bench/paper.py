@@ -71,7 +71,7 @@ def read_visibilities(path: Path) -> tuple[Array, Array, float]:
 
 
 class LinearEstimate:
-    """The best one under a stationary Gaussian prior with the training images' mean and spectrum."""
+    """The best under a stationary Gaussian prior with the training images' mean and spectrum."""
 
     def __init__(self, training: Array, uv: Array) -> None:
         north, west = (np.indices(training.shape[1:]) - GALAXY_SIDE // 2).reshape(2, -1)

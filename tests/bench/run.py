@@ -7,8 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import against_pytorch
+import against_tclean
 import against_wsclean
 import gridder_peer
+import hard_skies
+import map_solvers
+import paper
+import selfcal
+
 from workbench import CASES, Workbench, print_table
 
 
@@ -30,7 +36,13 @@ PARTS: dict[str, Callable[[Workbench, list[str]], None]] = {
     "wsclean": against_wsclean.report,
     "step": lambda bench, _: against_pytorch.report_steps(bench),
     "quality": lambda bench, _: against_pytorch.report_quality(bench),
-    "gridder": report_gridder,
+        "gridder": report_gridder,
+    "tclean": lambda bench, _: against_tclean.report(bench),
+    "map": map_solvers.report,
+    "selfcal": lambda bench, _: selfcal.report(bench),
+    "paper": lambda bench, _: paper.report(bench),
+    "hard": lambda bench, _: hard_skies.report(bench),
+
 }
 
 
