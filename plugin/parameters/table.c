@@ -76,8 +76,12 @@ const vic_command vic_commands[] = {
              "viclean train paper.safetensors --recipe paper --width 32 --no-visibilities")},
     [VIC_COMMAND_DECONVOLVE] = {
         "deconvolve", "deconvolve a residual image that another imager made",
-        "Runs a minor cycle on a residual and a PSF, in FITS or CASA format, and adds to the model.",
-        LIST("viclean deconvolve NAME --deconvolver multiscale --threshold 1mJy")},
+        "Runs the minor cycle alone, with any deconvolver, on the residual and PSF that tclean, "
+        "WSClean or viclean left under NAME, in FITS or CASA format. Adds to NAME.model, and rewrites "
+        "NAME.residual and NAME.image, only when all are complete. NAME.mask and NAME.pb are used if "
+        "they are there.",
+        LIST("viclean deconvolve NAME --deconvolver multiscale --threshold 1mJy",
+             "viclean deconvolve out --residual dirty.fits --psf beam.fits")},
     [VIC_COMMAND_COMPARE] = {
         "compare", "run several deconvolvers on one data set",
         "Scores each by its fit, its fit to withheld visibilities and, if that is known, the true sky. "
