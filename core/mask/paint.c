@@ -37,6 +37,8 @@ static bool place(vic_position position, vic_coordinates coordinates, const vic_
     if (position.x.is_pixels)
         return true;
     const vic_field *field = grid->field;
+    if (!field)
+        return false;
     point sky = to_image_frame(*pixel, coordinates, field->frame);
     double distance = eraSeps(field->ra, field->dec, sky.x, sky.y);
     double bearing = eraPas(field->ra, field->dec, sky.x, sky.y);

@@ -106,11 +106,13 @@ static vic_status list_included(vic_regions *regions, vic_error *error) {
 vic_status vic_regions_parse(const char *text, const char *source, vic_regions **result,
                              vic_error *error) {
     size_t mark = strlen(BYTE_ORDER_MARK);
-    VIC_AUTO char *copy = strdup(text + (strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0));
+    text += strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    size_t size = strlen(text) + 1;
+    VIC_AUTO char *copy = VIC_NEW(char, size);
     VIC_AUTO_PTR(vic_regions) regions = VIC_NEW_ZEROED(vic_regions, 1);
     if (!copy || !regions)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(read_lines(copy, source, regions, error));
+    VIC_TRY(read_lines(memcpy(copy, text, size), source, regions, error));
     if (!regions->count)
         return VIC_BAD_REGION("%.300s has no region with an area, other than annotations", source);
     VIC_TRY(list_included(regions, error));
