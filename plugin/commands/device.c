@@ -1,12 +1,16 @@
 #include "plugin/commands/device.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 
 #include "gpu/gpu.h"
 
-/* To load CUDA, and then to make its plans and prove the device: about as long again. */
-#define START_SECONDS (2 * 0.8)
+/* To load CUDA, prove the device, make its plans and exit, as measured on an H100. */
+#define START_SECONDS 0.7
+
+/* Work on n cores goes about n to this power times as fast. */
+#define SCALING 0.8
 
 /* This process's rank among those on its machine, as launchers of MPI give it. */
 static int local_rank(void) {
@@ -49,7 +53,7 @@ vic_status vic_open_gpu(const vic_arguments *arguments, vic_workload work,
     if (choice == VIC_DEVICE_CHOICE_GPU)
         return open_card(work, gpu, error);
     int cores = VIC_MIN(omp_get_max_threads(), omp_get_num_procs());
-    if (choice == VIC_DEVICE_CHOICE_CPU || work.cpu_seconds / cores < START_SECONDS ||
+    if (choice == VIC_DEVICE_CHOICE_CPU || work.cpu_seconds / pow(cores, SCALING) < START_SECONDS ||
         !vic_gpu_has_driver())
         return VIC_OK;
     vic_error failure;
