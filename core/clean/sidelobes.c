@@ -6,18 +6,23 @@
 #include "base/statistics.h"
 #include "clean/loops.h"
 
-double vic_exterior_sidelobe(const vic_problem *problem, int reach) {
+/* Beyond `reach` of the centre, and within `width` and `height` of it. */
+static double peak_between(const vic_problem *problem, int reach, int width, int height) {
     const vic_clean_loops *loops = VIC_SIMD_PICK(vic_clean_loops);
     int nx = problem->geometry.nx, ny = problem->geometry.ny;
     float peak = 0;
     /* The PSF is symmetric, so half of it is enough. */
 #pragma omp parallel for reduction(max : peak)
-    for (int y = 1 - ny; y < ny; y++) {
-        int first = abs(y) > reach ? 0 : VIC_MIN(reach + 1, nx);
+    for (int y = 1 - height; y < height; y++) {
+        int first = abs(y) > reach ? 0 : VIC_MIN(reach + 1, width);
         const float *row = problem->psf + (size_t)(ny + y) * 2 * nx + nx;
-        peak = fmaxf(peak, loops->peak(row + first, 0, nx - first, 1));
+        peak = fmaxf(peak, loops->peak(row + first, 0, width - first, 1));
     }
     return peak;
+}
+
+double vic_exterior_sidelobe(const vic_problem *problem, int reach) {
+    return peak_between(problem, reach, problem->geometry.nx, problem->geometry.ny);
 }
 
 double vic_sidelobe_level(const vic_problem *problem) {
@@ -25,7 +30,7 @@ double vic_sidelobe_level(const vic_problem *problem) {
     vic_beam beam = problem->beam;
     int reach = (int)fmin(2 * beam.major / fmin(g.cell_x, g.cell_y) + 1, VIC_MAX(g.nx, g.ny));
     int reach_x = VIC_MIN(reach, g.nx - 1), reach_y = VIC_MIN(reach, g.ny - 1);
-    double level = vic_exterior_sidelobe(problem, reach);
+    double level = peak_between(problem, reach, g.nx / 2 + 1, g.ny / 2 + 1); /* tclean's PSF */
     double sine = sin(beam.angle), cosine = cos(beam.angle);
     for (int y = 0; y <= reach_y; y++)
         for (int x = -reach_x; x <= reach_x; x++) {

@@ -4,7 +4,7 @@
 
 #include "measure/problem.h"
 
-/* The most that the PSF is above the fitted beam or below 0, as tclean has it. */
+/* The most that the PSF is above the fitted beam or below 0, over the image, as in tclean. */
 double vic_sidelobe_level(const vic_problem *problem);
 
 /* The largest |PSF| at more than `reach` pixels along either axis; 0 if there is no such lag. */
