@@ -20,9 +20,10 @@ enum {
 #define ACCEPTANCE 0.5
 
 /* The least coefficient that the prior expects, times the PSF's gain: at first, and once the chains
-   have spoken. */
+   have spoken. A signed sky has no pedestal to keep low, and mixes faster with longer steps. */
 #define FIRST_SIZE 3.0
 #define LEAST_SIZE 0.5
+#define LEAST_SIGNED_SIZE 6.0
 
 /* Over the chains and a round's draws. */
 typedef struct {
@@ -107,7 +108,8 @@ static void learn_prior(const vic_run *run, const round_sums *s) {
     float *textures = pooling == VIC_POOL_LOCAL ? s->scratch : NULL;
     if (textures)
         vic_find_textures(p, w, sky, key, textures, s->scratch + p->coefficients);
-    vic_fit_weights(p, pooling, LEAST_SIZE / sky.psf_gain, textures, s->sizes);
+    double least = p->positive ? LEAST_SIZE : LEAST_SIGNED_SIZE;
+    vic_fit_weights(p, pooling, least / sky.psf_gain, textures, s->sizes);
     if (p->positive && pooling == VIC_POOL_LOCAL)
         vic_fit_tilts(p, w, sky, s->scratch);
 }

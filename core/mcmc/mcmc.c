@@ -77,7 +77,7 @@ static double expected_draws(const vic_run *run) {
         return (double)most_draws(run);
     vic_mcmc_check last = n->checks[(int)n->check_count - 1];
     double factor =
-        fmax((last.rhat - 1) / (settings->goal.rhat - 1), settings->goal.ess / last.ess);
+        fmaxf((last.rhat - 1) / (settings->goal.rhat - 1), settings->goal.ess / last.ess);
     return fmin((double)most_draws(run),
                 factor * last.iterations / vic_draw_spacing(settings->sampler));
 }

@@ -14,23 +14,24 @@ enum {
     AROUND = 3,
 };
 
-void vic_fit_tilts(const vic_posterior *p, const vic_walkers *walkers, vic_round_sky seen,
+void vic_fit_tilts(const vic_posterior *p, const vic_walkers *walkers, vic_round_sky sky,
                    float *scratch) {
     float *log_sky = scratch, *nearness = log_sky + p->pixels, *residual = nearness + p->pixels;
-    float gain = seen.psf_gain, faintest = FAINTEST / gain;
+    float gain = sky.psf_gain, faintest = FAINTEST / gain;
     for (size_t i = 0; i < p->pixels; i++) {
-        float sky = fmaxf(p->centre[i] + seen.means[i], faintest);
-        log_sky[i] = logf(sky);
-        nearness[i] = vic_is_free(p, i) ? seen.variances[i] / (sky * sky) : 1;
-        residual[i] = seen.residual[i];
+        float level = fmaxf(p->centre[i] + sky.means[i], faintest);
+        log_sky[i] = logf(level);
+        nearness[i] = vic_is_free(p, i) ? sky.variances[i] / (level * level) : 1;
+        residual[i] = sky.residual[i];
     }
     vic_walkers_blur(walkers, NEARBY, log_sky);
     vic_walkers_blur(walkers, NEARBY, nearness);
     vic_walkers_blur(walkers, AROUND, residual);
     for (size_t i = 0; i < p->pixels; i++) {
         /* A dip takes its neighbours' level, or noise would dig it deeper in every round. */
-        float sky = fmaxf(expf(log_sky[i]), p->centre[i] + seen.means[i]);
-        float wanted = sky * expf(VIC_CLAMP(residual[i] / (USUAL_GAIN * gain * sky + 1), -8, 8));
+        float level = fmaxf(expf(log_sky[i]), p->centre[i] + sky.means[i]);
+        float wanted =
+            level * expf(VIC_CLAMP(residual[i] / (USUAL_GAIN * gain * level + 1), -8, 8));
         float tilt = OVERPUSH * fminf(nearness[i], 1) / (wanted + faintest);
         p->tilts[i] += PACE * (tilt - p->tilts[i]);
     }

@@ -37,12 +37,15 @@ bool vic_walkers_init(vic_walkers *w, vic_device *device, const vic_posterior *p
         .registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * room),
     };
     bool made = w->psf && w->wavelets && w->registers;
-    vic_view *shared[] = {&w->centre, &w->residual, &w->step, &w->inertia};
-    for (size_t k = 0; k < VIC_COUNT(shared); k++)
-        *shared[k] = zeros(device, 1, pixels, &made);
-    vic_view *own[] = {&w->d, &w->momentum, &w->response, &w->gradient, &w->noise};
-    for (size_t k = 0; k < VIC_COUNT(own); k++)
-        *own[k] = zeros(device, room, pixels, &made);
+    w->centre = zeros(device, 1, pixels, &made);
+    w->residual = zeros(device, 1, pixels, &made);
+    w->step = zeros(device, 1, pixels, &made);
+    w->inertia = zeros(device, 1, pixels, &made);
+    w->d = zeros(device, room, pixels, &made);
+    w->momentum = zeros(device, room, pixels, &made);
+    w->response = zeros(device, room, pixels, &made);
+    w->gradient = zeros(device, room, pixels, &made);
+    w->noise = zeros(device, room, pixels, &made);
     w->origin = zeros(device, 1, coefficients, &made);
     w->weight = zeros(device, 1, coefficients, &made);
     w->c = zeros(device, room, coefficients, &made);
@@ -69,13 +72,9 @@ void vic_walkers_load(const vic_walkers *w, const vic_posterior *posterior) {
     w->device->analyse(w->device, 1, w->wavelets, w->centre, w->origin);
 }
 
-void vic_walkers_transform(const vic_walkers *w) {
+void vic_walkers_differentiate(const vic_walkers *w) {
     w->device->convolve(w->device, w->count, w->psf, VIC_NO_VIEW, w->d, w->response);
     w->device->analyse(w->device, w->count, w->wavelets, w->d, w->c);
-}
-
-void vic_walkers_differentiate(const vic_walkers *w) {
-    vic_walkers_transform(w);
     VIC_MAP_COEFFICIENTS(w, mcmc_slope, {w->slope, w->c, w->origin, w->weight},
                          .constants = {w->sharpness, w->is_gaussian ? INFINITY : 1});
     w->device->synthesise(w->device, w->count, w->wavelets, w->slope, w->gradient);

@@ -37,11 +37,10 @@ bool vic_walkers_init(vic_walkers *walkers, vic_device *device, const vic_poster
 /* Takes up the posterior's arrays. */
 void vic_walkers_load(const vic_walkers *walkers, const vic_posterior *posterior);
 
-/* From d: response and c; and with the second, the smoothed potential's gradient too. */
-void vic_walkers_transform(const vic_walkers *walkers);
+/* From d: the response, c, and the smoothed potential's gradient. */
 void vic_walkers_differentiate(const vic_walkers *walkers);
 
-/* After either of those, sums U less the centre's in the two registers. */
+/* After that, sums U less the centre's in the two registers. */
 void vic_walkers_sum_potential(const vic_walkers *walkers);
 
 /* Standard normal values, one for each pixel. */

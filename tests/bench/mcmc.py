@@ -129,8 +129,8 @@ def draw_figure(name: str, path: str) -> None:
     ]
     for axes, (suffix, title, unit) in zip(page.subplots(1, 3), panels, strict=True):
         image = 1e3 * pixels(Path(f"{name}.{suffix}.fits"))
-        softening = image.max() / (10 if suffix == "dirty" else 1000)
-        shown = axes.imshow(image, "inferno", colors.AsinhNorm(softening), origin="lower")
+        stretch = None if suffix == "dirty" else colors.AsinhNorm(image.max() / 1000)
+        shown = axes.imshow(image, "inferno", stretch, origin="lower")
         page.colorbar(shown, label=unit, format="%g")
         axes.set(title=title, xticks=[], yticks=[])
     page.savefig(path, dpi=90)

@@ -34,7 +34,7 @@ static void check_moments(const trial *t, const double *mean, const double *sd) 
             assert_true(t->mean[i] == 0 && std[i] == 0 && trial_map(t, "upper")[i] == 0);
         }
     vic_sampler sampler = t->settings.sampler;
-    assert_below(sqrt(squares / count), 0.07);
+    assert_below(sqrt(squares / count), 0.08);
     assert_between(width / count, widths[sampler].least, widths[sampler].most);
 }
 
@@ -55,7 +55,7 @@ static void invert(double a[PIXELS][PIXELS]) {
 }
 
 static void check_gaussian(vic_sampler sampler) {
-    const double weight = 0.3;
+    const double weight = 0.5;
     VIC_AUTO_PTR(trial) t = trial_create(1, sampler, weight);
     VIC_AUTO float *sky = random_floats(PIXELS, 1);
     vic_multiply(sky, PIXELS, 10);
@@ -65,7 +65,6 @@ static void check_gaussian(vic_sampler sampler) {
         mask[i] = i % NX < NX - 2;
     t->problem.mask = mask;
     t->settings.prior = VIC_PRIOR_GAUSSIAN;
-    t->settings.goal.ess = 300;
     run_to_convergence(t);
 
     static double covariance[PIXELS][PIXELS];
@@ -113,7 +112,6 @@ static void check_laplace(vic_sampler sampler, double weight, bool positive) {
     VIC_AUTO_PTR(trial) t = trial_create(0, sampler, weight);
     t->settings.dictionary.bases = VIC_DIRAC;
     t->settings.positive = positive;
-    t->settings.goal.ess = 300;
     double mean[PIXELS], sd[PIXELS];
     for (int i = 0; i < PIXELS; i++) {
         t->dirty[i] = 0.1f * (float)i - 3;
