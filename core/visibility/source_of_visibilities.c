@@ -85,9 +85,10 @@ static vic_status read_chunk(vic_source *source, vic_chunk *chunk, vic_error *er
             VIC_MIN(chunk->row_count, vic_chunk_room(chunk, &observation->bands[band]));
     for (size_t i = 0; i < chunk->row_count; i++)
         read_group(r, r->first_group + i, i, chunk);
-    r->next_band = (r->next_band + 1) % observation->band_count;
-    if (r->next_band == 0)
+    if (++r->next_band == observation->band_count) {
+        r->next_band = 0;
         r->first_group += chunk->row_count;
+    }
     return VIC_OK;
 }
 

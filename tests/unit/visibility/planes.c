@@ -208,7 +208,7 @@ static struct {
 } exchange;
 
 static void sum_in_turns(double *values, size_t count) {
-    assert_below(count, VIC_COUNT(exchange.sums));
+    assert_true(count <= VIC_COUNT(exchange.sums));
     for (size_t i = 0; i < count && exchange.is_collecting; i++)
         exchange.sums[i] += values[i];
     if (!exchange.is_collecting)
