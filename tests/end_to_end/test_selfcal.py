@@ -118,12 +118,13 @@ def test_a_vlba_jet_is_found_from_scrambled_phases(viclean):
     sky = f"--array vlba --duration 5h --integration 10min --channels 1 {grid}"
     viclean("simulate good.uvfits", sky)
     viclean("simulate bad.uvfits", sky, "--gain-phase 180deg --gain-amplitude 0.1")
-    viclean("image good.uvfits --imsize 192 --cell 0.15mas", CLEAN)
-    viclean("image bad.uvfits --imsize 192 --cell 0.15mas --selfcal vlbi", CLEAN)
+    deep = f"--imsize 192 --cell 0.15mas {CLEAN} --threshold 50uJy --niter 100000"
+    viclean("image good.uvfits", deep)
+    viclean("image bad.uvfits --selfcal vlbi", deep)
     good, bad = pixels("good.image.fits"), pixels("bad.image.fits")
     assert vlbi.correlation(bad, good) > 0.99
     assert np.unravel_index(bad.argmax(), bad.shape) == pytest.approx((96, 96), abs=2)
-    assert pixels("bad.residual.fits").std() < 5 * pixels("good.residual.fits").std()
+    assert pixels("bad.residual.fits").std() < 2 * pixels("good.residual.fits").std()
 
 
 def test_a_vlba_jet_keeps_its_place_if_it_has_one(viclean):
