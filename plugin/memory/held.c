@@ -74,7 +74,7 @@ vic_status vic_hold(vic_held **held, const char *name, const vic_visibility_tabl
                     vic_error *error) {
     VIC_TRY(check_table(table, name, error));
     VIC_AUTO_PTR(vic_held)
-    added = calloc(1, sizeof *added + table->antenna_count * sizeof *added->stations);
+    added = vic_alloc_zeroed(1, sizeof *added + table->antenna_count * sizeof *added->stations);
     if (!added || !(added->name = strdup(name)))
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(describe(table, added, error));

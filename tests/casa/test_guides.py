@@ -49,7 +49,7 @@ def line(tclean, vis):
 
 @pytest.fixture(scope="module")
 def vis(tmp_path_factory):
-    return str(observations.disc(tmp_path_factory.mktemp("guide") / "twhya.ms", 4, fields=6))
+    return str(observations.disc(tmp_path_factory.mktemp("guide") / "twhya.ms", 12, fields=6))
 
 
 @pytest.mark.parametrize("recipe", [continuum, line])

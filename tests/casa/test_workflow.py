@@ -113,10 +113,11 @@ def test_our_deconvolvers_and_their_options_are_on_offer(data):
 )
 def test_casa_grids_what_we_cannot_and_we_deconvolve(lacking, method, data):
     call = GRID | DEEP | {"vis": data("wideband"), "deconvolver": method} | lacking
-    casatasks.tclean(
-        imagename="theirs",
-        **call | ({"deconvolver": "clark", "nmajor": -1} if method == "vicddpm" else {}),
+    # CASA's own minor cycle runs away on this odd size.
+    plain = {"imsize": 128} | (
+        {"deconvolver": "clark", "nmajor": -1} if method == "vicddpm" else {}
     )
+    casatasks.tclean(imagename="theirs", **call | plain)
     returned = tclean(imagename="ours", **call)
     image = ".image" + ".tt0" * (method == "mtmfs")
     assert suffixes("ours") >= suffixes("theirs") - {".mask"} and Path(f"ours{image}.fits").exists()
