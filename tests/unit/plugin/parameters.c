@@ -86,7 +86,7 @@ static void bad_values_are_refused_with_the_reason(void **state) {
         {VIC_P_ROBUST, "3", "at most 2"},
         {VIC_P_NITER, "-1", "at least 0"},
         {VIC_P_UVTAPER, "1km", "such as"},
-        {VIC_P_WEIGHTING, "brigs", "natural, uniform or briggs, not 'brigs'"},
+        {VIC_P_WEIGHTING, "brigs", "superuniform or radial, not 'brigs'"},
         {VIC_P_QUIET, "maybe", "true or false"},
         {VIC_P_DEC, "91deg", "at most 90 deg"},
         {VIC_P_DEC, "10:61:00", "such as"},
@@ -159,7 +159,7 @@ static void misspelt_names_suggest_the_nearest(void **state) {
         {"imsze", "mean --imsize?"},        {"size", "mean --imsize?"},
         {"weight", "mean --weighting?"},    {"treshold", "mean --threshold?"},
         {"ntier", "mean --niter?"},         {"samples", "mean --nsamples?"},
-        {"phasecenter", "not have tclean"}, {"banana", "see viclean image --help"},
+        {"wprojplanes", "not have tclean"}, {"banana", "see viclean image --help"},
     };
     vic_parameter_id id;
     for (size_t i = 0; i < VIC_COUNT(cases); i++)
@@ -170,6 +170,7 @@ static void misspelt_names_suggest_the_nearest(void **state) {
 }
 
 static void check_row(const vic_command *command, const vic_parameter *parameter) {
+    static const char *const switch_values[] = {"false", "true", NULL};
     const vic_table_row *row = (const vic_table_row *)parameter;
     const vic_parameter *found;
     assert_ok(vic_find_parameter(command, parameter->name, &found, &error));
@@ -182,10 +183,13 @@ static void check_row(const vic_command *command, const vic_parameter *parameter
     assert_below(row->most_values, VIC_MAX_SCALES);
     if (!parameter->needs)
         return;
+    /* compare and test-structure have options of the deconvolvers, but no choice of one. */
+    if (strcmp(parameter->needs, "deconvolver") == 0)
+        command = vic_command_at(VIC_COMMAND_IMAGE);
     assert_ok(vic_find_parameter(command, parameter->needs, &found, &error));
     assert_non_null(found->default_value);
     for (const char *const *value = parameter->needed_values; *value; value++)
-        assert_above(vic_index_of(*value, found->choices), 0);
+        assert_above(vic_index_of(*value, found->choices ? found->choices : switch_values), 0);
 }
 
 static void the_table_is_consistent(void **state) {
