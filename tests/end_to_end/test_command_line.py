@@ -42,8 +42,8 @@ def test_spellings_of_one_request(viclean, observed, options):
         ("--imsize 63", "must be even"),
         ("--imsize 64 63", "must be even"),
         ("--cell 1parsec", "not '1parsec'"),
-        ("--weighting 'a\nb'", "natural, uniform or briggs"),
-        ("--gain 0.2", "use --deconvolver hogbom, clark or multiscale"),
+        ("--weighting 'a\nb'", "natural, uniform, briggs"),
+        ("--gain 0.2", "use --deconvolver hogbom, clark, multiscale"),
         ("--threshold 1mJy", "no effect with --deconvolver vicddpm"),
         ("--niter 100", "use --deconvolver hogbom"),
         ("--robust 0", "use --weighting briggs"),
@@ -60,7 +60,7 @@ def test_a_bad_option_is_named(viclean, observed, options, words):
 
 
 def test_a_missing_command_or_file(viclean):
-    assert "image, info, simulate or train" in viclean.refuses("data.ms", code=BAD_PARAMETER)
+    assert "image, info, simulate, train" in viclean.refuses("data.ms", code=BAD_PARAMETER)
     assert "viclean image FILE" in viclean.refuses("image", code=BAD_PARAMETER)
     assert viclean.run().returncode == BAD_PARAMETER
 
@@ -152,8 +152,8 @@ def test_the_man_page_renders():
     [
         ("i", "image info"),
         ("image x.ms --ims", "--imsize"),
-        ("image --no", "--noise --no-phasecheck"),
-        ("image --weighting b", "briggs"),
+        ("image --no-p", "--no-perchanweightdensity --no-phasecheck"),
+        ("image --weighting b", "briggs briggsbwtaper"),
         ("image --deconvolver = h", "hogbom"),
         ("simulate --gain-p", "--gain-phase"),
     ],

@@ -138,7 +138,7 @@ def test_divergence_leaves_the_last_checkpoint(viclean):
         (lambda data: data[: len(data) // 2], "n.checkpoint"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "damaged"),
         (lambda data: data.replace(b'history.steps":"12', b'history.steps":"11'), "damaged"),
-        (lambda data: data.replace(b'_checkpoint":"1', b'_checkpoint":"9'), "format 9"),
+        (lambda data: data.replace(b'_checkpoint":"2', b'_checkpoint":"9'), "format 9"),
         (lambda _: Path("n.safetensors").read_bytes(), "not a checkpoint"),
     ],
 )

@@ -41,7 +41,7 @@ static void phases_scrambled_each_integration_are_refused(void **state) {
         VIC_AUTO_PTR(vic_visibilities) data = observe(settings);
         assert_refused(check(data, &error), VIC_UNCALIBRATED, "closure phases hold steady");
         data->hand_variance_scale = 0;
-        assert_refused(check(data, &error), VIC_UNCALIBRATED, "self-calibrate first");
+        assert_refused(check(data, &error), VIC_UNCALIBRATED, "--selfcal vlbi");
     }
 }
 

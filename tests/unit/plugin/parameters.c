@@ -181,7 +181,9 @@ static void check_row(const vic_command *command, const vic_parameter *parameter
     assert_int_equal(row->example != NULL,
                      parameter->type == VIC_TYPE_INTEGER || parameter->type == VIC_TYPE_NUMBER);
     assert_below(row->most_values, VIC_MAX_SCALES);
-    if (!parameter->needs)
+    /* compare takes several deconvolvers, and checks their options itself. */
+    if (!parameter->needs || (command == &vic_commands[VIC_COMMAND_COMPARE] &&
+                              strcmp(parameter->needs, "deconvolver") == 0))
         return;
     /* compare and test-structure have options of the deconvolvers, but no choice of one. */
     if (strcmp(parameter->needs, "deconvolver") == 0)
