@@ -1,9 +1,8 @@
 """mcmc: the time to converged error bars, how often they hold the sky, and an iteration beside
-the same one in NumPy, SciPy and PyWavelets. With --figure NAME PNG it only draws a finished run."""
+the same one in NumPy, SciPy and PyWavelets. As a program, with NAME and PNG, it draws a run."""
 
-import argparse
-import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -136,22 +135,5 @@ def draw_figure(name: str, path: str) -> None:
     page.savefig(path, dpi=90)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--folder", type=Path, help="for data and products; BUILD/bench by default")
-    parser.add_argument(
-        "--shared", type=Path, default=os.environ.get("VICLEAN_SHARED", "../shared")
-    )
-    parser.add_argument("--figure", nargs=2, metavar=("NAME", "PNG"))
-    a = parser.parse_args()
-    if a.figure:
-        draw_figure(*a.figure)
-        return
-    folder = (a.folder or a.build / "bench").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    report(Workbench(a.build.resolve(), a.shared.resolve(), folder, "", threads=2))
-
-
 if __name__ == "__main__":
-    main()
+    draw_figure(*sys.argv[1:])

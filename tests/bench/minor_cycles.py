@@ -1,9 +1,9 @@
 """CLEAN and its masks beside tclean's, and each deconvolver between tclean's major cycles."""
 
-import argparse
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -83,22 +83,9 @@ def report_deconvolve(bench: Workbench, casa_python: str) -> None:
     print_table(title, header, rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--casa-python", required=True, help="a Python that has CASA")
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--folder", type=Path, help="for data and products; BUILD/bench by default")
-    shared = os.environ.get("VICLEAN_SHARED", "../shared")
-    parser.add_argument("--shared", type=Path, default=shared)
-    a = parser.parse_args()
-    folder = (a.folder or a.build / "bench").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    for old in filter(Path.is_dir, folder.glob("minor*.*")):
+def report(bench: Workbench) -> None:
+    for old in filter(Path.is_dir, bench.folder.glob("minor*.*")):
         shutil.rmtree(old)
-    bench = Workbench(a.build.resolve(), a.shared.resolve(), folder, "", threads=2)
-    report_cleans(bench, a.casa_python)
-    report_deconvolve(bench, a.casa_python)
-
-
-if __name__ == "__main__":
-    main()
+    casa_python = os.environ.get("CASA_PYTHON", sys.executable)
+    report_cleans(bench, casa_python)
+    report_deconvolve(bench, casa_python)

@@ -9,12 +9,15 @@ from pathlib import Path
 import against_pytorch
 import against_tclean
 import against_wsclean
+import cubes
 import gridder_peer
 import hard_skies
 import map_solvers
+import mcmc
+import minor_cycles
 import paper
 import selfcal
-
+import streaming
 from workbench import CASES, Workbench, print_table
 
 
@@ -36,13 +39,16 @@ PARTS: dict[str, Callable[[Workbench, list[str]], None]] = {
     "wsclean": against_wsclean.report,
     "step": lambda bench, _: against_pytorch.report_steps(bench),
     "quality": lambda bench, _: against_pytorch.report_quality(bench),
-        "gridder": report_gridder,
+    "gridder": report_gridder,
     "tclean": lambda bench, _: against_tclean.report(bench),
+    "minor": lambda bench, _: minor_cycles.report(bench),
+    "ranks": lambda bench, _: cubes.report(bench),
+    "streaming": lambda bench, _: streaming.report(bench),
+    "mcmc": lambda bench, _: mcmc.report(bench),
     "map": map_solvers.report,
     "selfcal": lambda bench, _: selfcal.report(bench),
     "paper": lambda bench, _: paper.report(bench),
     "hard": lambda bench, _: hard_skies.report(bench),
-
 }
 
 

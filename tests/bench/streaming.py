@@ -1,9 +1,5 @@
 """Reading 10M visibilities, held in memory and streamed."""
 
-import argparse
-import os
-from pathlib import Path
-
 import numpy as np
 from workbench import Workbench, pixels, print_table
 
@@ -24,18 +20,3 @@ def report(bench: Workbench) -> None:
             rows.append([label, limit, f"{run.seconds:.1f}", f"{run.megabytes:.0f}", difference])
     header = ["image", "`--max-memory`", "seconds", "MB", "change of the dirty image"]
     print_table("Streaming 10M visibilities into 512 x 512 pixels", header, rows)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--folder", type=Path, help="for data and products; BUILD/bench by default")
-    a = parser.parse_args()
-    folder = (a.folder or a.build / "bench").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    shared = Path(os.environ.get("VICLEAN_SHARED", "../shared")).resolve()
-    report(Workbench(a.build.resolve(), shared, folder, "", threads=2))
-
-
-if __name__ == "__main__":
-    main()
