@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -222,3 +223,13 @@ def test_two_ranks_train_as_one_does(viclean, trained):
 def test_a_failing_rank_ends_the_job():
     result = mpirun(f"n.safetensors {SMALL}", f"n.safetensors {SMALL} --skies missing.fits")
     assert result.returncode == BAD_INPUT and "missing.fits" in result.stderr
+
+
+def test_a_checkpoint_of_format_1_resumes_and_keeps_its_format(viclean, trained):
+    """The formats differ in their number alone."""
+    first = b'_checkpoint":"1'
+    shutil.copytree(trained[0], ".", dirs_exist_ok=True)
+    path = Path("n.checkpoint")
+    path.write_bytes(path.read_bytes().replace(b'_checkpoint":"2', first))
+    viclean("train n.safetensors --resume --steps 14")
+    assert first in path.read_bytes() and b'history.steps":"14' in path.read_bytes()
