@@ -106,7 +106,8 @@ static vic_status add_band(vic_channel_store *store, const vic_visibilities *par
     vic_band_origin origin = part->origins[band];
     *block = (vic_channel_block){.pointing = pointing,
                                  .origin = {origin.file, origin.window, NULL},
-                                 .least_drift = INFINITY};
+                                 .least_drift = INFINITY,
+                                 .hand_variance_scale = part->hand_variance_scale};
     for (size_t r = 0; r < part->row_count; r++)
         if (part->rows[r].band == band) {
             block->row_count++;

@@ -23,7 +23,8 @@ typedef struct {
     double *frequency; /* Hz, rising */
     double spacing;    /* of neighbouring channels, Hz; 0 if the band has only one */
     double least_drift, most_drift;
-    char *bytes; /* NULL if they are in the scratch file */
+    double hand_variance_scale; /* over all the channels that were read with these */
+    char *bytes;                /* NULL if they are in the scratch file */
     size_t offset;
 } vic_channel_block;
 

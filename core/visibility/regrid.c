@@ -177,6 +177,8 @@ static vic_status add_block(const vic_channel_store *store, const vic_channel_bl
             VIC_TRY(find_slot(packer, block, &r, error));
         vic_row row = rows[i].row;
         row.band = r.slot;
+        sums.hand_weight = block->hand_variance_scale > 0 ? sums.weight : 0;
+        sums.scatter = block->hand_variance_scale * sums.weight;
         vic_packer_keep(packer, row, is_linear ? 1 : r.drift, &sums);
     }
     return VIC_OK;

@@ -172,3 +172,10 @@ def test_too_many_terms_are_refused(viclean):
     observe(NARROW, rows=20)
     said = viclean.refuses("image in.ms --deconvolver mtmfs --nterms 3", GRID, code=BAD_PARAMETER)
     assert "--nterms" in said
+
+
+def test_a_cubes_plane_knows_its_noise_where_the_sky_hides_it(viclean):
+    observe(WIDE)
+    viclean("image in.ms --specmode cubedata --niter 0", GRID)
+    for plane in summary("out")["planes"]:
+        assert plane["noise"] == pytest.approx(NOISE * np.sqrt(len(WIDE)), rel=0.05)
