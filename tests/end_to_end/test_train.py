@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -139,7 +138,7 @@ def test_divergence_leaves_the_last_checkpoint(viclean):
         (lambda data: data[: len(data) // 2], "n.checkpoint"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "damaged"),
         (lambda data: data.replace(b'history.steps":"12', b'history.steps":"11'), "damaged"),
-        (lambda data: data.replace(b'_checkpoint":"2', b'_checkpoint":"9'), "format 9"),
+        (lambda data: data.replace(b'_checkpoint":"1', b'_checkpoint":"9'), "format 9"),
         (lambda _: Path("n.safetensors").read_bytes(), "not a checkpoint"),
     ],
 )
@@ -225,11 +224,12 @@ def test_a_failing_rank_ends_the_job():
     assert result.returncode == BAD_INPUT and "missing.fits" in result.stderr
 
 
-def test_a_checkpoint_of_format_1_resumes_and_keeps_its_format(viclean, trained):
+def test_a_checkpoint_of_format_1_resumes_and_keeps_its_format(viclean):
     """The formats differ in their number alone."""
     first = b'_checkpoint":"1'
-    shutil.copytree(trained[0], ".", dirs_exist_ok=True)
+    viclean("train n.safetensors --steps 1 --batch 1 --imsize 16")
     path = Path("n.checkpoint")
+    assert first not in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b'_checkpoint":"2', first))
-    viclean("train n.safetensors --resume --steps 14")
-    assert first in path.read_bytes() and b'history.steps":"14' in path.read_bytes()
+    viclean("train n.safetensors --resume --steps 2")
+    assert first in path.read_bytes() and b'history.steps":"2' in path.read_bytes()
