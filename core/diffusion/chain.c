@@ -227,7 +227,7 @@ void vic_chains_solve(const vic_chains *chains, int batch) {
     surveys s = {chains, batch, chains->solver.direction, chains->solver.response};
     vic_side_by_side(chains->device, SURVEYS, survey, &s);
     MAP(step_images,
-        {chains->patchwork.features.buffer ? chains->patchwork.features : network->images,
+        {vic_runs_in_patches(&chains->patchwork) ? chains->patchwork.features : network->images,
          chains->x, chains->sd, chains->d, chains->dirty, chains->residual, chains->left,
          chains->noisy, s.fine, s.coarse},
         .scalars = {PRECISION, PSF_NORM, LEFT_POWER});
@@ -240,13 +240,14 @@ void vic_chains_solve(const vic_chains *chains, int batch) {
 }
 
 void vic_chains_correct(const vic_chains *chains, int batch) {
-    vic_view output = chains->patchwork.output;
-    if (output.buffer)
+    bool in_patches = vic_runs_in_patches(&chains->patchwork);
+    if (in_patches)
         vic_patchwork_run(&chains->patchwork, &chains->network);
     else
         vic_network_run(&chains->network, batch);
     MAP(step_update,
-        {chains->x, chains->sd, output.buffer ? output : chains->network.output, chains->allowed},
+        {chains->x, chains->sd, in_patches ? chains->patchwork.output : chains->network.output,
+         chains->allowed},
         .scalars = {PRECISION, PSF_NORM});
 }
 

@@ -259,7 +259,10 @@ static vic_status take_steps(search *s, vic_error *error) {
                         fabs(s->left.level - before.level) < VIC_STEADY * before.level &&
                         s->left.level > STUCK * level_of(s, c->residual);
         double excess = is_stuck ? vic_noise_excess(s->left) : 1;
-        bool looks = excess > VIC_EXCESS || s->step % LOOK_EVERY == 0;
+        bool is_unexplained = s->step == LOOK_EVERY || s->terms > 1 ||
+                              s->left.level >= VIC_EXCESS ||
+                              fmax(s->left.peak, s->left.hole) > 2 * NOISE_PEAK;
+        bool looks = excess > VIC_EXCESS || (is_unexplained && s->step % LOOK_EVERY == 0);
         VIC_TRY(follow_spectrum(s, (vic_spectrum_step){.keeps_terms = !looks}, error));
         if (s->step > s->settled_step)
             raise_noise(s, excess);

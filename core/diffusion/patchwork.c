@@ -28,6 +28,12 @@ vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vi
     return VIC_OK;
 }
 
+bool vic_runs_in_patches(const vic_patchwork *p) {
+    vic_rectangle r = p->rectangles[0];
+    bool is_whole = r.right - r.left == p->nx && r.top - r.bottom == p->ny;
+    return p->features.buffer && (!is_whole || VIC_MAX(p->nx, p->ny) > LONGEST_SIDE + 2 * MARGIN);
+}
+
 /* Planes that each cover `extent`. */
 typedef struct {
     vic_view first;

@@ -27,6 +27,9 @@ typedef struct {
 vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vic_device *device,
                               const vic_net_weights *weights, vic_net_size size, vic_error *error);
 
+/* False if the network takes the whole image as it is, in its own buffers. */
+bool vic_runs_in_patches(const vic_patchwork *patchwork);
+
 /* From `features` to `output`, for one item. */
 void vic_patchwork_run(const vic_patchwork *patchwork, const vic_network *network);
 

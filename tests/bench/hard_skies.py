@@ -156,7 +156,9 @@ def catalogue_errors(case: Case, path: Path) -> str:
         found = importlib.import_module("bdsf").process_image(
             str(path), quiet=True, ncores=1, thresh="hard", group_tol=10
         )
-    places = np.array([source.posn_pix_max for source in found.sources]).reshape(-1, 2)
+    places = np.array([found.sky2pix(source.posn_sky_max) for source in found.sources]).reshape(
+        -1, 2
+    )
     peaks = np.array([source.peak_flux_max for source in found.sources])
     truth, reach = points_in(case), max(fits.getheader(path)["BMAJ"] * 3600 / case.cell, 1)
     near = np.linalg.norm(places[:, None] - truth[:, :2], axis=-1) < reach

@@ -150,7 +150,7 @@ def report_samples_and_steps(bench: Workbench) -> None:
         truth = pixels(bench.folder / "galaxy.sky.fits")
         samples, _ = run(bench, data, f"--sky filled --nsamples {max(SAMPLES)}", "samples")
         for count in SAMPLES:
-            scores[f"mean of {count} samples"].append(score(samples[:count].mean(0), truth))
+            scores[f"samples averaged: {count}"].append(score(samples[:count].mean(0), truth))
         for steps in STEPS:
             image, _ = run(bench, data, f"--sky filled --steps {steps}", "model")
             scores[f"posterior mean, {steps} steps"].append(score(image, truth))
