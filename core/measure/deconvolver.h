@@ -13,8 +13,7 @@ typedef struct {
     const void *settings; /* borrowed */
 
     bool has_likelihood;   /* and so is given naturally weighted problems */
-    bool fits_terms;       /* takes problems with several Taylor terms */
-    bool follows_spectrum; /* or else calls the problem's follow_spectrum */
+    bool follows_spectrum; /* takes one Taylor term, and calls the problem's follow_spectrum */
     const char *work;      /* what its iterations count, such as "component" */
     double pixel_bytes;    /* of the host's memory, for each pixel and term */
     double pixel_seconds;  /* of one core, for the work that a GPU would take over */

@@ -40,6 +40,5 @@ vic_status vic_set_up_clean(const vic_arguments *arguments, vic_method *method, 
     for (size_t i = 0; i < scales->count; i++)
         settings->scales[i] = scales->numbers[i].value;
     method->deconvolver = vic_clean_deconvolver(settings);
-    method->deconvolver.fits_terms = method->id == VIC_METHOD_MTMFS;
     return VIC_OK;
 }
