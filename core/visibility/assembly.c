@@ -24,12 +24,7 @@ void vic_count_part(vic_dataset *dataset, const vic_visibilities *part) {
     dataset->sample_count += part->sample_count;
     dataset->usable_count += part->usable_count;
     dataset->weight_sum += part->weight_sum;
-    for (size_t b = 0; b < part->band_count; b++)
-        for (size_t c = 0; c < part->bands[b].count; c++) {
-            double frequency = part->bands[b].per_metre[c] * VIC_LIGHT_SPEED;
-            dataset->lowest_frequency = fmin(dataset->lowest_frequency, frequency);
-            dataset->highest_frequency = fmax(dataset->highest_frequency, frequency);
-        }
+    vic_cover_channels(part, &dataset->lowest_frequency, &dataset->highest_frequency);
 }
 
 static vic_status take_part(void *context, vic_visibilities *part, size_t pointing,

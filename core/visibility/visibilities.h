@@ -64,4 +64,7 @@ typedef struct {
 void vic_visibilities_free(vic_visibilities *visibilities);
 VIC_DEFINE_AUTO(vic_visibilities)
 
+/* Moves the two frequencies, in Hz, apart until they hold the centres of all the channels. */
+void vic_cover_channels(const vic_visibilities *visibilities, double *lowest, double *highest);
+
 #endif
