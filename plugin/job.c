@@ -3,10 +3,14 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/control_group.h"
+#include "base/crowding.h"
 #include "config.h"
 #include "plugin/commands/commands.h"
 #include "plugin/memory/held.h"
+#include "plugin/mpi/join.h"
 #include "plugin/parameters/names.h"
 
 struct vic_job {
@@ -142,12 +146,23 @@ static vic_status run_command(vic_job *job, vic_error *error) {
     return status;
 }
 
+/* OpenMP knows the affinity, but not a container's quota, nor that ranks share the machine. */
+static int default_threads(void) {
+    int threads = omp_get_max_threads();
+    if (getenv("OMP_NUM_THREADS") || threads != omp_get_num_procs())
+        return threads;
+    double cores = fmin((double)sysconf(_SC_NPROCESSORS_ONLN), ceil(vic_group_cores("")));
+    return (int)VIC_CLAMP(cores / vic_ranks_on_machine(), 1, threads);
+}
+
 vic_status vic_job_run(vic_job *job, vic_error *error) {
     clear_results(job);
     /* Both settings belong to the calling thread alone. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), hosts_locale = uselocale(plain);
     int hosts_threads = omp_get_max_threads();
-    omp_set_num_threads((int)vic_number(&job->arguments, VIC_P_THREADS, hosts_threads));
+    int threads = (int)vic_number(&job->arguments, VIC_P_THREADS, default_threads());
+    omp_set_num_threads(threads);
+    VIC_AUTO_PTR(vic_crowding_watch) watch = vic_watch_crowding(threads);
 
     vic_status status = run_command(job, error);
 

@@ -116,7 +116,8 @@ static void make_one_of_several(loop *all, int plane, bool is_callers_thread) {
     vic_error failure;
     if (!vic_makes_plane(all->work, plane) || !hear_advance(&ear, NULL, 0))
         return;
-    vic_status status = make_plane(all, plane, &progress, &failure);
+    bool is_resumed = all->work->run->results->planes[plane].figures.is_made;
+    vic_status status = is_resumed ? VIC_OK : make_plane(all, plane, &progress, &failure);
     all->done++;
     if (status == VIC_OK || status == VIC_CANCELLED)
         return;
@@ -169,7 +170,8 @@ vic_status vic_make_planes(vic_imaging *work, vic_error *error) {
     for (int plane = 0; plane < planes; plane++)
         all.count += vic_makes_plane(work, plane);
     const char *scratch = work->record.format == VIC_PRODUCTS_NONE ? NULL : work->name;
-    VIC_TRY(vic_results_create(&work->axes, scratch, &work->run->results, error));
+    if (!work->run->results)
+        VIC_TRY(vic_results_create(&work->axes, scratch, &work->run->results, error));
     if (!all.count)
         return VIC_OK;
     vic_workload workload = {all.count * work->workload.cpu_seconds, work->workload.bytes};

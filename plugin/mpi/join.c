@@ -10,16 +10,25 @@
 #define MODULE_FILE "libviclean-mpi.so"
 #define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
 
-/* As Open MPI, MPICH and Slurm's srun give it. */
-static long launched_count(void) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                            "SLURM_STEP_NUM_TASKS"};
-    for (size_t k = 0; k < VIC_COUNT(variables); k++) {
-        const char *text = getenv(variables[k]);
+/* The count in the first of the variables that is set, or else 1. */
+static long count_in(const char *const *variables) {
+    for (; *variables; variables++) {
+        const char *text = getenv(*variables);
         if (text)
             return strtol(text, NULL, 10);
     }
     return 1;
+}
+
+/* As Open MPI, MPICH and Slurm's srun give it. */
+static long launched_count(void) {
+    return count_in(
+        (const char *[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+}
+
+int vic_ranks_on_machine(void) {
+    long count = count_in((const char *[]){"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", NULL});
+    return (int)VIC_CLAMP(count, 1, INT_MAX);
 }
 
 bool vic_mpi_is_offered(void) {

@@ -26,6 +26,9 @@ vic_status vic_join_mpi(vic_mpi *mpi, vic_error *error);
    srun may start many that have nothing to do with one another. */
 bool vic_mpi_is_offered(void);
 
+/* How many processes the launcher started on this machine; 1 without a launcher. */
+int vic_ranks_on_machine(void);
+
 /* What the module exports. `join` fails if MPI has been ended, or an earlier job was not left. */
 #define VIC_MPI_SYMBOL "vic_mpi_module_2"
 typedef struct {
