@@ -75,6 +75,19 @@ def tool(name):
     return shutil.which(name) or pytest.skip(f"needs {name}")
 
 
+def mpirun(*ranks):
+    """Each rank is the program's arguments, as a tuple."""
+    if not any(PROGRAM.parent.glob(".libs/libviclean-mpi.so")):
+        pytest.skip("needs a build with MPI")
+    words = [tool("mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    words += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+    words += ["--mca", "mpi_yield_when_idle", "1", "--mca", "odls_base_sigkill_timeout", "0"]
+    for arguments in ranks:
+        words += ["-n", "1", *command_line(*arguments), ":"]
+    environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # MPI's own
+    return subprocess.run(words[:-1], capture_output=True, text=True, timeout=300, env=environment)
+
+
 def snr(image, truth):
     """In decibels."""
     return 10 * np.log10(np.sum(truth**2) / np.sum((image - truth) ** 2))
