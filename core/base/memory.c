@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 
 #include <limits.h>
+#include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,9 +37,9 @@ void *vic_alloc_zeroed(size_t count, size_t size) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-float *vic_copy_floats(const float *values, size_t count) {
-    float *copy = VIC_NEW(float, count);
-    return copy ? memcpy(copy, values, count * sizeof *copy) : NULL;
+void *vic_copy_array(const void *array, size_t count, size_t size) {
+    void *copy = vic_alloc(count, size);
+    return copy && count ? memcpy(copy, array, count * size) : copy;
 }
 
 /* The least limit of a control group and those above it. `group` is used up. */
@@ -76,12 +78,59 @@ static size_t control_group_limit(void) {
     return least;
 }
 
+static size_t soft_limit(int resource) {
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(resource, &limit);
+    return limit.rlim_cur;
+}
+
+typedef struct {
+    size_t bytes;
+    const char *source; /* goes before the size */
+    bool counts_addresses;
+} ceiling;
+
+static ceiling lowest_ceiling(void) {
+    const ceiling all[] = {
+        {(size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE), "this machine has",
+         false},
+        {control_group_limit(), "the container or batch job allows", false},
+        {soft_limit(RLIMIT_DATA), "ulimit -d allows", false},
+        {soft_limit(RLIMIT_AS), "ulimit -v leaves", true},
+    };
+    ceiling lowest = all[0];
+    for (size_t i = 1; i < VIC_COUNT(all); i++)
+        lowest = all[i].bytes < lowest.bytes ? all[i] : lowest;
+    return lowest;
+}
+
 size_t vic_physical_memory(void) {
-    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    size_t group = control_group_limit();
-    struct rlimit space = {.rlim_cur = RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &space);
-    return VIC_MIN(VIC_MIN(bytes, group), space.rlim_cur);
+    return lowest_ceiling().bytes;
+}
+
+/* The libraries, the threads' stacks and the allocator's reserves. */
+static double addresses_without_data(void) {
+    char text[256] = "", *at = text;
+    FILE *file = fopen("/proc/self/statm", "re");
+    bool is_read = file && fgets(text, sizeof text, file);
+    if (file)
+        fclose(file);
+    double mapped = strtod(at, &at), resident = strtod(at, &at), of_files = strtod(at, &at);
+    return is_read ? (mapped - resident + of_files) * (double)sysconf(_SC_PAGESIZE) : 0;
+}
+
+vic_status vic_require_memory(double bytes, vic_error *error, const char *format, ...) {
+    ceiling most = lowest_ceiling();
+    double room = (double)most.bytes - (most.counts_addresses ? addresses_without_data() : 0);
+    if (bytes <= room)
+        return VIC_OK;
+    char job[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(job, sizeof job, format, arguments);
+    va_end(arguments);
+    return VIC_FAIL(error, VIC_TOO_LARGE, "%s needs about %.2f GB of memory, and %s %.2f", job,
+                    bytes / 1e9, most.source, room / 1e9);
 }
 
 void *vic_steal(void *pointer_to_pointer) {

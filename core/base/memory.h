@@ -4,16 +4,25 @@
 
 #include <stddef.h>
 
+#include "base/error.h"
+
 /* Memory aligned to 64 bytes, released with free(). NULL if it cannot be had. */
 void *vic_alloc(size_t count, size_t size);
 void *vic_alloc_zeroed(size_t count, size_t size);
 
-/* A new copy; NULL if it cannot be had. */
-float *vic_copy_floats(const float *values, size_t count);
+/* A copy in such memory. `array` may be NULL if `count` is 0. */
+void *vic_copy_array(const void *array, size_t count, size_t size);
+#define VIC_COPY(array, count) vic_copy_array(array, count, sizeof *(array))
+#define vic_copy_floats VIC_COPY
 
 /* The memory that this process may have, in bytes: the machine's, or less under a batch system's or
- a container's limit, or ulimit's. */
+   a container's limit, or ulimit's. */
 size_t vic_physical_memory(void);
+
+/* Refuses a job whose peak is more than that. The format names the job, as the subject of "needs".
+ */
+vic_status vic_require_memory(double bytes, vic_error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #define VIC_NEW(type, count) ((type *)vic_alloc(count, sizeof(type)))
 #define VIC_NEW_ZEROED(type, count) ((type *)vic_alloc_zeroed(count, sizeof(type)))

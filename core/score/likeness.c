@@ -84,7 +84,7 @@ static void centroid(const float *image, vic_geometry g, double place[2]) {
 }
 
 vic_status vic_align_truth(const float *image, vic_geometry g, float *truth, vic_error *error) {
-    VIC_AUTO float *before = vic_copy_floats(truth, vic_pixel_count(g));
+    VIC_AUTO float *before = VIC_COPY(truth, vic_pixel_count(g));
     if (!before)
         return VIC_OUT_OF_MEMORY(error);
     double to[2], from[2];
