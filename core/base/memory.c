@@ -1,11 +1,10 @@
 #include "base/memory.h"
 
+#include "base/control_group.h"
 #include "base/numbers.h"
 
-#include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,59 +41,23 @@ void *vic_copy_array(const void *array, size_t count, size_t size) {
     return copy && count ? memcpy(copy, array, count * size) : copy;
 }
 
-/* The least limit of a control group and those above it. `group` is used up. */
-static size_t group_limit(const char *root, char *group, const char *name) {
-    size_t least = SIZE_MAX;
-    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        char path[PATH_MAX + 64], text[32];
-        snprintf(path, sizeof path, "%s%s/%s", root, group, name);
-        FILE *file = fopen(path, "re");
-        size_t limit = file && fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-        least = limit ? VIC_MIN(least, limit) : least;
-        if (file)
-            fclose(file);
-    }
-    return least;
-}
-
-static size_t control_group_limit(void) {
-    size_t least = SIZE_MAX;
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    char line[PATH_MAX];
-    while (groups && fgets(line, sizeof line, groups)) {
-        line[strcspn(line, "\n")] = '\0';
-        char *first_version = strstr(line, ":memory:");
-        size_t limit = SIZE_MAX;
-        if (first_version)
-            limit =
-                group_limit("/sys/fs/cgroup/memory", first_version + 8, "memory.limit_in_bytes");
-        else if (strncmp(line, "0::", 3) == 0)
-            limit = group_limit("/sys/fs/cgroup", line + 3, "memory.max");
-        least = VIC_MIN(least, limit);
-    }
-    if (groups)
-        fclose(groups);
-    return least;
-}
-
-static size_t soft_limit(int resource) {
+static double soft_limit(int resource) {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     getrlimit(resource, &limit);
-    return limit.rlim_cur;
+    return (double)limit.rlim_cur;
 }
 
 typedef struct {
-    size_t bytes;
+    double bytes;
     const char *source; /* goes before the size */
     bool counts_addresses;
 } ceiling;
 
 static ceiling lowest_ceiling(void) {
     const ceiling all[] = {
-        {(size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE), "this machine has",
+        {(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), "this machine has",
          false},
-        {control_group_limit(), "the container or batch job allows", false},
+        {vic_group_bytes(""), "the container or batch job allows", false},
         {soft_limit(RLIMIT_DATA), "ulimit -d allows", false},
         {soft_limit(RLIMIT_AS), "ulimit -v leaves", true},
     };
@@ -105,7 +68,7 @@ static ceiling lowest_ceiling(void) {
 }
 
 size_t vic_physical_memory(void) {
-    return lowest_ceiling().bytes;
+    return (size_t)lowest_ceiling().bytes;
 }
 
 /* The libraries, the threads' stacks and the allocator's reserves. */
@@ -121,7 +84,7 @@ static double addresses_without_data(void) {
 
 vic_status vic_require_memory(double bytes, vic_error *error, const char *format, ...) {
     ceiling most = lowest_ceiling();
-    double room = (double)most.bytes - (most.counts_addresses ? addresses_without_data() : 0);
+    double room = most.bytes - (most.counts_addresses ? addresses_without_data() : 0);
     if (bytes <= room)
         return VIC_OK;
     char job[512];

@@ -1,7 +1,7 @@
 #include "score/withheld.h"
 
 #include "base/random.h"
-#include "selfcal/copy.h"
+#include "visibility/copy.h"
 
 enum {
     STRETCHES = 16

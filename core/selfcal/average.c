@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "selfcal/copy.h"
+#include "visibility/copy.h"
 
 typedef struct {
     double weight, re, im;

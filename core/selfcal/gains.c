@@ -2,7 +2,7 @@
 
 #include "base/statistics.h"
 #include "selfcal/arithmetic.h"
-#include "selfcal/copy.h"
+#include "visibility/copy.h"
 
 vic_complex *vic_unit_gains(const vic_timeline *timeline) {
     vic_complex *gains = VIC_NEW(vic_complex, vic_gain_count(timeline));

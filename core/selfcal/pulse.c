@@ -6,7 +6,7 @@
 #include "base/statistics.h"
 #include "selfcal/arithmetic.h"
 #include "selfcal/average.h"
-#include "selfcal/copy.h"
+#include "visibility/copy.h"
 
 /* What the array would see of the pixels alone. NULL if out of memory. */
 static vic_visibilities *sharpened(const vic_visibilities *points, double width) {

@@ -1,6 +1,6 @@
 /* Copies of visibilities. Each is NULL if memory runs out. */
-#ifndef VIC_SELFCAL_COPY_H
-#define VIC_SELFCAL_COPY_H
+#ifndef VIC_VISIBILITY_COPY_H
+#define VIC_VISIBILITY_COPY_H
 
 #include "visibility/visibilities.h"
 

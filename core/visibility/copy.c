@@ -1,8 +1,6 @@
-#include "selfcal/copy.h"
+#include "visibility/copy.h"
 
 #include <string.h>
-
-#include "visibility/growth.h"
 
 static bool copy_bands(const vic_visibilities *data, vic_visibilities *copy) {
     copy->bands = VIC_NEW_ZEROED(vic_channels, data->band_count);
@@ -12,10 +10,10 @@ static bool copy_bands(const vic_visibilities *data, vic_visibilities *copy) {
     copy->band_count = data->band_count;
     for (size_t b = 0; b < data->band_count; b++) {
         size_t count = copy->bands[b].count = data->bands[b].count;
-        copy->bands[b].per_metre = vic_duplicate(data->bands[b].per_metre, count, sizeof(double));
+        copy->bands[b].per_metre = VIC_COPY(data->bands[b].per_metre, count);
         if (data->origins) {
             copy->origins[b] = data->origins[b];
-            copy->origins[b].width = vic_duplicate(data->origins[b].width, count, sizeof(double));
+            copy->origins[b].width = VIC_COPY(data->origins[b].width, count);
         }
         if (!copy->bands[b].per_metre || (data->origins && !copy->origins[b].width))
             return false;
@@ -27,17 +25,15 @@ vic_visibilities *vic_visibilities_like(const vic_visibilities *data, size_t row
     VIC_AUTO_PTR(vic_visibilities) copy = VIC_NEW(vic_visibilities, 1);
     if (!copy)
         return NULL;
-    *copy = (vic_visibilities){
-        .provenance = data->provenance,
-        .row_count = rows,
-        .sample_count = samples,
-        .rows = VIC_NEW(vic_row, rows),
-            .value = VIC_NEW(vic_complex, samples),
-                .weight = VIC_NEW(float, samples), .hand_variance_scale = data->hand_variance_scale,
-                                  .station_count = data->station_count,
-                                  .stations = vic_duplicate(data->stations, data->station_count,
-                                                            sizeof(vic_station)),
-                };
+    *copy = (vic_visibilities){.provenance = data->provenance,
+                               .row_count = rows,
+                               .sample_count = samples,
+                               .hand_variance_scale = data->hand_variance_scale,
+                               .station_count = data->station_count};
+    copy->rows = VIC_NEW(vic_row, rows);
+    copy->value = VIC_NEW(vic_complex, samples);
+    copy->weight = VIC_NEW(float, samples);
+    copy->stations = VIC_COPY(data->stations, data->station_count);
     bool is_whole = copy->rows && copy->value && copy->weight && copy->stations;
     return is_whole && copy_bands(data, copy) ? vic_steal(&copy) : NULL;
 }
