@@ -1,42 +1,66 @@
 #include "base/statistics.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/reductions.h"
 
 enum {
+    LEAST_PIECE = 1 << 17,
+    MOST_PIECES = 256,
     ROBUST_SAMPLES = 1 << 15,
     BUCKET_BITS = 12,
 };
 
+/* Pieces depend on the count alone, so that sums do not depend on the threads. */
+static size_t piece_count(size_t count) {
+    return VIC_CLAMP(count / LEAST_PIECE, 1, MOST_PIECES);
+}
+
+static const vic_reduction_loops *loops(void) {
+    static const vic_reduction_loops *_Atomic picked;
+    if (!picked)
+        picked = VIC_SIMD_PICK(vic_reductions);
+    return picked;
+}
+
 void vic_multiply(float *values, size_t count, double factor) {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        values[i] = (float)(values[i] * factor);
+    size_t pieces = piece_count(count);
+#pragma omp parallel for if (pieces > 1)
+    for (size_t piece = 0; piece < pieces; piece++) {
+        size_t begin = count * piece / pieces, end = count * (piece + 1) / pieces;
+        loops()->multiply(values + begin, end - begin, factor);
+    }
+}
+
+/* The pieces' results are added, or else the largest is taken. Either way, NaN wins. */
+static double reduce(vic_reduction *loop, bool adds, const float *values, size_t count) {
+    size_t pieces = piece_count(count);
+    if (pieces == 1)
+        return loop(values, count);
+    double results[MOST_PIECES], total = 0;
+#pragma omp parallel for
+    for (size_t piece = 0; piece < pieces; piece++) {
+        size_t begin = count * piece / pieces, end = count * (piece + 1) / pieces;
+        results[piece] = loop(values + begin, end - begin);
+    }
+    for (size_t piece = 0; piece < pieces; piece++)
+        total =
+            adds || isnan(results[piece]) ? total + results[piece] : VIC_MAX(results[piece], total);
+    return total;
 }
 
 double vic_sum(const float *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum;
+    return reduce(loops()->sum, true, values, count);
 }
 
 double vic_rms(const float *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)values[i] * values[i];
-    return sqrt(sum / (double)count);
+    return sqrt(reduce(loops()->sum_of_squares, true, values, count) / (double)count);
 }
 
 float vic_peak(const float *values, size_t count) {
-    float peak = 0, poison = 0;
-#pragma omp simd reduction(max : peak) reduction(+ : poison)
-    for (size_t i = 0; i < count; i++) {
-        peak = VIC_MAX(fabsf(values[i]), peak);
-        poison += 0 * values[i];
-    }
-    return peak + poison;
+    return (float)reduce(loops()->peak, false, values, count);
 }
 
 /* The leading bits of a float, in the order of the values. */

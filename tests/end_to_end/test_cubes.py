@@ -1,7 +1,6 @@
 """Cubes and Stokes planes, in both formats and on several ranks."""
 
 import os
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,12 @@ from program import (
     BAD_INPUT,
     BAD_PARAMETER,
     CANNOT_WRITE,
-    PROGRAM,
     TOO_LARGE,
     Viclean,
     at_the_beam,
-    command_line,
+    mpirun,
     pixels,
     summary,
-    tool,
 )
 
 FREQUENCIES = 1.2e9 + 0.1e9 * (np.arange(6) + 0.5)
@@ -140,17 +137,9 @@ def test_impossible_cubes_are_refused(viclean, line):
     assert "disk" in viclean.refuses("image", line, huge, code=TOO_LARGE)
 
 
-def mpirun(*ranks):
+def on_ranks(*ranks):
     """Each rank is the arguments of `viclean image`, as a tuple."""
-    if not any(PROGRAM.parent.glob(".libs/libviclean-mpi.so")):
-        pytest.skip("needs a build with MPI")
-    words = [tool("mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-    words += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
-    words += ["--mca", "mpi_yield_when_idle", "1", "--mca", "odls_base_sigkill_timeout", "0"]
-    for arguments in ranks:
-        words += ["-n", "1", *command_line("image", *arguments, "--threads 1"), ":"]
-    environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # MPI's own
-    return subprocess.run(words[:-1], capture_output=True, text=True, timeout=120, env=environment)
+    return mpirun(*(("image", *arguments, "--threads 1") for arguments in ranks))
 
 
 def images_of(name):
@@ -162,7 +151,7 @@ def test_threads_and_ranks_give_the_same_cube(viclean, line):
     viclean("image", *options, "--imagename one --threads 1")
     viclean("image", *options, "--imagename two --threads 2")
     assert len(images_of("one")) == 5 and images_of("one") == images_of("two")
-    result = mpirun(*[(*options, "--imagename ranks")] * 3)
+    result = on_ranks(*[(*options, "--imagename ranks")] * 3)
     assert result.returncode == 0 and result.stdout.count("Picture") == 1, result.stderr
     assert images_of("ranks") == images_of("one")
     assert summary("ranks")["planes"] == summary("one")["planes"]
@@ -171,7 +160,7 @@ def test_threads_and_ranks_give_the_same_cube(viclean, line):
 def test_ranks_share_the_visibilities_of_one_plane(viclean, line):
     options = line, GRID, CLEAN, "--spw 0:2 --weighting briggs"
     viclean("image", *options, "--imagename one")
-    result = mpirun(*[(*options, "--imagename ranks")] * 2)
+    result = on_ranks(*[(*options, "--imagename ranks")] * 2)
     assert result.returncode == 0, result.stderr
     np.testing.assert_allclose(pixels("ranks.image.fits"), pixels("one.image.fits"), atol=1e-3)
     assert summary("ranks")["data"]["visibilities"] == summary("one")["data"]["visibilities"]
@@ -180,13 +169,13 @@ def test_ranks_share_the_visibilities_of_one_plane(viclean, line):
 def test_ranks_share_the_samples_of_one_plane(viclean, line):
     options = line, GRID, "--spw 0:2 --nsamples 3 --steps 2"
     viclean("image", *options, "--imagename one")
-    result = mpirun(*[(*options, "--imagename ranks")] * 2)
+    result = on_ranks(*[(*options, "--imagename ranks")] * 2)
     assert result.returncode == 0, result.stderr
     np.testing.assert_allclose(pixels("ranks.samples.fits"), pixels("one.samples.fits"), atol=1e-4)
 
 
 def test_ranks_with_different_jobs_do_their_own(viclean, line):
-    result = mpirun(*[(line, GRID, f"--niter 0 --spw 0:{i} --imagename c{i}") for i in (0, 2)])
+    result = on_ranks(*[(line, GRID, f"--niter 0 --spw 0:{i} --imagename c{i}") for i in (0, 2)])
     assert result.returncode == 0, result.stderr
     assert [summary(f"c{i}")["peak"] for i in (0, 2)] == pytest.approx([0.5, 2], abs=0.01)
 
@@ -194,6 +183,6 @@ def test_ranks_with_different_jobs_do_their_own(viclean, line):
 def test_a_failing_rank_ends_the_job(viclean, line):
     """Only the first rank writes this product, when the other is already waiting for it."""
     os.mkdir("c.pb.fits")
-    result = mpirun(*[(line, CUBE, "--niter 0 --pblimit 0.2 --imagename c")] * 2)
+    result = on_ranks(*[(line, CUBE, "--niter 0 --pblimit 0.2 --imagename c")] * 2)
     assert result.returncode == CANNOT_WRITE and result.stderr.count("viclean: cannot write") == 1
     assert os.listdir() == ["c.pb.fits"]

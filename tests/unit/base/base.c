@@ -1,5 +1,6 @@
 #include "tests/support/testing.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,6 +88,30 @@ static void the_peak_reports_values_that_are_not_finite(void **state) {
     assert_true(isnan(vic_peak((float[]){1, INFINITY, 2}, 3)));
 }
 
+static void reductions_match_plain_loops_on_any_number_of_threads(void **state) {
+    (void)state;
+    for (size_t count = 1; count < 1000000; count = 7 * count + 2) {
+        VIC_AUTO float *values = random_floats(count, count);
+        double sum = 0, squares = 0, peak = 0;
+        for (size_t i = 0; i < count; i++) {
+            sum += values[i];
+            squares += (double)values[i] * values[i];
+            peak = fmax(peak, fabsf(values[i]));
+        }
+        omp_set_num_threads(1);
+        double alone = vic_sum(values, count);
+        assert_near(alone, sum, 1e-9);
+        omp_set_num_threads(3);
+        assert_near(vic_sum(values, count), alone, 0);
+        assert_near(vic_rms(values, count), sqrt(squares / (double)count), 1e-12);
+        vic_multiply(values, count, -2);
+        assert_near(vic_peak(values, count), 2 * peak, 0);
+        assert_near(vic_sum(values, count), -2 * alone, 0);
+        values[count / 2] = -INFINITY;
+        assert_true(isnan(vic_peak(values, count)));
+    }
+}
+
 static void the_forward_transform_has_a_negative_exponent(void **state) {
     (void)state;
     int length = vic_fft_good_length(33);
@@ -107,6 +132,7 @@ int main(void) {
         cmocka_unit_test(normal_values_have_gaussian_statistics),
         cmocka_unit_test(quantiles_match_a_sort),
         cmocka_unit_test(the_peak_reports_values_that_are_not_finite),
+        cmocka_unit_test(reductions_match_plain_loops_on_any_number_of_threads),
         cmocka_unit_test(the_forward_transform_has_a_negative_exponent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
