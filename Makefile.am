@@ -12,9 +12,17 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS)
-EXTRA_DIST = docs/architecture.md docs/benchmarks.md docs/vicddpm.md \
-	.ci .clang-format .clang-tidy CHANGELOG.md quickstart ruff.toml
+EXTRA_DIST = .ci .clang-format .clang-tidy quickstart ruff.toml
 CLEANFILES = $(EXTRA_PROGRAMS)
+
+# The manual keeps its layout when installed, and so its links.
+nobase_dist_doc_DATA = README.md CHANGELOG.md COPYING examples/image.c share/MODEL_CARD.md \
+	docs/api.md docs/architecture.md docs/benchmarks.md docs/clean.md docs/deconvolve.md \
+	docs/eht.md docs/error-bars.md docs/first-image.md docs/gpu.md docs/input.md docs/map.md \
+	docs/masks.md docs/mcmc.md docs/measurement.md docs/methods.md docs/modes.md docs/network.md \
+	docs/noise.md docs/paper.md docs/parameters.md docs/products.md docs/simulate.md \
+	docs/tclean.md docs/training.md docs/vicddpm.md \
+	docs/compare.png docs/error-bars.png docs/m87.png docs/mcmc-w28.png docs/structure.png
 
 include core/part.am
 include tests/part.am
@@ -39,6 +47,7 @@ include fits_io/part.am
 include plugin/products/part.am
 include plugin/part.am
 include tests/end_to_end/part.am
+include tests/manual/part.am
 include tests/bench/part.am
 include core/prox/part.am
 include core/mcmc/part.am
