@@ -8,7 +8,7 @@ from astropy.io import fits
 from scipy.special import j1
 from workbench import Workbench
 
-METHODS = "vicddpm hogbom clark multiscale mtmfs mem sparse sara".split()
+METHODS = ["vicddpm", "hogbom", "clark", "multiscale", "mtmfs", "mem", "sparse", "sara"]
 
 # Chains take as long as they need to mix, so only a fixed number of iterations can be compared.
 SHORT_CHAINS = "chains=2 burnin=1024 niter=256"

@@ -1,6 +1,7 @@
 """Cubes and Stokes planes, in both formats and on several ranks."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from program import (
     mpirun,
     pixels,
     summary,
+    tool,
 )
 
 FREQUENCIES = 1.2e9 + 0.1e9 * (np.arange(6) + 0.5)
