@@ -151,7 +151,7 @@ vic_status vic_dataset_finish(vic_dataset *dataset, const vic_pointings *pointin
         vic_visibilities *part = dataset->shelf->items[i].part;
         part->provenance = dataset->provenance;
         part->station_count = roster->count;
-        if (!(part->stations = vic_duplicate(roster->stations, roster->count, sizeof(vic_station))))
+        if (!(part->stations = VIC_COPY(roster->stations, roster->count)))
             return VIC_OUT_OF_MEMORY(error);
     }
     if (dataset->part_count == 1 && !dataset->is_streamed)

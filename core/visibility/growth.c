@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 /* The capacity is the next power of two, so it need not be stored. */
 vic_status vic_make_room(void *pointer_to_array, size_t count, size_t size, vic_error *error) {
     if (count & (count - 1))
@@ -15,9 +13,4 @@ vic_status vic_make_room(void *pointer_to_array, size_t count, size_t size, vic_
         return VIC_OUT_OF_MEMORY(error);
     memcpy(pointer_to_array, &array, sizeof array);
     return VIC_OK;
-}
-
-void *vic_duplicate(const void *array, size_t count, size_t size) {
-    void *copy = vic_alloc(count, size);
-    return copy && count ? memcpy(copy, array, count * size) : copy;
 }

@@ -1,4 +1,4 @@
-/* Arrays that grow an element at a time, and copies of arrays. */
+/* Arrays that grow an element at a time. */
 #ifndef VIC_VISIBILITY_GROWTH_H
 #define VIC_VISIBILITY_GROWTH_H
 
@@ -9,8 +9,5 @@
 /* Makes room for element `count` of the array that `pointer_to_array` points to, which starts as
    NULL and grows only by these calls. */
 vic_status vic_make_room(void *pointer_to_array, size_t count, size_t size, vic_error *error);
-
-/* NULL without memory. */
-void *vic_duplicate(const void *array, size_t count, size_t size);
 
 #endif

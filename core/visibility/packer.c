@@ -67,8 +67,8 @@ vic_status vic_packer_add_band(vic_packer *packer, vic_channels channels, vic_ba
     vic_visibilities *part = packer->part;
     VIC_TRY(vic_make_room(&part->bands, part->band_count, sizeof channels, error));
     VIC_TRY(vic_make_room(&part->origins, part->band_count, sizeof origin, error));
-    channels.per_metre = vic_duplicate(channels.per_metre, channels.count, sizeof(double));
-    origin.width = vic_duplicate(origin.width, channels.count, sizeof(double));
+    channels.per_metre = VIC_COPY(channels.per_metre, channels.count);
+    origin.width = VIC_COPY(origin.width, channels.count);
     *band = (uint32_t)part->band_count++;
     part->bands[*band] = channels;
     part->origins[*band] = origin;

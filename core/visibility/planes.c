@@ -6,7 +6,6 @@
 
 #include "visibility/assembly.h"
 #include "visibility/choice.h"
-#include "visibility/growth.h"
 #include "visibility/plane_reader.h"
 #include "visibility/spectral_axis.h"
 
@@ -203,8 +202,7 @@ static vic_status fill_store(vic_planes *planes, int stokes, const vic_progress 
                    planes->channel_count == planes->layout.axis.count && planes->channel_step == 1,
                    progress, error));
     const vic_roster *roster = vic_gathered_stations(gatherer);
-    store->roster = (vic_roster){
-        roster->count, vic_duplicate(roster->stations, roster->count, sizeof(vic_station))};
+    store->roster = (vic_roster){roster->count, VIC_COPY(roster->stations, roster->count)};
     if (!store->roster.stations)
         return VIC_OUT_OF_MEMORY(error);
     planes->stores[stokes] = vic_steal(&store);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "visibility/growth.h"
 #include "visibility/runs.h"
 
 /* Rows without antennas take these many baselines in turn. */
@@ -64,7 +63,7 @@ static void free_reader(vic_source *source) {
 static vic_status copy_band(const vic_band *given, vic_band *band, vic_error *error) {
     size_t count = given->channel_count;
     *band = *given;
-    band->frequency = vic_duplicate(given->frequency, count, sizeof(double));
+    band->frequency = VIC_COPY(given->frequency, count);
     band->width = VIC_NEW_ZEROED(double, count);
     if (!band->frequency || !band->width)
         return VIC_OUT_OF_MEMORY(error);
@@ -100,9 +99,8 @@ vic_status vic_source_of_arrays(const vic_visibility_arrays *arrays, vic_source 
     observation->station_count = arrays->stations ? arrays->station_count : 0;
     snprintf(observation->telescope, VIC_NAME_SIZE, "%s",
              arrays->telescope ? arrays->telescope : "");
-    observation->fields = vic_duplicate(&arrays->field, 1, sizeof(vic_field));
-    observation->stations =
-        vic_duplicate(arrays->stations, observation->station_count, sizeof(vic_station));
+    observation->fields = VIC_COPY(&arrays->field, 1);
+    observation->stations = VIC_COPY(arrays->stations, observation->station_count);
     observation->bands = VIC_NEW(vic_band, 1);
     if (!observation->fields || !observation->stations || !observation->bands)
         return VIC_OUT_OF_MEMORY(error);

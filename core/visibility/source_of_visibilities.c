@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "visibility/growth.h"
-
 /* Rows of several bands are one group if their uvw agree this well, relative to their length. */
 #define SAME_UVW 1e-7
 
@@ -116,7 +114,7 @@ static vic_status describe_bands(reader *r, int file, vic_error *error) {
                            .correlations = {VIC_RR, VIC_LL}};
         memcpy(band->spectral_frame, from->provenance.spectral_frame, sizeof band->spectral_frame);
         band->frequency = VIC_NEW(double, count);
-        band->width = vic_duplicate(from->origins[b].width, count, sizeof(double));
+        band->width = VIC_COPY(from->origins[b].width, count);
         if (!band->frequency || !band->width)
             return VIC_OUT_OF_MEMORY(error);
         for (size_t c = 0; c < count; c++)
@@ -142,9 +140,8 @@ vic_status vic_source_of_visibilities(const vic_visibilities *visibilities, int 
     r->rows = VIC_NEW(const vic_row *, visibilities->row_count);
     r->starts = VIC_NEW(size_t, visibilities->row_count + 1);
     observation->bands = VIC_NEW(vic_band, visibilities->band_count);
-    observation->fields = vic_duplicate(&provenance->field, 1, sizeof(vic_field));
-    observation->stations =
-        vic_duplicate(visibilities->stations, visibilities->station_count, sizeof(vic_station));
+    observation->fields = VIC_COPY(&provenance->field, 1);
+    observation->stations = VIC_COPY(visibilities->stations, visibilities->station_count);
     if (!r->band_of || !r->rows || !r->starts || !observation->bands || !observation->fields ||
         !observation->stations)
         return VIC_OUT_OF_MEMORY(error);

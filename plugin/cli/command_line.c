@@ -38,7 +38,10 @@ static bool is_option(const char *word) {
 
 /* Such as imsize=512, from a call of tclean. */
 static bool is_assignment(const char *word) {
-    size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz");
+    size_t length = 0;
+    while (isalpha((unsigned char)word[length]) ||
+           (length && word[length] && strchr("-_0123456789", word[length])))
+        length++;
     return length && word[length] == '=' && access(word, F_OK) != 0;
 }
 
