@@ -1,6 +1,6 @@
 """Every block of the manual, run as printed against an installed copy, and every link.
 
-By hand, after `make python-package`: VICLEAN=build/viclean python3 -m pytest tests/manual -rP
+By hand, after `make python-package`: VICLEAN=build/viclean python3 -m pytest tests/manual
 """
 
 import gzip
@@ -90,7 +90,7 @@ def script(block):
     lines = [(command, *stand_in(command)) for command in commands(block)]
     for command, reason, replacement in lines:
         if reason:
-            print(f"not as printed, since it {reason}: {command}\n    ran: {replacement}")
+            print(f"\nnot as printed, since it {reason}: {command}\n    ran: {replacement}")
     if any(reason for _, reason, _ in lines):
         return "\n".join(replacement for _, _, replacement in lines)
     return block.text
