@@ -17,16 +17,6 @@ enum {
     LEAST_WINDOW = 16,
 };
 
-static void find_band_edges(const vic_visibilities *data, double *lowest, double *highest) {
-    *lowest = INFINITY;
-    *highest = 0;
-    for (size_t b = 0; b < data->band_count; b++)
-        for (size_t c = 0; c < data->bands[b].count; c++) {
-            *lowest = fmin(*lowest, data->bands[b].per_metre[c] * VIC_LIGHT_SPEED);
-            *highest = fmax(*highest, data->bands[b].per_metre[c] * VIC_LIGHT_SPEED);
-        }
-}
-
 /* Even steps in the logarithm of frequency. */
 typedef struct {
     double lowest, step; /* of log(per_metre) */
@@ -34,8 +24,8 @@ typedef struct {
 } slicing;
 
 static slicing plan_slices(const vic_visibilities *part) {
-    double lowest, highest;
-    find_band_edges(part, &lowest, &highest);
+    double lowest = INFINITY, highest = 0;
+    vic_cover_channels(part, &lowest, &highest);
     double span = fmax(log(highest / lowest), 1e-9);
     int count = (int)fmin(ceil(span / SLICE_WIDTH), MOST_SLICES);
     return (slicing){log(lowest / VIC_LIGHT_SPEED), span / count, count};
@@ -161,7 +151,9 @@ static vic_status aim(const vic_optics *optics, const vic_dataset_pointing *poin
     double frequency = facet->cut->provenance.frequency;
     double reach = vic_primary_beam_reach(&optics->pattern, pointing, frequency);
     vic_coverage coverage = vic_measure_coverage(facet->cut);
-    find_band_edges(facet->cut, &facet->lowest_frequency, &facet->highest_frequency);
+    facet->lowest_frequency = INFINITY;
+    facet->highest_frequency = 0;
+    vic_cover_channels(facet->cut, &facet->lowest_frequency, &facet->highest_frequency);
     place_window(optics, pointing, reach, coverage.w_largest, facet);
     move_to_window(facet);
     vic_dataset_pointing seen = *pointing;

@@ -31,7 +31,7 @@ static vic_status start_model(vic_plane_job *j, vic_error *error) {
     const vic_imager_settings *s = j->settings;
     vic_images *images = j->images;
     size_t floats = images->term_count * j->pixels;
-    images->residual = vic_copy_floats(images->dirty, floats);
+    images->residual = VIC_COPY(images->dirty, floats);
     images->model = VIC_NEW_ZEROED(float, floats);
     if (!images->residual || !images->model)
         return VIC_OUT_OF_MEMORY(error);
@@ -106,7 +106,7 @@ static vic_status adopt_spectrum(vic_plane_job *j, vic_spectrum_fit *fit, vic_er
     VIC_AUTO float *mean = images->model;
     vic_model model = vic_spectrum_model(fit, mean);
     images->model_term_count = model.terms;
-    images->model = vic_copy_floats(model.planes, model.terms * j->pixels);
+    images->model = VIC_COPY(model.planes, model.terms * j->pixels);
     free(images->residual);
     images->residual = VIC_NEW(float, model.terms * j->pixels);
     if (!images->model || !images->residual)

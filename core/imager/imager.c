@@ -52,13 +52,8 @@ static vic_status check_memory(const vic_plane_job *j, vic_error *error) {
         held = j->data->is_streamed ? VIC_MAX(held, count) : held + count;
     }
     double needed = vic_imaging_bytes(j->settings) + 30.0 * (double)held;
-    double present = (double)vic_physical_memory();
-    if (needed > present)
-        return VIC_FAIL(
-            error, VIC_TOO_LARGE,
-            "imaging %d x %d pixels in this way needs about %.0f GB of memory, and there are %.0f",
-            j->settings->geometry.nx, j->settings->geometry.ny, needed / 1e9, present / 1e9);
-    return VIC_OK;
+    return vic_require_memory(needed, error, "imaging %d x %d pixels in this way",
+                              j->settings->geometry.nx, j->settings->geometry.ny);
 }
 
 static vic_status crop_psfs(vic_plane_job *j, vic_error *error) {

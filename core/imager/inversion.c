@@ -83,8 +83,8 @@ static vic_status find_primary_beam(vic_plane_job *j, vic_error *error) {
                  "those of 7 m: correct DISH_DIAMETER if they are of 12 m",
                  j->data->pointings->dish_diameter);
     if (mosaic->gain) {
-        images->primary_beam = vic_copy_floats(mosaic->primary_beam, j->pixels);
-        images->weight = vic_copy_floats(mosaic->weight, j->pixels);
+        images->primary_beam = VIC_COPY(mosaic->primary_beam, j->pixels);
+        images->weight = VIC_COPY(mosaic->weight, j->pixels);
         j->observed = VIC_NEW(uint8_t, j->pixels);
         if (!images->primary_beam || !images->weight || !j->observed)
             return VIC_OUT_OF_MEMORY(error);

@@ -194,7 +194,7 @@ vic_status vic_residual_power(vic_measurement *m, vic_model model, double *power
 
 vic_status vic_sky_response(vic_measurement *m, vic_weight_kind kind, int terms, float *sky,
                             vic_error *error) {
-    VIC_AUTO float *copy = vic_copy_floats(sky, terms * vic_pixel_count(m->optics.geometry));
+    VIC_AUTO float *copy = VIC_COPY(sky, terms * vic_pixel_count(m->optics.geometry));
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     m->holds_residual = false;

@@ -72,7 +72,7 @@ static vic_status add_element(vic_response *response, const vic_facet *place, vi
     VIC_TRY(vic_convolver_create(g.nx, g.ny, psf, &e->convolver, error));
     size_t floats = vic_transfer_floats(e->convolver);
     e->transfers = VIC_NEW(float, (nodes.count - 1) * floats);
-    e->place.pattern = place->pattern ? vic_copy_floats(place->pattern, pixels) : NULL;
+    e->place.pattern = place->pattern ? VIC_COPY(place->pattern, pixels) : NULL;
     if (!e->transfers || (place->pattern && !e->place.pattern))
         return VIC_OUT_OF_MEMORY(error);
     for (int b = 1; b < nodes.count; b++) {

@@ -27,7 +27,7 @@ static vic_status draw(const vic_problems_settings *settings, int index, vic_err
         return VIC_OUT_OF_MEMORY(error);
     vic_training_problem problem = {
         .truth = out + 1, .dirty = out + 1 + pixels, .psf = out + 1 + 2 * pixels};
-    vic_draw_problems(problems, index, 1, &problem);
+    vic_draw_listed_problems(problems, &(uint64_t){index}, 1, &problem);
     out[0] = (float)problem.prior;
     return put(out, 1 + 6 * pixels, error);
 }

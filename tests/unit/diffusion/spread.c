@@ -28,7 +28,7 @@ static void pose(trial *t, const char *array, int index) {
         .side = SIDE, .seed = 7, .made_up_share = 1, .array = array, .faultless = true};
     assert_ok(vic_problems_create(&settings, &problems, &error));
     vic_training_problem drawn = {.truth = t->truth, .dirty = t->dirty, .psf = t->psf};
-    vic_draw_problems(problems, index, 1, &drawn);
+    vic_draw_listed_problems(problems, &(uint64_t){index}, 1, &drawn);
     t->prior = drawn.prior;
 }
 
