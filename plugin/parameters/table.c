@@ -51,13 +51,14 @@ const vic_command vic_commands[] = {
         "an earlier run only when all are complete. Options have tclean's names and meanings. Under "
         "mpirun, the ranks share a cube's planes, or one plane's visibilities or chains.",
         LIST("viclean image data.ms",
-             "viclean image data.ms --imsize 512 --cell 1arcsec --nsamples 16",
-             "viclean image a.uvfits b.uvfits --deconvolver multiscale --weighting briggs")},
+             "viclean image data.ms --imagename out --imsize 128 --cell 1arcsec --nsamples 8",
+             "viclean image data.ms --deconvolver multiscale --weighting briggs",
+             "viclean image lo.uvfits hi.uvfits --selfcal vlbi")},
     [VIC_COMMAND_INFO] = {
         "info", "summarise visibilities, and suggest a cell and size",
         "Lists each file's fields, spectral windows and flags, then the uv coverage and noise of "
         "the selected data, and the cell and size that the image command would choose.",
-        LIST("viclean info data.ms", "viclean info data.ms --field 3C286 --spw 0~3")},
+        LIST("viclean info data.ms", "viclean info data.ms --field galaxy --spw 0:1~3")},
     [VIC_COMMAND_SIMULATE] = {
         "simulate", "observe a model sky with an array",
         "Writes the visibilities of a FITS image or a built-in sky, with thermal noise and optional "
@@ -80,23 +81,22 @@ const vic_command vic_commands[] = {
         "WSClean or viclean left under NAME, in FITS or CASA format. Adds to NAME.model, and rewrites "
         "NAME.residual and NAME.image, only when all are complete. NAME.mask and NAME.pb are used if "
         "they are there.",
-        LIST("viclean deconvolve NAME --deconvolver multiscale --threshold 1mJy",
-             "viclean deconvolve out --residual dirty.fits --psf beam.fits")},
+        LIST("viclean deconvolve data --deconvolver multiscale --threshold 1mJy",
+             "viclean deconvolve new --residual out.dirty.fits --psf out.psf.fits")},
     [VIC_COMMAND_COMPARE] = {
         "compare", "run several deconvolvers on one data set",
         "Scores each by its fit, its fit to withheld visibilities and, if that is known, the true sky. "
         "Writes NAME.compare.html, a self-contained page, its figure NAME.compare.png, its numbers "
         "NAME.compare.json, and each model as NAME.compare.DECONVOLVER.fits.",
-        LIST("viclean compare data.ms",
-             "viclean compare sim.uvfits --truth sim.sky.fits --deconvolvers hogbom,vicddpm",
-             "viclean compare lo.uvfits hi.uvfits --selfcal vlbi")},
+        LIST("viclean compare crescent.uvfits --truth crescent.sky.fits",
+             "viclean compare data.ms --imsize 128 --deconvolvers hogbom,vicddpm")},
     [VIC_COMMAND_TEST_STRUCTURE] = {
         "test-structure", "test whether the data support features of a finished run",
         "Takes a finished run and regions. After mem, sparse or sara it paints each region over and "
         "tests the result against the credible region; after mcmc, or vicddpm with --nsamples, it "
         "gives each region's flux with its interval. Writes NAME.structure.png, NAME.structure.json "
         "and NAME.surrogate.fits.",
-        LIST("viclean test-structure NAME --regions knots.crtf")},
+        LIST("viclean test-structure out --regions 'circle[[64pix, 64pix], 5arcsec]'")},
 };
 
 const vic_table_row vic_table[] = {
