@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fits_io/uvfits_cells.h"
 #include "visibility/syntax.h"
 
 enum {
@@ -48,8 +49,8 @@ static bool is_named(const char *type, const char *name) {
 static vic_status read_parameters(fitsfile *file, const char *path, vic_uvfits_layout *layout,
                                   vic_error *error) {
     static const char *const names[VIC_UVFITS_PARAMETER_COUNT] = {
-        "UU",       "VV",       "WW",     "DATE",    "BASELINE",
-        "ANTENNA1", "ANTENNA2", "SOURCE", "FREQSEL", "INTTIM"};
+        "UU",       "VV",       "WW",     "DATE",    "BASELINE", "ANTENNA1",
+        "ANTENNA2", "SUBARRAY", "SOURCE", "FREQSEL", "INTTIM"};
     for (size_t i = 0; i < VIC_MIN(layout->parameter_count, MAX_PARAMETERS); i++) {
         char key[FLEN_KEYWORD], type[VIC_NAME_SIZE];
         vic_uvfits_text(file, indexed("PTYPE", i + 1, key), type);
@@ -122,13 +123,11 @@ static vic_status read_axes(fitsfile *file, const char *path, int count, const L
 }
 
 static vic_status refuse_other_fits(fitsfile *file, const char *path, vic_error *error) {
-    int idi = 0, fitab = 0;
-    fits_movnam_hdu(file, BINARY_TBL, "UV_DATA", 0, &idi);
-    fits_movnam_hdu(file, BINARY_TBL, "AIPS UV", 0, &fitab);
-    if (!idi || !fitab)
+    bool is_idi = vic_aips_first_table(file, "UV_DATA");
+    if (is_idi || vic_aips_first_table(file, "AIPS UV"))
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s is %s, not UVFITS; convert it with %s", path,
-                        idi ? "an AIPS FITAB table" : "FITS-IDI",
-                        idi ? "FITTP" : "CASA's importfitsidi");
+                        is_idi ? "FITS-IDI" : "an AIPS FITAB table",
+                        is_idi ? "CASA's importfitsidi" : "FITTP");
     return VIC_FAIL(error, VIC_BAD_INPUT, "%s is FITS but not UVFITS: it holds no visibilities",
                     path);
 }
@@ -158,5 +157,10 @@ vic_status vic_uvfits_read_layout(fitsfile *file, const char *path, vic_uvfits_l
     if (groups * layout->group_size > 0x1p56)
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s is damaged: it claims %g groups", path, groups);
     layout->group_count = (size_t)groups;
-    return vic_fits_check_length(file, path, error);
+    VIC_TRY(vic_fits_check_length(file, path, error));
+    /* Where a card is missing or given twice, CFITSIO counts otherwise. */
+    if (groups * layout->group_size * abs(layout->bitpix) / 8 > file->Fptr->filesize)
+        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is truncated: it ends before its groups do",
+                        path);
+    return VIC_OK;
 }

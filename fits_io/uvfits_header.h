@@ -21,6 +21,7 @@ typedef enum {
     VIC_UVFITS_BASELINE,
     VIC_UVFITS_ANTENNA1,
     VIC_UVFITS_ANTENNA2,
+    VIC_UVFITS_SUBARRAY,
     VIC_UVFITS_SOURCE,
     VIC_UVFITS_FREQSEL,
     VIC_UVFITS_INTTIM,
@@ -51,15 +52,18 @@ typedef struct {
     /* With several frequency set-ups, the FREQSEL of each; it owns `window.length` bands. */
     size_t setup_count;
     int *setup_ids;
-    bool has_source_table;
+    int *first_bands; /* for each field of the SU table, whose FREQOFF may give it its own; or NULL
+                       */
+    double first_day; /* MJD of DATE-OBS; NaN if there is none */
 } vic_uvfits_layout;
 
 /* Reads the primary header, and refuses a file that is shorter than it says. */
 vic_status vic_uvfits_read_layout(fitsfile *file, const char *path, vic_uvfits_layout *layout,
                                   vic_error *error);
 
-/* Fills all of the observation but its row count and integration time, and the rest of the layout.
-   Whatever happens, the caller releases the observation and frees `setup_ids`. */
+/* Fills all of the observation but its stations, row count and integration time, and the rest of
+   the layout. Whatever happens, the caller releases the observation and frees the layout's arrays.
+ */
 vic_status vic_uvfits_describe(fitsfile *file, const char *path, vic_uvfits_layout *layout,
                                vic_observation *observation, vic_error *error);
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fits_io/uvfits_header.h"
+#include "fits_io/uvfits_flags.h"
 #include "visibility/runs.h"
 
 enum {
@@ -20,11 +20,14 @@ typedef struct {
     vic_source source;
     fitsfile *file;
     vic_uvfits_layout layout;
+    vic_uvfits_subarrays subarrays;
+    vic_uvfits_flags *flags; /* may be NULL */
     vic_runs runs;
 
     /* Groups as they are in the file. Each of their IFs makes a chunk in turn. */
     size_t group_bytes, block_capacity;
     unsigned char *bytes;
+    bool *is_flagged; /* [group][IF][channel][correlation], if there are flags */
     vic_run block;
     size_t next_window;
 } reader;
@@ -85,21 +88,24 @@ static vic_status read_groups(reader *r, size_t first, size_t count, vic_error *
     return vic_fits_read_status(status, r->source.name, error);
 }
 
-static void decode_antennas(const reader *r, size_t group, vic_chunk_row *row) {
-    int first = 1, second = row->uvw[0] || row->uvw[1] ? 2 : 1;
-    if (has(r, VIC_UVFITS_ANTENNA1) && has(r, VIC_UVFITS_ANTENNA2)) {
-        first = whole_parameter(r, group, VIC_UVFITS_ANTENNA1);
-        second = whole_parameter(r, group, VIC_UVFITS_ANTENNA2);
-    } else if (has(r, VIC_UVFITS_BASELINE)) {
+/* The hundredths of BASELINE count the subarray from 0. */
+static vic_uvfits_baseline baseline_of(const reader *r, size_t group) {
+    vic_uvfits_baseline b = {{1, 2}, 1};
+    if (has(r, VIC_UVFITS_BASELINE)) {
         int code = whole_parameter(r, group, VIC_UVFITS_BASELINE);
+        double hundredths = 100 * (parameter(r, group, VIC_UVFITS_BASELINE) - code);
         bool large = code >= VIC_UVFITS_LARGE_MARK;
         int base = large ? VIC_UVFITS_LARGE_ARRAY : VIC_UVFITS_SMALL_ARRAY;
-        first = (code - large * VIC_UVFITS_LARGE_MARK) / base;
-        second = code % base;
+        b = (vic_uvfits_baseline){{(code - large * VIC_UVFITS_LARGE_MARK) / base, code % base},
+                                  hundredths > 0 && hundredths < 100 ? (int)(hundredths + 1.5) : 1};
+    } else if (!parameter(r, group, VIC_UVFITS_U) && !parameter(r, group, VIC_UVFITS_V)) {
+        b.antennas[1] = 1;
     }
-    /* Some writers count from 0; their antenna 0 must not become a negative index, or antenna 1. */
-    row->antenna1 = first ? first - 1 : VIC_UVFITS_LARGE_ARRAY - 1;
-    row->antenna2 = second ? second - 1 : VIC_UVFITS_LARGE_ARRAY - 1;
+    for (int i = 0; i < 2 && has(r, VIC_UVFITS_ANTENNA1) && has(r, VIC_UVFITS_ANTENNA2); i++)
+        b.antennas[i] = whole_parameter(r, group, VIC_UVFITS_ANTENNA1 + i);
+    if (has(r, VIC_UVFITS_SUBARRAY))
+        b.subarray = whole_parameter(r, group, VIC_UVFITS_SUBARRAY);
+    return b;
 }
 
 static double time_of(const reader *r, size_t group) {
@@ -112,7 +118,32 @@ static void decode_row(const reader *r, size_t group, vic_chunk_row *row) {
         row->uvw[i] = VIC_LIGHT_SPEED * parameter(r, group, VIC_UVFITS_U + i);
     row->time = time_of(r, group);
     row->field = r->block.field;
-    decode_antennas(r, group, row);
+    vic_uvfits_find_stations(&r->subarrays, baseline_of(r, group), row);
+}
+
+static size_t samples_in_if(const reader *r) {
+    return r->layout.channel.length * r->layout.stokes.length;
+}
+
+static void flag_block(const reader *r) {
+    size_t windows = r->layout.window.length;
+    for (size_t group = 0; group < r->block.count; group++) {
+        vic_uvfits_group named = {whole_parameter(r, group, VIC_UVFITS_SOURCE),
+                                  whole_parameter(r, group, VIC_UVFITS_FREQSEL),
+                                  baseline_of(r, group),
+                                  time_of(r, group) / VIC_DAY - r->layout.first_day};
+        vic_uvfits_flag_group(r->flags, &named, r->source.observation.bands, windows,
+                              r->is_flagged + group * windows * samples_in_if(r));
+    }
+}
+
+static void apply_flags(const reader *r, size_t window, float *weights) {
+    size_t count = samples_in_if(r);
+    for (size_t group = 0; group < r->block.count; group++, weights += count) {
+        const bool *is_flagged = r->is_flagged + (group * r->layout.window.length + window) * count;
+        for (size_t k = 0; k < count; k++)
+            weights[k] = is_flagged[k] ? 0 : weights[k];
+    }
 }
 
 /* `plain` says that the elements are floats with no scaling, as nearly all are; being a constant at
@@ -154,6 +185,8 @@ static void decode_chunk(const reader *r, size_t window, vic_chunk *chunk) {
         decode_values(r, window, true, chunk);
     else
         decode_values(r, window, false, chunk);
+    if (r->flags)
+        apply_flags(r, window, chunk->weight);
 }
 
 static vic_status read_chunk(vic_source *source, vic_chunk *chunk, vic_error *error) {
@@ -175,6 +208,8 @@ static vic_status read_chunk(vic_source *source, vic_chunk *chunk, vic_error *er
         vic_runs_take(&r->runs, run.count);
         r->block = run;
         r->next_window = 0;
+        if (r->flags)
+            flag_block(r);
     }
 }
 
@@ -219,6 +254,10 @@ static void free_reader(vic_source *source) {
     vic_runs_release(&r->runs);
     vic_observation_release(&source->observation);
     free(r->layout.setup_ids);
+    free(r->layout.first_bands);
+    free(r->subarrays.stations);
+    vic_uvfits_flags_free(r->flags);
+    free(r->is_flagged);
     free(r->bytes);
     free((char *)source->name);
     free(r);
@@ -242,16 +281,23 @@ static bool find_setup(const reader *r, int id, int *setup) {
     return false;
 }
 
+static int first_band(const reader *r, int field, int setup) {
+    const int *own = r->layout.first_bands;
+    return (own ? own[field] : 0) + setup * (int)r->layout.window.length;
+}
+
 /* Finds each group's field and set-up. A parameter with one possible value is not looked at, unless
    its table is missing, when it had better have just one. */
 static vic_status index_groups(reader *r, vic_error *error) {
-    const vic_uvfits_layout *layout = &r->layout;
+    vic_uvfits_layout *layout = &r->layout;
     vic_observation *observation = &r->source.observation;
     VIC_TRY(read_groups(r, 0, 1, error));
     double integration = parameter(r, 0, VIC_UVFITS_INTTIM);
     observation->integration = integration > 0 && isfinite(integration) ? integration : 0;
+    if (isnan(layout->first_day))
+        layout->first_day = floor(time_of(r, 0) / VIC_DAY);
     bool by_source = observation->field_count > 1, by_setup = layout->setup_count > 1;
-    if (has(r, VIC_UVFITS_SOURCE) && !layout->has_source_table) {
+    if (has(r, VIC_UVFITS_SOURCE) && !layout->first_bands) {
         if (strcmp(observation->fields->name, "MULTI") == 0)
             return VIC_FAIL(error, VIC_BAD_INPUT,
                             "%s is truncated or incomplete: it has no SU table for its sources",
@@ -260,7 +306,7 @@ static vic_status index_groups(reader *r, vic_error *error) {
         by_source = true;
     }
     if (!by_source && !by_setup)
-        return vic_runs_add(&r->runs, layout->group_count, 0, 0, error);
+        return vic_runs_add(&r->runs, layout->group_count, 0, first_band(r, 0, 0), error);
 
     int field = 0, setup = 0;
     for (size_t i = 0; i < layout->group_count; i++) {
@@ -276,9 +322,19 @@ static vic_status index_groups(reader *r, vic_error *error) {
         if (by_setup && !find_setup(r, setup_id, &setup))
             return VIC_FAIL(error, VIC_BAD_INPUT, "%s is damaged: its FQ table lacks set-up %d",
                             r->source.name, setup_id);
-        VIC_TRY(vic_runs_add(&r->runs, 1, field, setup * (int)layout->window.length, error));
+        VIC_TRY(vic_runs_add(&r->runs, 1, field, first_band(r, field, setup), error));
     }
     return VIC_OK;
+}
+
+static vic_status read_tables(reader *r, vic_error *error) {
+    vic_observation *observation = &r->source.observation;
+    VIC_TRY(vic_uvfits_describe(r->file, r->source.name, &r->layout, observation, error));
+    VIC_TRY(vic_uvfits_read_stations(r->file, observation, &r->subarrays, error));
+    VIC_TRY(vic_uvfits_read_flags(r->file, r->source.name, &r->flags, error));
+    int status = 0;
+    fits_clear_errmsg();
+    return vic_fits_read_status(fits_movabs_hdu(r->file, 1, NULL, &status), r->source.name, error);
 }
 
 vic_status vic_uvfits_open(const char *path, vic_source **result, vic_error *error) {
@@ -295,11 +351,13 @@ vic_status vic_uvfits_open(const char *path, vic_source **result, vic_error *err
         return VIC_OUT_OF_MEMORY(error);
     VIC_TRY(vic_fits_open(path, &r->file, error));
     VIC_TRY(vic_uvfits_read_layout(r->file, path, &r->layout, error));
-    VIC_TRY(vic_uvfits_describe(r->file, path, &r->layout, &source->observation, error));
+    VIC_TRY(read_tables(r, error));
 
     r->group_bytes = r->layout.group_size * (abs(r->layout.bitpix) / 8);
     r->block_capacity = VIC_CEIL_DIV(BLOCK_BYTES, r->group_bytes);
-    if (!(r->bytes = vic_alloc(r->block_capacity, r->group_bytes)))
+    r->bytes = vic_alloc(r->block_capacity, r->group_bytes);
+    r->is_flagged = VIC_NEW(bool, r->flags ? r->block_capacity * r->layout.group_size : 0);
+    if (!r->bytes || !r->is_flagged)
         return VIC_OUT_OF_MEMORY(error);
     r->runs.span = r->layout.window.length;
     source->observation.row_count = r->layout.group_count * r->runs.span;

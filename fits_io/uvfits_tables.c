@@ -1,4 +1,4 @@
-/* The observation, from the primary header and the AIPS tables FQ, SU and AN. */
+/* The observation, from the primary header and the AIPS tables FQ and SU. */
 #include "fits_io/uvfits_header.h"
 
 #include <erfa.h>
@@ -6,48 +6,25 @@
 #include <string.h>
 
 #include "base/quantity.h"
+#include "fits_io/uvfits_cells.h"
 #include "visibility/stokes.h"
 #include "visibility/syntax.h"
 
 enum {
-    MAX_CHANNELS = 1 << 26, /* over all bands */
+    MAX_BANDS = 1 << 16,
+    MAX_CHANNELS = 1 << 22, /* over all bands */
 };
 
 /* Moves to the first table of that name, and returns its rows; 0 if it is missing or cut short. */
 static size_t enter_table(fitsfile *file, const char *name) {
-    int status = 0;
-    LONGLONG rows = 0;
-    vic_error ignored;
-    fits_movnam_hdu(file, ANY_HDU, (char *)name, 0, &status);
-    fits_get_num_rowsll(file, &rows, &status);
-    if (status || vic_uvfits_number(file, "NAXIS1", 0) < 1 || rows > file->Fptr->filesize ||
-        vic_fits_check_length(file, name, &ignored) != VIC_OK)
-        return 0;
-    return rows;
+    return vic_aips_first_table(file, name) ? vic_aips_rows(file) : 0;
 }
 
-/* Element `element` of a cell, both from 0, or `otherwise` if there is no such thing. */
-static double cell_number(fitsfile *file, const char *name, size_t row, size_t element,
-                          double otherwise) {
-    int status = 0, column = 0;
-    double value;
-    fits_get_colnum(file, CASEINSEN, (char *)name, &column, &status);
-    fits_read_col_dbl(file, column, row + 1, element + 1, 1, 0, &value, NULL, &status);
-    return status ? otherwise : value;
-}
-
-static int cell_id(fitsfile *file, const char *name, size_t row) {
-    double id = cell_number(file, name, row, 0, NAN);
-    return fabs(id) < INT_MAX ? (int)id : (int)row + 1;
-}
-
-static void cell_text(fitsfile *file, const char *name, size_t row, char text[VIC_NAME_SIZE]) {
-    int status = 0, column = 0, width = 0;
-    fits_get_colnum(file, CASEINSEN, (char *)name, &column, &status);
-    fits_get_col_display_width(file, column, &width, &status);
-    VIC_AUTO char *whole = status ? NULL : calloc(VIC_MAX(width, FLEN_VALUE) + 1, 1);
-    if (whole && !fits_read_col_str(file, column, row + 1, 1, 1, "", &whole, NULL, &status))
-        snprintf(text, VIC_NAME_SIZE, "%s", vic_trim(whole));
+static vic_status check_size(size_t bands, size_t channels, const char *path, vic_error *error) {
+    if (bands > MAX_BANDS || bands > MAX_CHANNELS / channels)
+        return VIC_FAIL(error, VIC_TOO_LARGE, "%s has more than %d windows, or %d channels in all",
+                        path, MAX_BANDS, MAX_CHANNELS);
+    return VIC_OK;
 }
 
 static double coordinate(const vic_uvfits_axis *axis, size_t index, double step) {
@@ -106,10 +83,9 @@ static int by_id(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static vic_status read_fields(fitsfile *file, vic_field from_header, vic_uvfits_layout *layout,
+/* `rows` are those of the SU table, which is the current one. */
+static vic_status read_fields(fitsfile *file, size_t rows, vic_field from_header,
                               vic_observation *observation, vic_error *error) {
-    size_t rows = layout->parameters[VIC_UVFITS_SOURCE].count ? enter_table(file, "AIPS SU") : 0;
-    layout->has_source_table = rows > 0;
     observation->field_count = VIC_MAX(rows, 1);
     if (!(observation->fields = VIC_NEW(vic_field, observation->field_count)))
         return VIC_OUT_OF_MEMORY(error);
@@ -117,20 +93,29 @@ static vic_status read_fields(fitsfile *file, vic_field from_header, vic_uvfits_
     for (size_t row = 0; row < rows; row++) {
         vic_field *field = &observation->fields[row];
         *field = from_header;
-        field->id = cell_id(file, "ID. NO.", row);
-        field->ra = eraAnp(VIC_DEGREE * cell_number(file, "RAEPO", row, 0, NAN));
-        field->dec = VIC_DEGREE * cell_number(file, "DECEPO", row, 0, NAN);
-        cell_text(file, "SOURCE", row, field->name);
-        set_equinox(field, cell_number(file, "EPOCH", row, 0, 0));
+        field->id = vic_aips_id(file, "ID. NO.", row);
+        field->ra = eraAnp(VIC_DEGREE * vic_aips_number(file, "RAEPO", row, 0, NAN));
+        field->dec = VIC_DEGREE * vic_aips_number(file, "DECEPO", row, 0, NAN);
+        vic_aips_text(file, "SOURCE", row, field->name);
+        set_equinox(field, vic_aips_number(file, "EPOCH", row, 0, 0));
     }
-    for (size_t row = rows; row-- > 0;)
-        for (size_t band = 0; band < observation->band_count; band++) {
-            double line = cell_number(file, "RESTFREQ", row, band % layout->window.length, 0);
-            if (vic_usable_frequency(line))
-                observation->bands[band].rest_frequency = line;
-        }
     qsort(observation->fields, rows, sizeof(vic_field), by_id);
     return VIC_OK;
+}
+
+/* Each IF takes the line of the first source that has one. */
+static void read_lines(fitsfile *file, size_t rows, size_t windows, vic_observation *observation) {
+    int column = rows ? vic_aips_column(file, "RESTFREQ") : 0;
+    for (size_t row = rows; row-- > 0;)
+        for (size_t window = 0; window < windows; window++) {
+            double line = vic_aips_cell(file, column, row, window, NAN);
+            if (isnan(line))
+                break;
+            if (vic_usable_frequency(line))
+                observation->bands[window].rest_frequency = line;
+        }
+    for (size_t band = windows; band < observation->band_count; band++)
+        observation->bands[band].rest_frequency = observation->bands[band % windows].rest_frequency;
 }
 
 /* What all the bands have in common. */
@@ -163,19 +148,19 @@ static vic_band read_header_band(fitsfile *file, const vic_uvfits_layout *layout
 static bool sideband_gives_direction(fitsfile *file, const vic_uvfits_layout *layout,
                                      bool from_casacore) {
     for (size_t i = 0; i < layout->window.length; i++)
-        if (cell_number(file, "CH WIDTH", 0, i, 0) < 0)
+        if (vic_aips_number(file, "CH WIDTH", 0, i, 0) < 0)
             return false;
-    bool falling = layout->channel.step < 0, lower = cell_number(file, "SIDEBAND", 0, 0, 1) < 0;
+    bool falling = layout->channel.step < 0, lower = vic_aips_number(file, "SIDEBAND", 0, 0, 1) < 0;
     return falling == lower && (falling || !from_casacore);
 }
 
 /* CDELT is the step of the very first IF, and is more precise than the table. */
 static double channel_step(fitsfile *file, const vic_uvfits_layout *layout, size_t setup,
                            size_t window, bool by_sideband) {
-    double ratio =
-        cell_number(file, "CH WIDTH", setup, window, 0) / cell_number(file, "CH WIDTH", 0, 0, 0);
+    double ratio = vic_aips_number(file, "CH WIDTH", setup, window, 0) /
+                   vic_aips_number(file, "CH WIDTH", 0, 0, 0);
     double step = layout->channel.step * (isnormal(ratio) ? ratio : 1);
-    return by_sideband ? copysign(step, cell_number(file, "SIDEBAND", setup, window, 1)) : step;
+    return by_sideband ? copysign(step, vic_aips_number(file, "SIDEBAND", setup, window, 1)) : step;
 }
 
 static vic_status read_bands(fitsfile *file, const char *path, vic_band common, bool from_casacore,
@@ -188,8 +173,7 @@ static vic_status read_bands(fitsfile *file, const char *path, vic_band common, 
                         windows);
     layout->setup_count = rows && layout->parameters[VIC_UVFITS_FREQSEL].count ? rows : 1;
     size_t count = layout->setup_count * windows;
-    if (count > MAX_CHANNELS / common.channel_count)
-        return VIC_FAIL(error, VIC_TOO_LARGE, "%s has more than %d channels", path, MAX_CHANNELS);
+    VIC_TRY(check_size(count, common.channel_count, path, error));
     layout->setup_ids = VIC_NEW_ZEROED(int, layout->setup_count);
     observation->bands = VIC_NEW(vic_band, count);
     if (!layout->setup_ids || !observation->bands)
@@ -207,8 +191,8 @@ static vic_status read_bands(fitsfile *file, const char *path, vic_band common, 
             return VIC_OUT_OF_MEMORY(error);
         double offset = 0, step = layout->channel.step;
         if (rows) {
-            layout->setup_ids[setup] = cell_id(file, "FRQSEL", setup);
-            offset = cell_number(file, "IF FREQ", setup, window, NAN);
+            layout->setup_ids[setup] = vic_aips_id(file, "FRQSEL", setup);
+            offset = vic_aips_number(file, "IF FREQ", setup, window, NAN);
             step = channel_step(file, layout, setup, window, by_sideband);
         }
         band->reference_frequency = offset + layout->channel.value;
@@ -220,35 +204,70 @@ static vic_status read_bands(fitsfile *file, const char *path, vic_band common, 
     return VIC_OK;
 }
 
-/* Where decode_antennas looks for the station of that row. */
-static size_t station_index(fitsfile *file, size_t row) {
-    int number = cell_id(file, "NOSTA", row);
-    return number > 0 && number < (int)VIC_MOST_ANTENNAS ? (size_t)number - 1
-           : number == 0                                 ? VIC_UVFITS_LARGE_ARRAY - 1
-                                                         : row;
-}
-
-/* Positions are relative to the array's centre, with x in its meridian; VLBI arrays have none. */
-static vic_status read_stations(fitsfile *file, vic_observation *observation, vic_error *error) {
-    size_t rows = enter_table(file, "AIPS AN"), count = 0;
-    for (size_t row = 0; row < rows; row++)
-        count = VIC_MAX(count, station_index(file, row) + 1);
-    if (!(observation->stations = VIC_NEW_ZEROED(vic_station, count)))
+/* Appends the first `count` bands again, each moved by the offset of its IF. */
+static vic_status add_moved_bands(const double *offsets, size_t windows, size_t count,
+                                  vic_observation *observation, vic_error *error) {
+    vic_band *bands =
+        reallocarray(observation->bands, observation->band_count + count, sizeof *bands);
+    if (!bands)
         return VIC_OUT_OF_MEMORY(error);
-    observation->station_count = count;
-    double x = vic_uvfits_number(file, "ARRAYX", 0), y = vic_uvfits_number(file, "ARRAYY", 0);
-    double z = vic_uvfits_number(file, "ARRAYZ", 0), longitude = x || y ? atan2(y, x) : 0;
-    for (size_t row = 0; row < rows; row++) {
-        vic_station *station = &observation->stations[station_index(file, row)];
-        double out = cell_number(file, "STABXYZ", row, 0, 0);
-        double east = cell_number(file, "STABXYZ", row, 1, 0);
-        station->position[0] = x + out * cos(longitude) - east * sin(longitude);
-        station->position[1] = y + out * sin(longitude) + east * cos(longitude);
-        station->position[2] = z + cell_number(file, "STABXYZ", row, 2, 0);
-        station->diameter = cell_number(file, "DIAMETER", row, 0, 0);
-        cell_text(file, "ANNAME", row, station->name);
+    observation->bands = bands;
+    for (size_t i = 0; i < count; i++) {
+        vic_band *band = &bands[observation->band_count++];
+        *band = bands[i];
+        band->frequency = VIC_COPY(band->frequency, band->channel_count);
+        band->width = VIC_COPY(band->width, band->channel_count);
+        if (!band->frequency || !band->width)
+            return VIC_OUT_OF_MEMORY(error);
+        band->reference_frequency += offsets[i % windows];
+        for (size_t channel = 0; channel < band->channel_count; channel++)
+            band->frequency[channel] += offsets[i % windows];
     }
     return VIC_OK;
+}
+
+/* False if all are 0. */
+static bool read_offsets(fitsfile *file, size_t row, size_t windows, double *offsets) {
+    bool any = false;
+    int column = vic_aips_column(file, "FREQOFF");
+    for (size_t i = 0; i < windows; i++) {
+        offsets[i] = vic_aips_cell(file, column, row, i, NAN);
+        if (!isfinite(offsets[i]))
+            return false;
+        any |= offsets[i] != 0;
+    }
+    return any;
+}
+
+/* Doppler tracking tunes each source of the SU table apart. */
+static vic_status tune_sources(fitsfile *file, const char *path, vic_uvfits_layout *layout,
+                               vic_observation *observation, vic_error *error) {
+    size_t windows = layout->window.length, count = observation->band_count;
+    VIC_AUTO double *offsets = VIC_NEW(double, windows);
+    if (!offsets || !(layout->first_bands = VIC_NEW_ZEROED(int, observation->field_count)))
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t row = 0; row < observation->field_count; row++) {
+        if (!read_offsets(file, row, windows, offsets))
+            continue;
+        const vic_field *field =
+            bsearch(&(vic_field){.id = vic_aips_id(file, "ID. NO.", row)}, observation->fields,
+                    observation->field_count, sizeof *field, by_id);
+        layout->first_bands[field - observation->fields] = (int)observation->band_count;
+        VIC_TRY(check_size(observation->band_count + count, layout->channel.length, path, error));
+        VIC_TRY(add_moved_bands(offsets, windows, count, observation, error));
+    }
+    return VIC_OK;
+}
+
+static double read_first_day(fitsfile *file) {
+    char date[VIC_NAME_SIZE];
+    int status = 0, year, month, day;
+    double origin, mjd;
+    vic_uvfits_text(file, "DATE-OBS", date);
+    if (fits_str2date(date, &year, &month, &day, &status) ||
+        eraCal2jd(year, month, day, &origin, &mjd))
+        return NAN;
+    return mjd;
 }
 
 vic_status vic_uvfits_describe(fitsfile *file, const char *path, vic_uvfits_layout *layout,
@@ -256,14 +275,16 @@ vic_status vic_uvfits_describe(fitsfile *file, const char *path, vic_uvfits_layo
     char origin[VIC_NAME_SIZE];
     vic_uvfits_text(file, "ORIGIN", origin);
     vic_uvfits_text(file, "TELESCOP", observation->telescope);
+    if (!*observation->telescope)
+        vic_uvfits_text(file, "INSTRUME", observation->telescope);
     vic_uvfits_text(file, "OBSERVER", observation->observer);
     vic_field field = read_header_field(file, layout);
     vic_band band = read_header_band(file, layout);
+    layout->first_day = read_first_day(file);
 
     VIC_TRY(read_bands(file, path, band, strcasestr(origin, "casa"), layout, observation, error));
-    VIC_TRY(read_fields(file, field, layout, observation, error));
-    VIC_TRY(read_stations(file, observation, error));
-    int status = 0;
-    fits_clear_errmsg();
-    return vic_fits_read_status(fits_movabs_hdu(file, 1, NULL, &status), path, error);
+    size_t sources = layout->parameters[VIC_UVFITS_SOURCE].count ? enter_table(file, "AIPS SU") : 0;
+    VIC_TRY(read_fields(file, sources, field, observation, error));
+    read_lines(file, sources, layout->window.length, observation);
+    return sources ? tune_sources(file, path, layout, observation, error) : VIC_OK;
 }

@@ -123,7 +123,7 @@ static void write_header(writer *w) {
     }
     put_number(w, "BSCALE", 1);
     put_number(w, "BZERO", 0);
-    put_text(w, "BUNIT", "Jy");
+    put_text(w, "BUNIT", "JY");
     put_text(w, "OBJECT", field->name);
     put_text(w, "TELESCOP", w->observation->telescope);
     put_text(w, "INSTRUME", w->observation->telescope);
@@ -246,7 +246,8 @@ static void write_array_keywords(writer *w) {
     put_number(w, "IATUTC", leap_seconds);
     put_number(w, "FREQ", w->observation->bands->frequency[0]);
     put_text(w, "RDATE", w->date);
-    put_text(w, "TIMSYS", "UTC");
+    put_text(w, "TIMESYS", "UTC"); /* as the memo spells it, */
+    put_text(w, "TIMSYS", "UTC");  /* and as AIPS does */
     put_text(w, "ARRNAM", w->observation->telescope);
     put_text(w, "XYZHAND", "RIGHT");
     put_text(w, "FRAME", "ITRF");

@@ -68,13 +68,13 @@ def card(key, value):
     )
 
 
-def table(name, **columns):
+def table(name, version=1, **columns):
     """An AIPS table; an underscore in a column's name stands for a space."""
     columns = {key.replace("_", " "): np.array(value) for key, value in columns.items()}
     rows = np.rec.fromarrays(
         columns.values(), [(key, c.dtype, c.shape[1:]) for key, c in columns.items()]
     )
-    return fits.BinTableHDU(rows, name=f"AIPS {name}")
+    return fits.BinTableHDU(rows, name=f"AIPS {name}", ver=version)
 
 
 def write_uvfits(

@@ -156,6 +156,76 @@ def test_several_sources(viclean):
     assert summary("out")["data"]["field"] == 7
 
 
+def test_each_source_has_its_own_tuning(viclean):
+    seven, upper = ROWS % 4 < 2, another_if(DATA.frequency + 3e8)
+    columns = {"ID._NO.": [7, 3], "RAEPO": [RA] * 2, "DECEPO": [DEC] * 2}
+    sources = table("SU", FREQOFF=[[2e7, -3e7], [0, 0]], **columns)
+    setup = frequency_table([[0, 3e8]], [[1e8, 1e8]], [[1, 1]])
+    parameters = {"SOURCE": np.where(seven, 7, 3)}
+    path = write_uvfits(DATA, upper, parameters=parameters, extensions=[sources, setup])
+    image(viclean, path, "--field 3,7 --spw 1")
+    assert_image_of(upper[~seven], replace(upper[seven], frequency=upper.frequency - 3e7))
+    image(viclean, path, "--field 7 --spw 0")
+    assert_image_of(replace(DATA[seven], frequency=DATA.frequency + 2e7))
+
+
+@pytest.mark.parametrize("by", ["BASELINE", "SUBARRAY"])
+def test_each_subarray_numbers_its_own_antennas(viclean, by):
+    second, partner = ROWS % 2, 2 + ROWS // 6
+    parameters = {"BASELINE": 256 + partner + 0.01 * second}
+    if by == "SUBARRAY":
+        parameters = {"BASELINE": 256 + partner, "SUBARRAY": 1 + second}
+    arrays = [
+        table("AN", version, ANNAME=list(names), NOSTA=[1, 2, 3])
+        for version, names in [(1, "ABC"), (2, "DCE")]
+    ]
+    path = write_uvfits(DATA, parameters=parameters, extensions=arrays)
+    image(viclean, path, "--antenna C")
+    assert_image_of(DATA[partner == 3 - second])
+    image(viclean, path, "--antenna 'D&E'")
+    assert_image_of(DATA[(partner == 3) & (second == 1)])
+
+
+def flag_table(version, *flags):
+    """A flag has the columns in which it differs from one that flags everything."""
+    everything = {"SOURCE": 0, "SUBARRAY": 0, "FREQ_ID": -1, "ANTS": (0, 0), "IFS": (1, 0)}
+    everything |= {"TIME_RANGE": (0.0, 0.0), "CHANS": (1, 0), "PFLAGS": (1, 1, 1, 1)}
+    cells = {name: [flag.get(name, usual) for flag in flags] for name, usual in everything.items()}
+    hands = fits.Column("PFLAGS", "4X", array=np.array(cells.pop("PFLAGS"), bool))
+    columns = table("FG", **cells).columns + hands
+    return fits.BinTableHDU.from_columns(columns, name="AIPS FG", ver=version)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_highest_flag_table_is_applied(viclean, order):
+    lower, upper, days = band(), another_if(DATA.frequency + 3e8), 1 + ROWS[::order] / 16
+    flags = flag_table(
+        3,
+        {"ANTS": (3, 0)},
+        {"ANTS": (5, 1), "IFS": (2, 2), "CHANS": (2, 3), "PFLAGS": (0, 1, 0, 0)},
+        {"TIME_RANGE": (1.25, 1.375), "CHANS": (1, 1), "SOURCE": 1, "SUBARRAY": 1},
+        {"PFLAGS": (0, 0, 1, 1)},
+        {"SOURCE": 2},
+        {"SUBARRAY": 2},
+        {"FREQ_ID": 2},
+    )
+    setup = frequency_table([[0, 3e8]], [[1e8, 1e8]], [[1, 1]])
+    path = write_uvfits(
+        lower,
+        upper,
+        cards={"DATE-OBS": "2023-02-25"},
+        parameters={"DATE": days, "SOURCE": 1, "FREQSEL": 1},
+        extensions=[flag_table(1, {}), setup, flags, flag_table(2, {})],
+    )
+    upper.weight[3, 1:, 1] = 0
+    for data in lower, upper:
+        data.weight[1] = data.weight[(days >= 1.25) & (days <= 1.375), 0] = 0
+    image(viclean, path)
+    assert_image_of(lower, upper)
+    path.write_bytes(path.read_bytes()[: -3 * 2880])
+    assert "truncated" in viclean.refuses("image", path, code=BAD_INPUT)
+
+
 @pytest.mark.parametrize(
     ("cards", "system"),
     [
