@@ -59,3 +59,4 @@ include plugin/structure/part.am
 include plugin/selfcal/part.am
 include plugin/compare/part.am
 include plugin/python/part.am
+include tests/fuzz/part.am
