@@ -38,7 +38,7 @@ void print_overview(void) {
     printf("viclean: " PROGRAM_BRIEF "\n\nUsage: viclean COMMAND FILE [OPTION]...\n\nCommands:\n");
     const vic_command *command;
     for (size_t i = 0; (command = vic_command_at(i)); i++)
-        printf("  %-10s %s\n", command->name, command->brief);
+        printf("  %-15s %s\n", command->name, command->brief);
     printf("\n'viclean COMMAND --help' lists a command's options, 'viclean --version' gives the\n"
            "version, and 'man viclean' has the rest.\n");
 }

@@ -85,6 +85,8 @@ static void print_man_page(void) {
         roff_line(".TP\n.B ", variables[i][0]);
         roff_line("", variables[i][1]);
     }
+    puts(".SH \"SEE ALSO\"\nThe manual, which starts at share/doc/viclean/README.md under the "
+         "program's prefix.");
 }
 
 static void print_markdown_text(const char *before, const char *text, const char *after) {
@@ -92,10 +94,11 @@ static void print_markdown_text(const char *before, const char *text, const char
 }
 
 static void print_markdown_command(const vic_command *command) {
-    printf("\n## viclean %s\n\n    %s\n", command->name, usage_of(command).text);
-    print_markdown_text("\n", command->description, "\n\n");
+    printf("\n## viclean %s\n\n`%s`\n", command->name, usage_of(command).text);
+    print_markdown_text("\n", command->description, "\n\n```sh\n");
     for (const char *const *example = command->examples; *example; example++)
-        printf("    %s\n", *example);
+        puts(*example);
+    puts("```");
     const vic_parameter *parameter;
     for (size_t i = 0; (parameter = vic_parameter_at(command, i)); i++) {
         if (heading_before(command, i))
