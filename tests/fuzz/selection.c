@@ -67,6 +67,7 @@ bool fuzz_selection(char *text, size_t size) {
     }
     VIC_AUTO_PTR(made_source) made = make_source(MADE_FIELDS, 2);
     made->source.list_scans = list_scans;
+    made->bands->rest_frequency = 1.05e9;
     strcpy(made->stations[1].name, "ea01");
     strcpy(made->stations[2].name, "4");
     strcpy(made->stations[3].pad, "N08");
