@@ -44,8 +44,8 @@ class Size:
 MEERKAT = "array=meerkat duration=4h bandwidth=400MHz noise=20uJy"
 SIZES = [
     Size("tiny", f"{MEERKAT} integration=2h channels=4", 64, 2, 2, 4, 64, 1),
-    Size("usual", f"{MEERKAT} integration=460s channels=16", 512, 2, 16, 32, 256, 3),
-    Size("large", f"{MEERKAT} integration=92s channels=32", 1624, 2, 16, 320, 256, 10),
+    Size("usual", f"{MEERKAT} integration=460s channels=16", 512, 2, 16, 32, 256, 2),
+    Size("large", f"{MEERKAT} integration=92s channels=32", 1624, 2, 16, 320, 256, 6),
 ]
 
 
@@ -70,11 +70,11 @@ def line_cube(bench: Workbench, times: int, planes: int, side: int) -> str:
 
 def mosaic(bench: Workbench, side: int) -> str:
     """The VLA's D array on the equator, half a primary beam apart, with a file a pointing."""
-    cell, step, reach = 12, 72, 128  # the last two in pixels
+    cell, step, reach = 16, 54, 228  # pixels; the primary beam reaches its second null
     width = step * (side - 1) + 2 * reach
     rng = np.random.default_rng(side)
     sky = np.zeros((width, width))
-    places = rng.integers(reach // 2, width - reach // 2, (2, 5 * side**2))
+    places = rng.integers(reach - step, width - reach + step, (2, 5 * side**2))
     sky[tuple(places)] = 10 ** rng.uniform(-3, -1.5, places.shape[1])
     radius = np.radians(cell / 3600) * np.hypot(*np.ogrid[-reach:reach, -reach:reach])
     phase = np.pi * 25 / 0.2 * radius + 1e-9
@@ -85,8 +85,8 @@ def mosaic(bench: Workbench, side: int) -> str:
         fits.writeto(bench.folder / "pointing.fits", seen, overwrite=True)
         west, north = ((i - (side - 1) / 2) * step * cell / 3600 for i in (x, y))
         place = f"ra={180 - west} dec={north} seed={y * side + x} cell={cell} noise=200uJy"
-        options = f"array=vla-d bandwidth=32MHz integration=400s sky=pointing.fits {place}"
-        files.append(f"vis={simulated(bench, f'mosaic-{side}-{y}-{x}.ms', options)}")
+        options = f"array=vla-d bandwidth=32MHz integration=800s sky=pointing.fits {place}"
+        files.append(f"vis={simulated(bench, f'pointing-{side}-{y}-{x}.ms', options)}")
     return f"{' '.join(files)} gridder=mosaic phasecenter='J2000 180deg 0deg' {grid(width, cell)}"
 
 

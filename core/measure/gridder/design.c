@@ -212,9 +212,28 @@ static vic_status check_request(vic_geometry geometry, double accuracy, vic_erro
     return VIC_OK;
 }
 
+static vic_grid_design design_about(vic_geometry geometry, vic_cosines centre, bool with_w) {
+    double depth = vic_n_less_one(centre.l * centre.l + centre.m * centre.m), n = 1 + depth;
+    return (vic_grid_design){.geometry = geometry,
+                             .has_horizon = with_w,
+                             .centre = centre,
+                             .slope = {-centre.l / n, -centre.m / n},
+                             .centre_depth = depth};
+}
+
+/* n is concave, and so lies farthest below its tangent at a corner. */
+static double range_of_depths(const vic_grid_design *design) {
+    double range = 0;
+    for (int x = -1; x <= 1; x += 2)
+        for (int y = -1; y <= 1; y += 2)
+            range = fmax(range, -vic_depth(design, x * design->geometry.nx / 2,
+                                           y * design->geometry.ny / 2));
+    return range;
+}
+
 vic_status vic_design_grid(const vic_visibilities *visibilities, vic_geometry geometry,
-                           double accuracy, vic_w_mode w_mode, vic_grid_design *design,
-                           vic_error *error) {
+                           vic_cosines centre, double accuracy, vic_w_mode w_mode,
+                           vic_grid_design *design, vic_error *error) {
     VIC_TRY(check_request(geometry, accuracy, error));
     VIC_AUTO interval *bands = band_intervals(visibilities);
     if (!bands)
@@ -223,7 +242,7 @@ vic_status vic_design_grid(const vic_visibilities *visibilities, vic_geometry ge
     search state = {.reach = measure_extent(visibilities, bands, with_w),
                     .samples = visibilities->usable_count,
                     .accuracy = accuracy,
-                    .best = {.geometry = geometry, .has_horizon = with_w},
+                    .best = design_about(geometry, centre, with_w),
                     .best_cost = INFINITY};
     double turns = fmax(farthest(&state.reach, 0) * geometry.cell_x,
                         farthest(&state.reach, 1) * geometry.cell_y);
@@ -233,7 +252,7 @@ vic_status vic_design_grid(const vic_visibilities *visibilities, vic_geometry ge
                         turns);
 
     double corner = hypot(geometry.nx * geometry.cell_x, geometry.ny * geometry.cell_y) / 2;
-    double depth = -vic_n_less_one(corner * corner);
+    double depth = range_of_depths(&state.best);
     if (with_w && 2 * M_PI * state.reach.high[2] * depth > AXIS_SHARE * accuracy) {
         try_w_methods(&state, depth);
     } else {
@@ -252,6 +271,8 @@ vic_status vic_design_grid(const vic_visibilities *visibilities, vic_geometry ge
     design->v.taps = vic_kaiser_taps(&design->v.window);
     design->w.taps = design->w.method == VIC_W_WINDOW ? vic_kaiser_taps(&design->w.window)
                                                       : vic_lagrange_taps(design->w.planes);
+    if (design->w.method == VIC_W_WINDOW)
+        design->w.transform = vic_fit_transform(&design->w.window);
     return VIC_OK;
 }
 

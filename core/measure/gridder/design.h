@@ -31,22 +31,25 @@ typedef enum {
 typedef struct {
     vic_w_method method;
     int segments, planes;
-    double start, step; /* of the segments, wavelengths */
-    double middle;      /* of the range of n - 1 */
-    vic_kaiser window;  /* VIC_W_WINDOW only */
+    double start, step;          /* of the segments, wavelengths */
+    double middle;               /* of the range of n - 1 */
+    vic_kaiser window;           /* VIC_W_WINDOW only */
+    vic_transform_fit transform; /* of that window */
     vic_taps taps;
 } vic_w_axis;
 
 typedef struct {
     vic_geometry geometry;
     bool has_horizon;
+    vic_cosines centre, slope; /* the slope is n's there */
+    double centre_depth;       /* n - 1 there */
     vic_uv_axis u, v;
     vic_w_axis w;
 } vic_grid_design;
 
 vic_status vic_design_grid(const vic_visibilities *visibilities, vic_geometry geometry,
-                           double accuracy, vic_w_mode w_mode, vic_grid_design *design,
-                           vic_error *error);
+                           vic_cosines centre, double accuracy, vic_w_mode w_mode,
+                           vic_grid_design *design, vic_error *error);
 
 /* In wavelengths. */
 double vic_plane_w(const vic_w_axis *axis, int plane);
@@ -61,6 +64,14 @@ VIC_ELEMENTARY bool vic_is_mirrored(const vic_row *row, bool with_w) {
 VIC_ELEMENTARY double vic_n_less_one(double square) {
     double inside = VIC_MIN(square, 1.0);
     return -inside / (1 + sqrt(1 - inside));
+}
+
+/* What w multiplies at the pixel that is `dx` and `dy` from the centre, less its middle value. */
+VIC_ELEMENTARY double vic_depth(const vic_grid_design *design, int dx, int dy) {
+    double east = -dx * design->geometry.cell_x, north = dy * design->geometry.cell_y;
+    double l = design->centre.l + east, m = design->centre.m + north;
+    double tangent = design->centre_depth + design->slope.l * east + design->slope.m * north;
+    return vic_n_less_one(l * l + m * m) - tangent - design->w.middle;
 }
 
 #endif

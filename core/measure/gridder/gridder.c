@@ -17,28 +17,37 @@ struct vic_gridder {
     vic_tiles *tiles;
     const vic_sample_loops *samples;
     const vic_screen_loops *screens;
-    /* What undoes each window, by pixels from the centre. */
+    /* What undoes each window, for each column and row. */
     double *x_correction, *y_correction;
     const vic_gridding *device; /* NULL on the CPU */
     vic_device_gridder *on_device;
 };
 
 static double *make_correction(const vic_uv_axis *axis, int pixels) {
-    double *correction = VIC_NEW(double, pixels / 2 + 1);
+    double *correction = VIC_NEW(double, pixels + 1);
     /* The sign alternates because the grid's origin is at its middle. */
-    for (int offset = 0; correction && offset <= pixels / 2; offset++)
-        correction[offset] = (offset % 2 ? -1 : 1) /
-                             vic_kaiser_transform(&axis->window, (double)offset / axis->length);
+    for (int half = pixels / 2, offset = 0; correction && offset <= half; offset++)
+        correction[half - offset] = correction[half + offset] =
+            (offset % 2 ? -1 : 1) /
+            vic_kaiser_transform(&axis->window, (double)offset / axis->length);
     return correction;
 }
 
 vic_status vic_gridder_create(const vic_visibilities *visibilities, vic_geometry geometry,
                               double accuracy, vic_w_mode w_mode, vic_gridder **gridder,
                               vic_error *error) {
+    return vic_gridder_create_about(visibilities, geometry, (vic_cosines){0}, accuracy, w_mode,
+                                    gridder, error);
+}
+
+vic_status vic_gridder_create_about(const vic_visibilities *visibilities, vic_geometry geometry,
+                                    vic_cosines centre, double accuracy, vic_w_mode w_mode,
+                                    vic_gridder **gridder, vic_error *error) {
     VIC_AUTO_PTR(vic_gridder) made = VIC_NEW_ZEROED(vic_gridder, 1);
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(vic_design_grid(visibilities, geometry, accuracy, w_mode, &made->design, error));
+    VIC_TRY(
+        vic_design_grid(visibilities, geometry, centre, accuracy, w_mode, &made->design, error));
     VIC_TRY(vic_tiles_create(visibilities, &made->design, &made->tiles, error));
     made->samples = VIC_SIMD_PICK(vic_samples);
     made->screens = VIC_SIMD_PICK(vic_screens);
@@ -73,46 +82,33 @@ int vic_gridder_w_planes(const vic_gridder *gridder) {
     return gridder->design.w.method == VIC_W_NONE ? 0 : gridder->design.w.planes;
 }
 
-/* For the pixels `dy` rows from the centre, by columns from the centre. */
-static void find_corrections(const vic_gridder *gridder, int dy, float *factor) {
-    const vic_grid_design *design = &gridder->design;
-    const vic_w_axis *w = &design->w;
-    double m = dy * design->geometry.cell_y;
-    for (int dx = 0; dx <= design->geometry.nx / 2; dx++) {
-        double l = dx * design->geometry.cell_x, square = l * l + m * m;
-        double correction = gridder->x_correction[dx] * gridder->y_correction[dy];
-        if (w->method == VIC_W_WINDOW)
-            correction /=
-                vic_kaiser_transform(&w->window, (vic_n_less_one(square) - w->middle) * w->step);
-        factor[dx] = design->has_horizon && square >= 1 ? 0 : (float)correction;
-    }
-}
-
-static void correct_row(const float *factor, int half, const float *in, float *out) {
-#pragma omp simd
-    for (int x = 0; x < half; x++) {
-        out[x] = in[x] * factor[half - x];
-        out[half + x] = in[half + x] * factor[x];
+static void clear_beyond_horizon(vic_geometry geometry, int y, float *row) {
+    int half = geometry.nx / 2, dy = y - geometry.ny / 2;
+    double m = dy * geometry.cell_y;
+    for (int dx = half; dx >= 0 && pow(dx * geometry.cell_x, 2) + m * m >= 1; dx--) {
+        row[half - dx] = 0;
+        if (dx < half)
+            row[half + dx] = 0;
     }
 }
 
 /* Divides out the windows, in the rows that are used: all, if `row_used` is NULL. `out` may be
- * `in`. */
+   `in`. */
 static void correct(const vic_gridder *gridder, const float *in, const bool *row_used, float *out) {
-    size_t nx = gridder->design.geometry.nx;
-    int centre = gridder->design.geometry.ny / 2;
+    const vic_grid_design *design = &gridder->design;
+    size_t nx = design->geometry.nx;
+    bool has_window = design->w.method == VIC_W_WINDOW;
 #pragma omp parallel for schedule(dynamic, 16)
-    for (int dy = 0; dy <= centre; dy++) {
-        float factor[VIC_MAX_IMAGE_SIDE + 1];
-        bool found = false;
-        for (int y = centre - dy; y <= centre + dy && y < 2 * centre; y += VIC_MAX(2 * dy, 1)) {
-            if (row_used && !row_used[y])
-                continue;
-            if (!found)
-                find_corrections(gridder, dy, factor);
-            found = true;
-            correct_row(factor, (int)nx / 2, in + y * nx, out + y * nx);
-        }
+    for (int y = 0; y < design->geometry.ny; y++) {
+        double depth[2 * VIC_MAX_IMAGE_SIDE];
+        if (row_used && !row_used[y])
+            continue;
+        if (has_window)
+            gridder->screens->find_depths(design, y, depth);
+        gridder->screens->correct(design, has_window ? depth : NULL, gridder->y_correction[y],
+                                  gridder->x_correction, in + y * nx, out + y * nx);
+        if (design->has_horizon)
+            clear_beyond_horizon(design->geometry, y, out + y * nx);
     }
 }
 

@@ -30,6 +30,18 @@ typedef struct vic_gridder vic_gridder;
 vic_status vic_gridder_create(const vic_visibilities *visibilities, vic_geometry geometry,
                               double accuracy, vic_w_mode w_mode, vic_gridder **gridder,
                               vic_error *error);
+
+/* Direction cosines, east and north. */
+typedef struct {
+    double l, m;
+} vic_cosines;
+
+/* The same for a window about `centre`, which lies within the horizon unless that is (0, 0). In the
+   equations, l and m count from the centre, and n - 1 stands for n less its tangent plane there:
+   the caller takes that plane into the samples' phases and their u and v. */
+vic_status vic_gridder_create_about(const vic_visibilities *visibilities, vic_geometry geometry,
+                                    vic_cosines centre, double accuracy, vic_w_mode w_mode,
+                                    vic_gridder **gridder, vic_error *error);
 void vic_gridder_free(vic_gridder *gridder);
 VIC_DEFINE_AUTO(vic_gridder)
 

@@ -92,6 +92,19 @@ double vic_lagrange_error(int count, double reach) {
     return 2 * pow(reach / 2, count) / tgamma(count + 1) + rounding;
 }
 
+vic_transform_fit vic_fit_transform(const vic_kaiser *window) {
+    vic_transform_fit fit = {0};
+    for (int node = 0; node < VIC_MAX_TAP_TERMS; node++) {
+        double basis[VIC_MAX_TAP_TERMS] = {0};
+        lagrange_basis(node, VIC_MAX_TAP_TERMS, basis);
+        double share = sqrt((vic_chebyshev_node(node, VIC_MAX_TAP_TERMS) + 1) / 2);
+        double value = vic_kaiser_transform(window, share * window->band);
+        for (int k = 0; k < VIC_MAX_TAP_TERMS; k++)
+            fit.coefficient[k] += value * basis[k];
+    }
+    return fit;
+}
+
 static double tap_weight(const vic_kaiser *window, int tap, double place) {
     double offset = (tap + vic_kaiser_lead(window) - (place + 1) / 2) * 2 / window->width;
     return bessel_i0(window->beta * sqrt(fmax(0, 1 - offset * offset))) / window->peak;

@@ -28,6 +28,13 @@ vic_kaiser vic_make_kaiser(int width, double band);
 /* The Fourier transform of the window scaled to a peak of 1, at a frequency within its band. */
 double vic_kaiser_transform(const vic_kaiser *window, double frequency);
 
+/* That transform as a polynomial in 2 (frequency / band)^2 - 1, highest power first. */
+typedef struct {
+    double coefficient[VIC_MAX_TAP_TERMS];
+} vic_transform_fit;
+
+vic_transform_fit vic_fit_transform(const vic_kaiser *window);
+
 /* The rms relative error that aliases cause, at the worst frequency of the band. */
 double vic_kaiser_error(const vic_kaiser *window);
 

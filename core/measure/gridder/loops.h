@@ -34,9 +34,13 @@ typedef struct {
     void (*drain)(const vic_patch *from, const vic_patch *to);
 } vic_sample_loops;
 
-/* For one row of the image. A screen is exp(2 pi i w depth), with depth = n - 1 - middle. */
+/* For one row of the image. A screen is exp(2 pi i w depth), with vic_depth's depths. */
 typedef struct {
     void (*find_depths)(const vic_grid_design *design, int y, double *depth);
+    /* out = in times `scale` and `factor`, over the transform of the window in w. A NULL `depth`
+       stands for no window. `out` may be `in`. */
+    void (*correct)(const vic_grid_design *design, const double *depth, double scale,
+                    const double *factor, const float *in, float *out);
     /* pixels += Re[line conj(screen)]; a NULL `depth` stands for no screen. */
     void (*add_screened)(const vic_complex *line, const double *depth, double w, int count,
                          float *pixels);

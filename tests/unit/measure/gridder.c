@@ -140,6 +140,39 @@ static void meets_the_accuracy_on_random_geometries(void **state) {
     }
 }
 
+/* A window of a wide image, with the samples moved to its centre as a mosaic's facets move them. */
+static void a_window_off_the_centre_has_the_exact_w_term(void **state) {
+    (void)state;
+    vic_geometry whole = {200, 200, 4e-3, 4e-3};
+    const scene s = {{40, 32, whole.cell_x, whole.cell_y}, {200, 1, {100, 100, 900}, 0, 8}, 0};
+    size_t left = 150, bottom = 20, middle = (bottom + 16) * whole.nx + left + 20;
+    vic_cosines centre = {-70 * whole.cell_x, -64 * whole.cell_y};
+    double n = sqrt(1 - centre.l * centre.l - centre.m * centre.m);
+    VIC_AUTO_PTR(vic_visibilities) data = scattered_visibilities(s.samples);
+    VIC_AUTO_PTR(vic_visibilities) moved = scattered_visibilities(s.samples);
+    for (vic_row *row = moved->rows; row < moved->rows + moved->row_count; row++) {
+        for (size_t c = 0; c < moved->bands[row->band].count; c++) {
+            vic_complex *value = &moved->value[row->first + c];
+            double complex turned =
+                (value->re + I * value->im) / fringe_at(moved, row, c, whole, middle, true);
+            *value = (vic_complex){(float)creal(turned), (float)cimag(turned)};
+        }
+        row->uvw[0] -= row->uvw[2] * centre.l / n;
+        row->uvw[1] -= row->uvw[2] * centre.m / n;
+    }
+    VIC_AUTO_PTR(vic_gridder) gridder = NULL;
+    assert_ok(
+        vic_gridder_create_about(moved, s.geometry, centre, 1e-5, s.w_mode, &gridder, &error));
+    assert_ok(vic_gridder_move(gridder, shared_gpu(), &error));
+    VIC_AUTO float *image = grid(gridder, &s, moved->weight, moved->value);
+    size_t count = vic_pixel_count(s.geometry);
+    VIC_AUTO float *exact = VIC_NEW(float, count);
+    for (size_t i = 0; i < count; i++)
+        exact[i] =
+            (float)direct_pixel(data, whole, (bottom + i / 40) * whole.nx + left + i % 40, true);
+    assert_below(relative_error(image, exact, count), 1e-5);
+}
+
 static void uses_only_the_w_planes_that_the_field_needs(void **state) {
     (void)state;
     scene eht = {{32, 32, 1e-11, 1e-11}, {100, 1, {8e9, 8e9, 8e9}, 0, 4}, VIC_W_AS_NEEDED};
@@ -318,6 +351,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(meets_every_accuracy_on_every_instruction_set),
         cmocka_unit_test(meets_the_accuracy_on_random_geometries),
+        cmocka_unit_test(a_window_off_the_centre_has_the_exact_w_term),
         cmocka_unit_test(uses_only_the_w_planes_that_the_field_needs),
         cmocka_unit_test(the_best_accuracy_holds_as_the_w_term_grows),
         cmocka_unit_test(the_sky_ends_at_the_horizon_unless_it_is_flat),
