@@ -242,12 +242,11 @@ __device__ void add_patches(const vic_device_gridder &g, int tiles_u, int tiles_
         }
 }
 
-/* exp(2 pi i w (n - 1 - middle)), at a pixel counted from the centre. */
+/* exp(2 pi i w depth), at a pixel counted from the centre. */
 __device__ vic_complex screen(const vic_grid_design *design, double w, int dx, int dy) {
     if (design->w.method == VIC_W_NONE)
         return {1, 0};
-    double l = dx * design->geometry.cell_x, m = dy * design->geometry.cell_y;
-    return vic_phasor(w * (vic_n_less_one(l * l + m * m) - design->w.middle));
+    return vic_phasor(w * vic_depth(design, dx, dy));
 }
 
 double w_of(const vic_w_axis &axis, int plane) {
