@@ -37,6 +37,11 @@ static vic_status open_card(vic_workload work, vic_device **gpu, vic_error *erro
     return VIC_OK;
 }
 
+bool vic_device_failed(vic_device *device, vic_status status, vic_error *error) {
+    return device && status != VIC_OK && status != VIC_CANCELLED &&
+           device->finish(device, error) != VIC_OK;
+}
+
 bool vic_falls_back(const vic_arguments *arguments, const vic_error *failure,
                     const vic_progress *progress) {
     if (vic_choice(arguments, VIC_P_DEVICE) != VIC_DEVICE_CHOICE_AUTO ||

@@ -21,6 +21,10 @@ vic_status vic_open_device(const vic_arguments *arguments, vic_workload work,
 vic_status vic_open_gpu(const vic_arguments *arguments, vic_workload work,
                         const vic_progress *progress, vic_device **gpu, vic_error *error);
 
+/* Whether work that ended with `status` did so because its device, which may be NULL, failed.
+   `error` then says how, in place of what followed from that. */
+bool vic_device_failed(vic_device *device, vic_status status, vic_error *error);
+
 /* Whether the CPU is to take over after this failure of the GPU's; the user is then told. */
 bool vic_falls_back(const vic_arguments *arguments, const vic_error *failure,
                     const vic_progress *progress);

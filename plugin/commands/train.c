@@ -91,10 +91,11 @@ static void report(const vic_run *run, const vic_training_record *record,
 }
 
 /* Adds what is left to go on from. */
-static vic_status explain(const vic_training_files *files, vic_error *error) {
+static vic_status explain(const vic_training_files *files, bool device_failed, vic_error *error) {
     vic_error cause = *error;
     const char *advice = cause.status == VIC_DIVERGED ? " and a lower --learning-rate" : "";
-    if (!files->saved_step || (cause.status != VIC_DIVERGED && cause.status != VIC_CANCELLED))
+    bool may_go_on = device_failed || cause.status == VIC_DIVERGED || cause.status == VIC_CANCELLED;
+    if (!files->saved_step || !may_go_on)
         return cause.status;
     return VIC_FAIL(error, cause.status,
                     "%s; %s holds step %" PRIu64 ", from which to go on with --resume%s",
@@ -134,8 +135,9 @@ static vic_status train(const vic_run *run, vic_ranks ranks, const vic_progress 
                              .save = vic_save_training_files,
                              .context = &files,
                              .save_seconds = vic_number(arguments, VIC_P_SAVE_EVERY, 0)};
-    if (vic_train(&training, &record, progress, error) != VIC_OK)
-        return explain(&files, error);
+    vic_status status = vic_train(&training, &record, progress, error);
+    if (status != VIC_OK)
+        return explain(&files, vic_device_failed(device, status, error), error);
     if (ranks.rank == 0)
         report(run, &record, &files);
     return VIC_OK;
