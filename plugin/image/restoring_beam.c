@@ -7,8 +7,13 @@
 #include "imager/restore.h"
 #include "measure/beam_algebra.h"
 #include "plugin/commands/wording.h"
+#include "plugin/image/side_by_side.h"
 #include "plugin/parameters/notations.h"
 #include "plugin/parameters/value.h"
+
+enum {
+    ROOM_A_PIXEL = 200 /* bytes: a few times what restoring takes */
+};
 
 static bool read_size(const char *text, int position, vic_quantity *value) {
     return position == 2 ? vic_read_in_unit(text, "deg", value)
@@ -103,10 +108,22 @@ static void warn_of_narrowness(const vic_results *results, vic_beam beam,
     }
 }
 
-static bool needs_restoring(const vic_plane_figures *figures, vic_beam beam) {
-    vic_beam own = figures->beam;
-    return figures->is_made &&
-           (own.major != beam.major || own.minor != beam.minor || own.angle != beam.angle);
+typedef struct {
+    vic_results *results;
+    vic_beam beam;
+    double pblimit;
+} restoration;
+
+static vic_status restore_if_needed(void *context, int plane, const vic_progress *progress,
+                                    vic_error *error) {
+    (void)progress;
+    const restoration *work = context;
+    const vic_plane_figures *figures = &work->results->planes[plane].figures;
+    vic_beam own = figures->beam, beam = work->beam;
+    if (!figures->is_made ||
+        (own.major == beam.major && own.minor == beam.minor && own.angle == beam.angle))
+        return VIC_OK;
+    return restore_plane(work->results, plane, beam, work->pblimit, error);
 }
 
 vic_status vic_apply_restoring_beam(vic_results *results, vic_restoring_beam restoring,
@@ -117,11 +134,10 @@ vic_status vic_apply_restoring_beam(vic_results *results, vic_restoring_beam res
     if (restoring.beam.major == 0)
         return VIC_OK;
     warn_of_narrowness(results, restoring.beam, progress);
-    int planes = vic_plane_count(&results->axes);
-    for (int plane = 0; plane < planes; plane++) {
-        VIC_TRY(vic_advance(progress, "restoring", (double)plane / planes, error));
-        if (needs_restoring(&results->planes[plane].figures, restoring.beam))
-            VIC_TRY(restore_plane(results, plane, restoring.beam, pblimit, error));
-    }
-    return VIC_OK;
+    vic_geometry grid = results->axes.geometry;
+    double room = (double)vic_physical_memory() / (ROOM_A_PIXEL * (double)vic_pixel_count(grid));
+    vic_tasks tasks = {restore_if_needed, &(restoration){results, restoring.beam, pblimit},
+                       vic_plane_count(&results->axes), vic_planes_at_once(grid, room),
+                       "restoring"};
+    return vic_run_side_by_side(tasks, progress, &(int){0}, error);
 }
