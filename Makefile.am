@@ -41,6 +41,7 @@ include core/simulate/part.am
 include core/problems/part.am
 include core/paper/part.am
 include core/imager/part.am
+include core/repair/part.am
 include gpu/part.am
 include ms_io/part.am
 include fits_io/part.am
