@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 /* Even CFITSIO's "diskfile" calls drop leading spaces and expand a leading tilde. */
 static bool shield_path(const char *path, char shielded[FLEN_FILENAME]) {
     if (snprintf(shielded, FLEN_FILENAME, "%s%s", *path == '/' ? "" : "./", path) < FLEN_FILENAME)
@@ -70,10 +72,8 @@ vic_status vic_fits_read_status(int status, const char *path, vic_error *error) 
                     status_text(status, text));
 }
 
-static vic_status cannot_write(int status, const char *path, vic_error *error) {
-    char text[FLEN_STATUS];
-    return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path,
-                    errno ? strerror(errno) : status_text(status, text));
+static vic_status cannot_write(const char *path, const char *cause, vic_error *error) {
+    return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path, cause);
 }
 
 vic_status vic_fits_create(const char *path, fitsfile **file, vic_error *error) {
@@ -82,20 +82,19 @@ vic_status vic_fits_create(const char *path, fitsfile **file, vic_error *error) 
     *file = NULL;
     errno = EEXIST; /* the one cause for which CFITSIO leaves it alone */
     if (!shield_path(path, shielded) || fits_create_diskfile(file, shielded, &status))
-        return cannot_write(FILE_NOT_CREATED, path, error);
+        return cannot_write(path, strerror(errno), error);
     return VIC_OK;
 }
 
 /* CFITSIO loses errno on its way back from a failed write, so the system is asked again. */
-static void recall_write_error(const char *path) {
-    static const char block[1 << 12];
-    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), cause = 0;
+static const char *cause_of_write_error(const char *path) {
+    static char block[1 << 16];
+    int file = open(path, O_WRONLY | O_CLOEXEC);
     if (file < 0)
-        return;
-    if (write(file, block, sizeof block) < 0)
-        cause = errno;
+        return strerror(errno);
+    int cause = vic_write_at(file, block, sizeof block, lseek(file, 0, SEEK_END)) ? 0 : errno;
     close(file);
-    errno = cause;
+    return cause ? strerror(cause) : "the disk was full for a moment, or has failed";
 }
 
 vic_status vic_fits_finish(fitsfile *file, int status, const char *path, vic_error *error) {
@@ -109,6 +108,7 @@ vic_status vic_fits_finish(fitsfile *file, int status, const char *path, vic_err
         status = WRITE_ERROR;
     if (status == 0)
         return VIC_OK;
-    recall_write_error(path);
-    return cannot_write(status, path, error);
+    if (status == WRITE_ERROR || status == FILE_NOT_CLOSED || status == SEEK_ERROR)
+        return cannot_write(path, cause_of_write_error(path), error);
+    return cannot_write(path, status_text(status, (char[FLEN_STATUS]){0}), error);
 }

@@ -1,7 +1,5 @@
-#include <cstring>
-#include <fcntl.h>
+#include <filesystem>
 #include <memory>
-#include <unistd.h>
 
 #include <casacore/casa/Arrays/Matrix.h>
 #include <casacore/casa/Arrays/Slicer.h>
@@ -16,6 +14,7 @@
 #include "ms_io/bridge.h"
 #include "ms_io/image.h"
 #include "ms_io/new_table.h"
+#include "ms_io/room.h"
 
 using namespace casacore;
 using namespace vic::ms;
@@ -25,21 +24,11 @@ namespace {
 constexpr ssize_t tile_pixels = 16384;
 constexpr char mask_name[] = "mask0";
 
-/* casacore ends the program if the disk fills while it writes a table's own small files, so there
-   must first be room for those, and for the pixels that it still holds. */
+/* For the beams, and the pixels that casacore still holds. */
 void demand_room(const std::string &image, const vic_image_axes &axes) {
-    const off_t headers = 1 << 17, each_beam = 1 << 10;
-    std::string path = image + ".room";
-    int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0)
-        throw std::runtime_error(strerror(errno));
-    int cause = posix_fallocate(file, 0,
-                                headers + each_beam * vic_plane_count(&axes) +
-                                    off_t(5 * vic_pixel_count(axes.geometry)));
-    close(file);
-    unlink(path.c_str());
-    if (cause)
-        throw std::runtime_error(strerror(cause));
+    const size_t each_beam = 1 << 10;
+    Room(std::filesystem::absolute(image).parent_path(),
+         each_beam * vic_plane_count(&axes) + 5 * vic_pixel_count(axes.geometry));
 }
 
 /* A record that is filled by chaining calls. */

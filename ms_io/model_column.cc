@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <set>
 
+#include <casacore/tables/DataMan/SSMBase.h>
+#include <casacore/tables/DataMan/StArrayFile.h>
 #include <casacore/tables/DataMan/TiledShapeStMan.h>
 #include <casacore/tables/Tables/ArrColDesc.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
@@ -12,6 +15,8 @@
 #include <casacore/tables/Tables/TableRecord.h>
 #include <unistd.h>
 
+#include "ms_io/model_column_headers.h"
+#include "ms_io/room.h"
 #include "ms_io/update.h"
 
 using namespace casacore;
@@ -21,6 +26,8 @@ namespace {
 
 constexpr const char *model_data = "MODEL_DATA";
 constexpr ssize_t tile_values = 1 << 15;
+/* The most that a flush writes. */
+constexpr size_t cached_bytes = 4 << 20, index_bytes_per_row = 12;
 
 IPosition cell_of(const vic_band &band) {
     return {band.correlation_count, ssize_t(band.channel_count)};
@@ -65,26 +72,36 @@ void forget_virtual_models(Table table, const std::set<int> &fields) {
     }
 }
 
-struct Tiles : TiledStMan {
-    static void write_without_header(TiledStMan &manager) {
-        (manager.*&Tiles::flushCaches)(false);
-    }
-};
+std::vector<Table> parts_of(const Table &main) {
+    std::vector<Table> parts;
+    for (const String &name : main.getPartNames(true))
+        parts.emplace_back(name, TableLock(TableLock::UserNoReadLocking), Table::Update);
+    return parts;
+}
 
-/* casacore replaces table.dat in one step, but three other things in two, and a kill in between
-   would leave a table that does not open or lock. This leaves it none of those to do. */
-void make_flush_safe(const Table &main, bool has_new_cells) {
-    for (const String &name : main.getPartNames(true)) {
-        Table part(name, TableLock(TableLock::UserNoReadLocking), Table::Update);
+/* casacore replaces table.dat in one step, but three other things in two, and a kill or a full disk
+   in between would leave a table that does not open or lock. This leaves it none of those to do. */
+void flush_safely(const Table &main, bool has_new_column) {
+    const off_t lock_requests = 260; /* bytes, before the count of columns that it can do without */
+    for (Table &part : parts_of(main)) {
         part.tableInfo().flush("/dev/null");
-        /* The lock file's count of columns; casacore does without one. */
-        if (has_new_cells && truncate((name + "/table.lock").c_str(), 0) != 0 && errno != ENOENT)
+        if (has_new_column &&
+            truncate((part.tableName() + "/table.lock").c_str(), lock_requests) != 0 && errno != ENOENT)
             throw AipsError(strerror(errno));
-        /* The tiles' header has not changed, but only its writing tells other readers of news. */
-        auto *tiles = dynamic_cast<TiledStMan *>(part.findDataManager(model_data, true));
-        if (tiles && !has_new_cells && !part.isMultiUsed())
-            Tiles::write_without_header(*tiles);
+        if (has_new_column) /* whose header must be there when table.dat names it */
+            part.flush();
+        else
+            flush_with_new_headers(part);
     }
+}
+
+/* The standard manager may write where a new cell is before it writes the cell. */
+std::vector<StManArrayFile *> array_files_of(const Table &main) {
+    std::vector<StManArrayFile *> files;
+    for (const Table &part : parts_of(main))
+        if (auto *manager = dynamic_cast<SSMBase *>(part.findDataManager(model_data, true)))
+            files.push_back(manager->openArrayFile(ByteIO::Update));
+    return files;
 }
 
 } // namespace
@@ -101,17 +118,23 @@ struct vic_model_column {
 
     vic_source &source;
     Table main;
-    bool is_new = false, has_new_cells = false;
+    std::optional<Room> room;
+    bool is_new = false;
     std::set<int> fields;
+    std::optional<std::vector<StManArrayFile *>> array_files;
 };
 
 vic_model_column::~vic_model_column() {
+    room.reset();
     try {
-        if (main.tableDesc().isColumn(model_data))
-            make_flush_safe(main, has_new_cells);
-        if (is_new)
+        if (is_new) {
+            main.tableInfo().flush("/dev/null");
             main.removeColumn(model_data);
-    } catch (const AipsError &) {
+        } else if (main.tableDesc().isColumn(model_data)) {
+            flush_safely(main, false);
+        }
+        main.unlock(); /* which in its own destructor could not fail without ending the program */
+    } catch (const std::exception &) {
     }
     end_update(source);
 }
@@ -123,7 +146,7 @@ vic_status vic_model_column::add(vic_error *error) {
     main.addColumn(ArrayColumnDesc<Complex>(model_data, "The model data column", 2),
                    TiledShapeStMan(unused_manager_name(main),
                                    {cell[0], cell[1], tile_values / ssize_t(cell.product())}));
-    is_new = has_new_cells = true;
+    is_new = true;
     ArrayColumn<Complex> column(main, model_data);
     vic_chunk *chunk = nullptr;
     VIC_TRY(vic_chunk_create(&observation, &chunk, error));
@@ -146,8 +169,11 @@ void vic_model_column::put(const vic_chunk &chunk) {
         fields.insert(source.observation.fields[chunk.rows[r].field].id);
         if (column.isDefined(chunk.first_row + r))
             continue;
-        has_new_cells = true;
         column.put(chunk.first_row + r, unit_model(band, 1).reform(cell_of(band)));
+        if (!array_files)
+            array_files = array_files_of(main);
+        for (StManArrayFile *file : *array_files)
+            file->flush(false);
     }
     Array<Complex> cells(cell_of(band).concatenate(IPosition(1, chunk.row_count)));
     if (std::count(chunk.weight, chunk.weight + cells.size(), 0.0F))
@@ -180,6 +206,8 @@ vic_status vic_model_column_check(vic_source *source, vic_error *error) {
 vic_status vic_model_column_open(vic_source *source, vic_model_column **result, vic_error *error) {
     return guarded(source->name, VIC_CANNOT_WRITE, error, [&] {
         auto column = std::make_unique<vic_model_column>(*source);
+        column->room.emplace(column->main.getPartNames(true)[0],
+                             cached_bytes + index_bytes_per_row * column->main.nrow());
         if (!column->main.tableDesc().isColumn(model_data))
             VIC_TRY(column->add(error));
         *result = column.release();
@@ -198,12 +226,12 @@ vic_status vic_model_column_put(vic_model_column *column, const vic_chunk *chunk
 vic_status vic_model_column_finish(vic_model_column *column, vic_error *error) {
     return guarded(column->source.name, VIC_CANNOT_WRITE, error, [&] {
         Table &main = column->main;
+        column->room.reset();
         forget_virtual_models(main, column->fields);
         if (main.keywordSet().isDefined("SOURCE"))
             forget_virtual_models(main.keywordSet().asTable("SOURCE"), column->fields);
-        make_flush_safe(main, column->has_new_cells);
-        main.flush();
-        column->is_new = column->has_new_cells = false;
+        flush_safely(main, column->is_new);
+        column->is_new = false;
         return VIC_OK;
     });
 }

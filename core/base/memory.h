@@ -13,7 +13,6 @@ void *vic_alloc_zeroed(size_t count, size_t size);
 /* A copy in such memory. `array` may be NULL if `count` is 0. */
 void *vic_copy_array(const void *array, size_t count, size_t size);
 #define VIC_COPY(array, count) vic_copy_array(array, count, sizeof *(array))
-#define vic_copy_floats VIC_COPY
 
 /* The memory that this process may have, in bytes: the machine's, or less under a batch system's or
    a container's limit, or ulimit's. */

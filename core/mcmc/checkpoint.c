@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "net/safetensors.h"
 
 #define FORMAT_KEY "viclean_mcmc_checkpoint"
@@ -53,12 +54,17 @@ static vic_status write_file(const vic_run *run, const char *path, uint32_t fing
                                      {RUN_KEY, RUN_TEXT(fingerprint)}};
     char partial[PATH_MAX + 16];
     snprintf(partial, sizeof partial, "%s.partial", path);
+    int claim = vic_claim_file(partial);
+    if (claim < 0 && errno == EWOULDBLOCK) /* another run of this name is saving its own */
+        return VIC_OK;
     vic_status status = vic_safetensors_write(partial, arrays, run->array_count, metadata,
                                               VIC_COUNT(metadata), error);
     if (status == VIC_OK && rename(partial, path) != 0)
         status = VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path, strerror(errno));
     if (status != VIC_OK)
         unlink(partial);
+    if (claim >= 0)
+        close(claim);
     return status;
 }
 

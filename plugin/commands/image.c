@@ -7,9 +7,12 @@
 #include "base/clock.h"
 #include "plugin/commands/imager_settings.h"
 #include "plugin/commands/paths.h"
+#include "plugin/commands/resumable.h"
 #include "plugin/image/imaging.h"
 #include "plugin/image/save_model.h"
 #include "plugin/masks/usemask.h"
+#include "plugin/products/resume.h"
+#include "plugin/products/staging.h"
 #include "plugin/selfcal/selfcal.h"
 
 static void imaging_clear(vic_imaging *work) {
@@ -58,7 +61,8 @@ static vic_status join_ranks(vic_imaging *work, vic_error *error) {
 static vic_status list_protected_files(vic_imaging *work, vic_error *error) {
     const vic_setting *values = work->arguments->values;
     const vic_setting *lists[2] = {&values[VIC_P_VIS], &values[VIC_P_STARTMODEL]};
-    const char *others[] = {values[VIC_P_NETWORK].text, values[VIC_P_PBIMAGE].text};
+    const char *others[] = {values[VIC_P_NETWORK].text, values[VIC_P_PBIMAGE].text,
+                            values[VIC_P_PRIORIMAGE].text};
     const char **files = work->protected_files =
         VIC_NEW(const char *, lists[0]->count + lists[1]->count + VIC_COUNT(others));
     if (!files)
@@ -111,6 +115,8 @@ static vic_status plan_products(vic_imaging *work, vic_error *error) {
     record->names_terms = vic_choice(arguments, VIC_P_DECONVOLVER) == VIC_METHOD_MTMFS;
     record->shows_model = vic_selfcal_sizes_image(arguments);
     record->pblimit = vic_number(arguments, VIC_P_PBLIMIT, 0);
+    if (record->format != VIC_PRODUCTS_NONE)
+        vic_recover_products(work->name);
     VIC_TRY(adopt_earlier_mask(work, error));
     const vic_setting *masks = &work->arguments->values[VIC_P_MASK];
     record->masks = (const char *const *)masks->paths;
@@ -227,8 +233,23 @@ static vic_status finish(const vic_imaging *work, vic_error *error) {
         vic_results_drop(results, "alpha");
     }
     VIC_TRY(write_products(work, error));
+    vic_conclude_results(results, VIC_OK, NULL);
     vic_report_imaging(work, work->run->report);
     return VIC_OK;
+}
+
+/* Ranks that make each plane together would have to agree on which are finished. */
+static vic_status begin_results(const vic_imaging *work, vic_error *error) {
+    const char *scratch = work->record.format == VIC_PRODUCTS_NONE ? NULL : work->name;
+    VIC_TRY(vic_results_create(&work->axes, scratch, &work->run->results, error));
+    if (!work->is_cube && work->mpi.ranks.count > 1)
+        return VIC_OK;
+    const char *models[VIC_MAX_TERMS] = {0};
+    for (int k = 0; work->start && k < work->start->term_count; k++)
+        models[k] = work->start->terms[k]->path;
+    vic_job_identity job = {work->arguments, &work->record, models, VIC_COUNT(models),
+                            work->mpi.ranks};
+    return vic_make_resumable(work->run->results, job, &work->progress, error);
 }
 
 /* A mosaic's model can be saved only through its primary beam, which takes the images to find. */
@@ -238,6 +259,7 @@ static vic_status work_through(vic_imaging *work, vic_error *error) {
     VIC_TRY(vic_open_imaging_data(work, error));
     if (writes || !vic_adopt_model_grid(work)) {
         VIC_TRY(vic_lay_out_image(work, error));
+        VIC_TRY(begin_results(work, error));
         VIC_TRY(vic_make_planes(work, error));
         VIC_TRY(vic_gather_planes(work, error));
     }
@@ -254,8 +276,11 @@ vic_status vic_run_image(vic_run *run, vic_error *error) {
                                                                 .progress = *run->progress,
                                                                 .record.start = vic_seconds()};
     VIC_TRY(join_ranks(&work, error));
-    VIC_TRY(work_through(&work, error));
-    VIC_TRY(vic_share_summary(&work, error));
+    vic_status status = work_through(&work, error);
+    if (status == VIC_OK)
+        status = vic_share_summary(&work, error);
+    vic_conclude_results(run->results, status, &work.progress);
+    VIC_TRY(status);
     double unconverged =
         run->results && vic_overall_figures(run->results, NULL).outcome.unconverged;
     vic_sum_doubles_over_ranks(work.mpi.ranks, &unconverged, 1);

@@ -16,6 +16,7 @@
 #include "plugin/masks/masks.h"
 #include "plugin/parameters/names.h"
 #include "plugin/parameters/text.h"
+#include "plugin/products/image_product.h"
 #include "plugin/products/staging.h"
 #include "plugin/products/summary.h"
 #include "plugin/selfcal/selfcal.h"
@@ -181,13 +182,31 @@ static vic_status stage(const vic_run *run, const vic_comparison *c, vic_staging
     return vic_staging_add(staging, suffix, false, path, error);
 }
 
+static const char *model_suffix(const char *method, char suffix[48]) {
+    snprintf(suffix, 48, ".compare.%s.fits", method);
+    return suffix;
+}
+#define MODEL_SUFFIX(method) model_suffix(method, (char[48]){0})
+
+/* Those of an earlier comparison, which had other entrants. */
+static vic_status retire_other_models(const vic_run *run, const vic_comparison *c,
+                                      vic_staging *staging, vic_error *error) {
+    vic_staging_hold(staging);
+    for (const char *const *method = vic_method_names; *method; method++) {
+        VIC_AUTO char *path = vic_new_text("%s%s", c->name, MODEL_SUFFIX(*method));
+        if (path && !has_entrant(c, (const char *[]){*method, NULL}) &&
+            !vic_same_file(path, vic_text(run->arguments, VIC_P_TRUTH)) &&
+            vic_is_image_product(path, "model"))
+            VIC_TRY(vic_staging_retire(staging, MODEL_SUFFIX(*method), error));
+    }
+    return VIC_OK;
+}
+
 static vic_status write_files(vic_run *run, const vic_comparison *c, vic_staging *staging,
                               json_t *summary, vic_error *error) {
     const char *model, *figure, *page, *record;
     for (const vic_entrant *e = c->entrants; e < c->entrants + c->count; e++) {
-        char suffix[48];
-        snprintf(suffix, sizeof suffix, ".compare.%s.fits", e->method->name);
-        VIC_TRY(stage(run, c, staging, summary, suffix, &model, error));
+        VIC_TRY(stage(run, c, staging, summary, MODEL_SUFFIX(e->method->name), &model, error));
         vic_image_header header = {e->images->geometry, &c->data->provenance, "model",
                                    .unit = "Jy/pixel"};
         VIC_TRY(vic_write_fits_image(model, &header, e->images->model, error));
@@ -201,7 +220,7 @@ static vic_status write_files(vic_run *run, const vic_comparison *c, vic_staging
     if (json_dump_file(summary, record, layout) != 0)
         return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", record, strerror(errno));
     run->summary = json_dumps(summary, layout);
-    return VIC_OK;
+    return retire_other_models(run, c, staging, error);
 }
 
 vic_status vic_run_compare(vic_run *run, vic_error *error) {

@@ -7,12 +7,14 @@
 #include "imager/foreign.h"
 #include "plugin/commands/commands.h"
 #include "plugin/commands/device.h"
+#include "plugin/commands/resumable.h"
 #include "plugin/commands/wording.h"
 #include "plugin/deconvolve/earlier.h"
 #include "plugin/image/restoring_beam.h"
 #include "plugin/image/start_model.h"
 #include "plugin/masks/masks.h"
 #include "plugin/masks/usemask.h"
+#include "plugin/products/resume.h"
 
 /* Beside the method's own, for each pixel and term. */
 #define PIXEL_BYTES 130.0
@@ -30,7 +32,7 @@ typedef struct {
     vic_device *gpu;
     vic_restoring_beam restoring;
     vic_run_record record;
-    const char *inputs[2 * VIC_MAX_TERMS + VIC_MAX_PSF_TERMS + 1];
+    const char *inputs[2 * VIC_MAX_TERMS + VIC_MAX_PSF_TERMS + 2];
 } deconvolving;
 
 static void deconvolving_clear(deconvolving *work) {
@@ -79,6 +81,7 @@ static vic_status plan_products(deconvolving *work, vic_error *error) {
         for (size_t i = 0; i < arguments->values[only_read[list]].count; i++)
             work->inputs[record->input_count++] = arguments->values[only_read[list]].paths[i];
     work->inputs[record->input_count++] = vic_text(arguments, VIC_P_NETWORK);
+    work->inputs[record->input_count++] = vic_text(arguments, VIC_P_PRIORIMAGE);
     return vic_check_products(record, error);
 }
 
@@ -86,13 +89,7 @@ static vic_status check_size(const deconvolving *work, vic_error *error) {
     vic_geometry g = work->axes.geometry;
     double bytes = PIXEL_BYTES + (work->method ? work->method->deconvolver.pixel_bytes : 0);
     double needed = bytes * (double)vic_pixel_count(g) * work->earlier->term_count;
-    if (VIC_MAX(g.nx, g.ny) > VIC_MAX_IMAGE_SIDE)
-        return VIC_FAIL(error, VIC_TOO_LARGE, "an image may be at most %d pixels wide",
-                        VIC_MAX_IMAGE_SIDE);
-    if (needed > (double)vic_physical_memory())
-        return VIC_FAIL(error, VIC_TOO_LARGE, "%d x %d pixels need about %.0f GB of memory", g.nx,
-                        g.ny, needed / 1e9);
-    return VIC_OK;
+    return vic_require_memory(needed, error, "deconvolving %d x %d pixels in this way", g.nx, g.ny);
 }
 
 static vic_status set_up_method(deconvolving *work, vic_error *error) {
@@ -130,6 +127,23 @@ static vic_status prepare(deconvolving *work, vic_error *error) {
         VIC_TRY(set_up_method(work, error));
     VIC_TRY(check_size(work, error));
     return vic_results_create(&work->axes, work->record.name, &work->run->results, error);
+}
+
+static size_t add_paths(vic_image_file *const *files, size_t count, const char **paths) {
+    for (size_t i = 0; i < count; i++)
+        paths[i] = files[i] ? files[i]->path : NULL;
+    return count;
+}
+
+static vic_status resume(const deconvolving *work, vic_error *error) {
+    const vic_earlier_images *e = work->earlier;
+    const char *paths[2 * VIC_MAX_TERMS + VIC_MAX_PSF_TERMS + 2];
+    size_t count = add_paths(e->residuals, VIC_MAX_TERMS, paths);
+    count += add_paths(e->models, VIC_MAX_TERMS, paths + count);
+    count += add_paths(e->psfs, VIC_MAX_PSF_TERMS, paths + count);
+    count += add_paths((vic_image_file *[]){e->mask, e->primary_beam}, 2, paths + count);
+    vic_job_identity job = {work->run->arguments, &work->record, paths, count, VIC_ALONE};
+    return vic_make_resumable(work->run->results, job, work->run->progress, error);
 }
 
 typedef struct {
@@ -197,6 +211,8 @@ static vic_status pass_on(const deconvolving *work, int plane, const plane_input
 static vic_status deconvolve_plane(deconvolving *work, int plane, vic_error *error) {
     vic_run *run = work->run;
     const vic_arguments *arguments = &work->arguments;
+    if (run->results->planes[plane].figures.is_made)
+        return VIC_OK;
     __attribute__((cleanup(plane_inputs_clear))) plane_inputs in = {0};
     VIC_TRY(read_plane(work, plane, &in, error));
     vic_geometry psf_grid = work->earlier->psfs[0]->axes.geometry;
@@ -303,12 +319,19 @@ static void report(const deconvolving *work, FILE *out) {
             vic_seconds() - work->record.start);
 }
 
+static vic_status work_through(deconvolving *work, vic_error *error) {
+    VIC_TRY(resume(work, error));
+    VIC_TRY(deconvolve_planes(work, error));
+    return write_products(work, error);
+}
+
 vic_status vic_run_deconvolve(vic_run *run, vic_error *error) {
     __attribute__((cleanup(deconvolving_clear)))
     deconvolving work = {run, *run->arguments, .record.start = vic_seconds()};
     VIC_TRY(prepare(&work, error));
-    VIC_TRY(deconvolve_planes(&work, error));
-    VIC_TRY(write_products(&work, error));
+    vic_status status = work_through(&work, error);
+    vic_conclude_results(run->results, status, run->progress);
+    VIC_TRY(status);
     report(&work, run->report);
     if (vic_overall_figures(run->results, NULL).outcome.unconverged)
         return vic_fail_unconverged(work.record.method, error);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "plugin/parameters/text.h"
+#include "plugin/products/staging.h"
 
 /* A residual and a model go together only if they are named in the same style. */
 typedef struct {
@@ -226,6 +227,7 @@ vic_status vic_earlier_images_open(const vic_arguments *arguments, vic_earlier_i
     VIC_AUTO_PTR(vic_earlier_images) images = VIC_NEW_ZEROED(vic_earlier_images, 1);
     if (!images || !(images->name = stem_of(vic_text(arguments, VIC_P_EARLIER_NAME))))
         return VIC_OUT_OF_MEMORY(error);
+    vic_recover_products(images->name);
     const style *s = NULL;
     VIC_TRY(open_residuals(arguments, images, &s, error));
     VIC_TRY(open_psfs(arguments, images, s, error));

@@ -54,8 +54,11 @@ vic_status vic_inputs_save_model(const vic_inputs *inputs, vic_planes *planes,
         VIC_AUTO_PTR(vic_model_column) column = NULL;
         VIC_TRY(vic_model_column_open(inputs->sources[i], &column, error));
         vic_model_job job = {predict, take, &(saving){model, column}, model.centre};
-        VIC_TRY(vic_planes_predict(planes, i, &job, progress, error));
-        VIC_TRY(vic_model_column_finish(column, error));
+        if (vic_planes_predict(planes, i, &job, progress, error) != VIC_OK ||
+            vic_model_column_finish(column, error) != VIC_OK) {
+            vic_note(progress, "the model is not saved whole: run again before using MODEL_DATA");
+            return error->status;
+        }
     }
     return VIC_OK;
 }

@@ -112,6 +112,7 @@ static bool is_stale(const vic_run_record *run, const char *suffix) {
 
 static vic_status retire_stale(const vic_run_record *run, const vic_product *products, size_t count,
                                vic_staging *staging, vic_error *error) {
+    vic_staging_hold(staging);
     json_auto_t *earlier = json_load_file(PATH_OF(run, ".summary.json"), 0, NULL);
     json_auto_t *suffixes = json_object();
     const json_t *listed = json_object_get(earlier, "products");
@@ -151,14 +152,15 @@ static vic_status write_product(const vic_run_record *run, const vic_product *pr
                                                 : vic_write_image_product(run, product, error);
 }
 
-/* Of several failures, the first in the list is told. */
+/* All but the CASA images. Of several failures, the first in the list is told. */
 static vic_status write_side_by_side(const vic_run_record *run, const vic_product *products,
                                      size_t count, vic_error *error) {
     size_t first_failure = count;
 #pragma omp parallel for schedule(dynamic) if (fits_is_reentrant())
     for (size_t i = 0; i < count; i++) {
         vic_error failure;
-        if (write_product(run, &products[i], &failure) == VIC_OK)
+        if (products[i].kind == VIC_PRODUCT_CASA ||
+            write_product(run, &products[i], &failure) == VIC_OK)
             continue;
 #pragma omp critical(vic_products)
         if (i < first_failure) {
@@ -172,6 +174,10 @@ static vic_status write_side_by_side(const vic_run_record *run, const vic_produc
 static vic_status write_all(const vic_run_record *run, const vic_product *products, size_t count,
                             double start, char **summary, vic_error *error) {
     VIC_TRY(write_side_by_side(run, products, count - 1, error));
+    /* casacore ends the program if the room that it was promised goes to another file. */
+    for (size_t i = 0; i < count; i++)
+        if (products[i].kind == VIC_PRODUCT_CASA)
+            VIC_TRY(write_product(run, &products[i], error));
     VIC_AUTO const char **suffixes = VIC_NEW(const char *, count);
     size_t written = 0;
     for (size_t i = 0; suffixes && i < count; i++)
@@ -193,10 +199,10 @@ static vic_status write_files(const vic_run_record *run, char **summary, vic_err
     VIC_TRY(begin(run, &staging, error));
     for (size_t i = 0; i < count; i++)
         VIC_TRY(stage(run, &products[i], staging, error));
-    if (!run->continues)
+    vic_status written = write_all(run, products, count, start, summary, error);
+    if (written == VIC_OK && !run->continues)
         VIC_TRY(retire_stale(run, products, count, staging, error));
-    return vic_staging_commit(staging, write_all(run, products, count, start, summary, error),
-                              error);
+    return vic_staging_commit(staging, written, error);
 }
 
 vic_status vic_write_products(const vic_run_record *run, char **summary, vic_error *error) {

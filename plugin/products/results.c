@@ -9,6 +9,8 @@
 #include <sys/statvfs.h>
 
 #include "base/statistics.h"
+#include "plugin/products/journal.h"
+#include "plugin/products/resume.h"
 #include "plugin/products/staging.h"
 #include "plugin/products/summary.h"
 
@@ -48,18 +50,23 @@ vic_status vic_results_create(const vic_image_axes *axes, const char *scratch, v
     return VIC_OK;
 }
 
+void vic_plane_result_clear(vic_plane_result *plane) {
+    free(plane->details);
+    free(plane->notes);
+    for (vic_plane_file *file = plane->files, *next; file; file = next) {
+        next = file->next;
+        free(file);
+    }
+    *plane = (vic_plane_result){0};
+}
+
 void vic_results_free(vic_results *results) {
     if (!results)
         return;
     vic_results_drop(results, "");
-    for (int i = 0; results->planes && i < vic_plane_count(&results->axes); i++) {
-        free(results->planes[i].details);
-        free(results->planes[i].notes);
-        for (vic_plane_file *file = results->planes[i].files, *next; file; file = next) {
-            next = file->next;
-            free(file);
-        }
-    }
+    vic_journal_free(results->journal);
+    for (int i = 0; results->planes && i < vic_plane_count(&results->axes); i++)
+        vic_plane_result_clear(&results->planes[i]);
     free(results->planes);
     free(results->scratch);
     free(results);
@@ -187,7 +194,9 @@ static vic_status put_attachment(vic_results *results, int plane, vic_attachment
              attachment.suffix);
     VIC_TRY(vic_staging_begin(results->scratch, &staging, error));
     VIC_TRY(vic_staging_add(staging, suffix, false, &path, error));
-    VIC_TRY(attachment.write(attachment.context, path, error));
+    vic_status written = attachment.write(attachment.context, path, error);
+    if (written != VIC_OK)
+        return vic_staging_commit(staging, written, error);
     struct stat about;
     FILE *stream = stat(path, &about) == 0 ? fopen(path, "re") : NULL;
     vic_plane_file *file = stream ? vic_results_add_file(results, plane, about.st_size) : NULL;
@@ -217,7 +226,7 @@ vic_status vic_results_put(vic_results *results, int plane, const vic_images *im
         results->findings = findings;
     for (int i = 0; !results->findings && results->scratch && i < findings->attachment_count; i++)
         VIC_TRY(put_attachment(results, plane, findings->attachments[i], error));
-    return VIC_OK;
+    return vic_log_plane(results, plane, error);
 }
 
 const char *vic_plane_name(const vic_image_axes *axes, int plane, char text[VIC_STACK_NAME_SIZE]) {

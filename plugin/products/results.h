@@ -61,6 +61,8 @@ typedef struct {
     vic_plane_file *files;
 } vic_plane_result;
 
+void vic_plane_result_clear(vic_plane_result *plane);
+
 typedef struct {
     vic_image_axes axes;
     vic_plane_result *planes;
@@ -68,6 +70,9 @@ typedef struct {
     int stack_count;
     const vic_findings *findings; /* of a lone plane; NULL for a cube */
     char *scratch;
+    struct vic_journal *journal; /* NULL unless they can be resumed (resume.h) */
+    int logged_count;            /* of the planes that it holds */
+    bool is_concluded;
 } vic_results;
 
 /* A cube's scratch files lie beside the path `scratch`, with no names; if that is NULL, in memory.
@@ -90,6 +95,13 @@ vic_status vic_results_put_images(vic_results *results, int plane, const vic_ima
    there is none of that name yet. A lone plane borrows the pixels instead if `kind` says so. */
 vic_status vic_results_put_stack(vic_results *results, const vic_stack *kind, int plane,
                                  const float *pixels, vic_error *error);
+
+/* That, for pixels which its file holds already. */
+vic_status vic_results_reserve(vic_results *results, const vic_stack *kind, int plane,
+                               vic_stack **stack, vic_error *error);
+
+/* Words errno as a failure of the scratch files. */
+vic_status vic_scratch_failure(const vic_results *results, vic_error *error);
 
 /* The name of a Taylor term's stack: `stem` for the first, then STEM.tt1 and so on. */
 const char *vic_term_name(const char *stem, int term, char name[VIC_STACK_NAME_SIZE]);

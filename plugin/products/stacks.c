@@ -8,7 +8,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "plugin/products/results.h"
+#include "base/file.h"
+#include "plugin/products/journal.h"
+#include "plugin/products/private_folder.h"
+#include "plugin/products/resume.h"
 
 static bool is_lone(const vic_results *results) {
     return vic_plane_count(&results->axes) == 1;
@@ -22,7 +25,7 @@ static int image_count(const vic_results *results, const vic_stack *stack) {
     return vic_plane_count(&results->axes) * VIC_MAX(stack->sample_count, 1);
 }
 
-static vic_status scratch_failure(const vic_results *results, vic_error *error) {
+vic_status vic_scratch_failure(const vic_results *results, vic_error *error) {
     if (!results->scratch)
         return VIC_OUT_OF_MEMORY(error);
     return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot keep the cube's planes beside %s: %s",
@@ -30,11 +33,14 @@ static vic_status scratch_failure(const vic_results *results, vic_error *error) 
 }
 
 /* Not O_TMPFILE, which the file systems of clusters lack. */
-static int open_scratch(const char *beside) {
+static int open_scratch(const vic_results *results, const char *product) {
     char path[PATH_MAX];
+    const char *beside = results->scratch;
+    if (results->journal)
+        return vic_journal_pixels(results->journal, product);
     if (!beside)
         return memfd_create("viclean", MFD_CLOEXEC);
-    snprintf(path, sizeof path, "%.*s.viclean-XXXXXX", (int)(basename(beside) - beside), beside);
+    snprintf(path, sizeof path, "%.*s" VIC_PRIVATE_NAME, (int)(basename(beside) - beside), beside);
     int file = mkostemp(path, O_CLOEXEC);
     if (file >= 0)
         unlink(path);
@@ -73,9 +79,9 @@ static vic_status find_or_add(vic_results *results, const vic_stack *kind, vic_s
     VIC_AUTO int *depths = VIC_NEW_ZEROED(int, vic_plane_count(&results->axes));
     if (!depths)
         return VIC_OUT_OF_MEMORY(error);
-    made.file = is_lone(results) ? -1 : open_scratch(results->scratch);
+    made.file = is_lone(results) ? -1 : open_scratch(results, kind->name);
     if (!is_lone(results) && made.file < 0)
-        return scratch_failure(results, error);
+        return vic_scratch_failure(results, error);
     made.pixels = NULL;
     made.is_borrowed = false;
     made.depths = vic_steal(&depths);
@@ -87,14 +93,9 @@ static vic_status find_or_add(vic_results *results, const vic_stack *kind, vic_s
 static vic_status write_image(const vic_results *results, const vic_stack *stack, int index,
                               const float *pixels, vic_error *error) {
     size_t size = plane_bytes(results);
-    for (size_t done = 0; done < size;) {
-        ssize_t written = pwrite(stack->file, (const char *)pixels + done, size - done,
-                                 (off_t)(index * size + done));
-        if (written < 0)
-            return scratch_failure(results, error);
-        done += written;
-    }
-    return VIC_OK;
+    return vic_write_at(stack->file, pixels, size, index * size)
+               ? VIC_OK
+               : vic_scratch_failure(results, error);
 }
 
 static vic_status keep_lone(const vic_results *results, vic_stack *stack, bool borrows,
@@ -111,20 +112,27 @@ static vic_status keep_lone(const vic_results *results, vic_stack *stack, bool b
     return VIC_OK;
 }
 
+vic_status vic_results_reserve(vic_results *results, const vic_stack *kind, int plane,
+                               vic_stack **stack, vic_error *error) {
+    vic_status status;
+#pragma omp critical(vic_stacks)
+    status = find_or_add(results, kind, stack, error);
+    VIC_TRY(status);
+    (*stack)->depths[plane] = VIC_MAX(kind->sample_count, 1);
+    return VIC_OK;
+}
+
 vic_status vic_results_put_stack(vic_results *results, const vic_stack *kind, int plane,
                                  const float *pixels, vic_error *error) {
     vic_stack *stack = NULL;
-    vic_status status;
-    int depth = VIC_MAX(kind->sample_count, 1), planes = vic_plane_count(&results->axes);
-#pragma omp critical(vic_stacks)
-    status = find_or_add(results, kind, &stack, error);
-    VIC_TRY(status);
-    stack->depths[plane] = depth;
+    VIC_TRY(vic_results_reserve(results, kind, plane, &stack, error));
     if (is_lone(results))
         return keep_lone(results, stack, kind->is_borrowed, pixels, error);
-    for (int i = 0; i < depth; i++, pixels += vic_pixel_count(results->axes.geometry))
-        VIC_TRY(write_image(results, stack, i * planes + plane, pixels, error));
-    return VIC_OK;
+    size_t count = vic_pixel_count(results->axes.geometry);
+    for (int i = 0; i < stack->depths[plane]; i++)
+        VIC_TRY(write_image(results, stack, i * vic_plane_count(&results->axes) + plane,
+                            pixels + i * count, error));
+    return vic_log_pixels(results, kind, plane, pixels, error);
 }
 
 static bool holds(const vic_results *results, const vic_stack *stack, int index) {
@@ -143,14 +151,9 @@ vic_status vic_stack_read(const vic_results *results, const vic_stack *stack, in
             buffer[i] = stack->blank;
         return VIC_OK;
     }
-    for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(stack->file, (char *)buffer + done, size - done, (off_t)(index * size + done));
-        if (got <= 0)
-            return scratch_failure(results, error);
-        done += got;
-    }
-    return VIC_OK;
+    return vic_read_at(stack->file, buffer, size, index * size)
+               ? VIC_OK
+               : vic_scratch_failure(results, error);
 }
 
 vic_status vic_copy_terms(const vic_results *results, const char *stem, int count, int plane,

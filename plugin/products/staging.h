@@ -1,5 +1,6 @@
 /* All or nothing: files are written in a private folder beside their targets, and take their names
-   only when every one is complete. */
+   only when every one is complete. The file added last goes first and comes last, so it is there
+   only with all the others. */
 #ifndef VIC_PRODUCTS_STAGING_H
 #define VIC_PRODUCTS_STAGING_H
 
@@ -10,6 +11,10 @@
 
 typedef struct vic_staging vic_staging;
 
+/* Finishes or undoes the commits of killed runs in the folder of `name`, and removes their litter.
+   vic_staging_begin does so too; call this before looking for earlier products. */
+void vic_recover_products(const char *name);
+
 /* For targets named `name` plus a suffix. Beginning and freeing at once tests that the place is
    writable. */
 vic_status vic_staging_begin(const char *name, vic_staging **result, vic_error *error);
@@ -19,6 +24,10 @@ vic_status vic_staging_begin(const char *name, vic_staging **result, vic_error *
    so the caller must first make sure that the old one may go. */
 vic_status vic_staging_add(vic_staging *staging, const char *suffix, bool is_folder,
                            const char **path, vic_error *error);
+
+/* Keeps other runs from committing in the folder until this one has. Call it before choosing what
+   to retire. */
+void vic_staging_hold(vic_staging *staging);
 
 /* Has `name` plus `suffix`, a file or a whole folder, removed as part of the commit. */
 vic_status vic_staging_retire(vic_staging *staging, const char *suffix, vic_error *error);

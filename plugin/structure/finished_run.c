@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "plugin/products/staging.h"
 #include "prox/stored.h"
 
 static const char *join(const char *name, const char *suffix, char *path) {
@@ -27,6 +28,7 @@ void vic_finished_run_clear(vic_finished_run *run) {
 static vic_status read_summary(const char *name, vic_finished_run *run, vic_error *error) {
     if (!(run->name = strdup(name)))
         return VIC_OUT_OF_MEMORY(error);
+    vic_recover_products(name);
     bool is_product = access(name, F_OK) == 0;
     while (access(PATH_OF(run, ".summary.json"), F_OK) != 0) {
         char *dot = strrchr(run->name, '.');

@@ -1,17 +1,15 @@
 """--savemodel modelcolumn, against direct sums over the model that was written."""
 
 import fcntl
-import shutil
 import signal
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from astropy.io import fits
 from casacore import tables
+from faults import IS_CAMPAIGN, NEEDS_ROOM, Snapshot, about, moments, signalled, some, without_room
 from foreign import edit
-from program import BAD_PARAMETER, CANNOT_WRITE, command_line, contents, tool
+from program import BAD_PARAMETER, CANNOT_WRITE, contents
 from survey import CELL, FIELDS, FREQUENCY, SIZE, write_survey
 
 CLEAN = f"--imagename out --imsize {SIZE} --cell {CELL} --deconvolver hogbom --niter 9 --nsigma 0"
@@ -103,29 +101,45 @@ def test_a_table_that_another_program_has_locked_is_left_alone(viclean):
     assert all(after[path] == held for path, held in before.items() if path.suffix != ".lock")
 
 
-@pytest.mark.parametrize("has_column", [False, True])
-def test_a_kill_at_any_write_damages_no_other_column(viclean, has_column):
-    """strace kills the program at the first call that changes the table, then the second..."""
-    write_survey("whole.ms")
-    if has_column:
-        viclean("image whole.ms", SAVE, "--field 1")
-    before, kills = columns("whole.ms"), 0
+def add_model_column(kind, is_filled):
+    manager = {"TYPE": kind, "NAME": "model", "SPEC": {"DEFAULTTILESHAPE": [4, 12, 512]}}
+    with edit("in.ms") as ms:
+        ms.addcols(tables.makearrcoldesc("MODEL_DATA", 0j, 2, valuetype="complex"), manager)
+        if is_filled:
+            ms.putcol("MODEL_DATA", ms.getcol("DATA"))
+
+
+COLUMNS = {
+    "new": None,
+    "empty": ("TiledShapeStMan", False),
+    "filled": ("TiledShapeStMan", True),
+    "empty, untiled": ("StandardStMan", False),
+    "filled, untiled": ("StandardStMan", True),
+    "in one file": ("StManAipsIO", True),
+}
+
+
+@pytest.mark.parametrize("kind", COLUMNS if IS_CAMPAIGN else ["new", "empty"])
+def test_a_fault_at_any_write_leaves_a_table_that_opens(viclean, kind):
+    write_survey("in.ms")
+    if COLUMNS[kind]:
+        add_model_column(*COLUMNS[kind])
+    before, snapshot = columns(), Snapshot()
     before.pop("MODEL_DATA", None)
-    names = ["table.dat", "table.dat_tmp", "table.lock", "table.info"]
-    names += [f"table.f{n}{kind}" for n in range(3) for kind in ("", "i", "_TSM1")]
-    watched = [f"--trace-path={Path('in.ms', name).resolve()}" for name in names]
-    for call in "write", "pwrite64", "rename":
-        for count in range(1, 100):
-            shutil.rmtree("in.ms", ignore_errors=True)
-            shutil.copytree("whole.ms", "in.ms")
-            kill = f"--inject={call}:signal=KILL:when={count}"
-            tracer = [tool("strace"), "--output=/dev/null", kill, *watched]
-            ended = subprocess.run(tracer + command_line("image in.ms", SAVE), capture_output=True)
-            if ended.returncode != -signal.SIGKILL:
-                break
-            kills += 1
-            after = columns()
-            assert all(np.array_equal(after[name], column) for name, column in before.items())
-            assert contents("in.ms")[Path("in.ms/table.info")].startswith(b"Type = Measurement")
-            viclean("image in.ms", SAVE)
-    assert kills >= 4
+    command = f"image in.ms {SAVE} --field '*' --phasecenter 1"
+    changes = about(r"in\.ms/", moments(command))
+    saved = columns()["MODEL_DATA"]
+    headers = changes if IS_CAMPAIGN else about(r"^write.*table\.(f\d+|dat_tmp)>", changes)
+    faults = [(signalled, moment) for moment in some(headers, 2)]
+    faults += [(without_room, moment) for moment in some(about(NEEDS_ROOM, changes), 1)]
+    for fault, moment in faults:
+        snapshot.restore()
+        with open("in.ms/table.lock", "rb") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_SH, 1, 1)  # as a program does that has the table open
+            result = fault(moment, command)
+        assert result.returncode in (0, -signal.SIGKILL, CANNOT_WRITE), (moment, result.stderr)
+        with tables.table("in.ms", ack=False) as ms:
+            assert all(np.array_equal(ms.getcol(name), old) for name, old in before.items()), moment
+            assert ms.info()["type"] == "Measurement Set"
+        viclean(command)
+        assert np.array_equal(columns()["MODEL_DATA"], saved), moment
