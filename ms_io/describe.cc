@@ -2,26 +2,45 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include <casacore/tables/Tables/ArrayColumn.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/TableRecord.h>
 #include <erfa.h>
 
+#include "ms_io/ephemeris.h"
+
+extern "C" {
+#include "base/quantity.h"
+}
+
 using namespace casacore;
 
 namespace vic::ms {
 namespace {
+
+constexpr const char *offset_frame = "EPHEMERIS";
 
 template <size_t size> void copy_text(char (&to)[size], const std::string &text) {
     size_t first = std::min(text.find_first_not_of(' '), text.size());
     to[text.copy(to, std::min(size - 1, text.find_last_not_of(' ') + 1 - first), first)] = '\0';
 }
 
+/* On a column of an unknown type casacore rethrows, which ends the program unless an exception is
+   being handled. */
+template <typename Open> Table open_safely(Open open) {
+    try {
+        throw Refusal("is damaged: a table has a column of an unknown type");
+    } catch (const Refusal &) {
+        return open();
+    }
+}
+
 Table subtable(const Table &main, const std::string &name) {
     if (!main.keywordSet().isDefined(name))
         throw Refusal("is not a Measurement Set: it has no " + name + " table");
-    return main.keywordSet().asTable(name, TableLock(TableLock::NoLocking));
+    return open_safely([&] { return main.keywordSet().asTable(name, TableLock(TableLock::NoLocking)); });
 }
 
 template <typename T> T cell(const Table &table, const char *column, rownr_t row) {
@@ -38,6 +57,23 @@ template <typename T> std::vector<T> array_cell(const Table &table, const char *
         return {};
     ArrayColumn<T> column(table, name);
     return column.isDefined(row) ? column.get(row).tovector() : std::vector<T>();
+}
+
+/* In radians or hertz, which the definition recommends but does not require. */
+std::vector<double> quantities(const Table &table, const char *name, rownr_t row) {
+    std::vector<double> values = array_cell<double>(table, name, row);
+    if (values.empty())
+        return values;
+    const TableRecord &keywords = table.tableDesc().columnDesc(name).keywordSet();
+    vic_quantity unit;
+    if (keywords.isDefined("QuantumUnits"))
+        for (const String &text : keywords.toArrayString("QuantumUnits").tovector())
+            if (vic_parse_quantity(("1" + text).c_str(), &unit)) {
+                for (double &value : values)
+                    value *= unit.value;
+                break;
+            }
+    return values;
 }
 
 void check_row(const Table &table, const char *name, int row) {
@@ -72,6 +108,8 @@ std::string direction_frame(const Table &fields, rownr_t row) {
 
 void set_frame(vic_field &field, const String &name) {
     String frame = upcase(name);
+    field.frame = VIC_FRAME_J2000;
+    *field.other_frame = '\0';
     if (frame == "ICRS")
         field.frame = VIC_FRAME_ICRS;
     else if (frame == "B1950" || frame == "B1950_VLA")
@@ -87,14 +125,14 @@ void describe_fields(const Table &fields, vic_observation &observation) {
         vic_field &field = observation.fields[row];
         field.id = int(row);
         copy_text(field.name, cell_or<String>(fields, "NAME", row, ""));
-        std::vector<double> direction = array_cell<double>(fields, "PHASE_DIR", row);
+        std::vector<double> direction = quantities(fields, "PHASE_DIR", row);
         direction.resize(2, NAN);
         field.ra = eraAnp(direction[0]);
         field.dec = direction[1];
         /* With an ephemeris, the direction is only an offset from a moving body. */
         bool moving = cell_or<int>(fields, "EPHEMERIS_ID", row, -1) >= 0 &&
                       std::hypot(direction[0], direction[1]) < VIC_DEGREE;
-        set_frame(field, moving ? "EPHEMERIS" : direction_frame(fields, row));
+        set_frame(field, moving ? offset_frame : direction_frame(fields, row));
     }
 }
 
@@ -113,8 +151,8 @@ void describe_stations(const Table &antennas, vic_observation &observation) {
 
 void describe_window(const Table &windows, int row, vic_band &band) {
     check_row(windows, "SPECTRAL_WINDOW", row);
-    std::vector<double> frequency = array_cell<double>(windows, "CHAN_FREQ", row);
-    std::vector<double> width = array_cell<double>(windows, "CHAN_WIDTH", row);
+    std::vector<double> frequency = quantities(windows, "CHAN_FREQ", row);
+    std::vector<double> width = quantities(windows, "CHAN_WIDTH", row);
     if (frequency.empty())
         throw Refusal("is damaged: spectral window " + std::to_string(row) + " has no channels");
     width.resize(frequency.size());
@@ -167,7 +205,7 @@ template <typename Work> void if_readable(Work work) {
 } // namespace
 
 Table open_table(const std::string &path) {
-    return {path, TableLock(TableLock::NoLocking), Table::Old, TSMOption(TSMOption::Cache)};
+    return open_safely([&] { return Table(path, TableLock(TableLock::NoLocking), Table::Old, TSMOption(TSMOption::Cache)); });
 }
 
 void describe_sky_and_array(const Table &main, vic_observation &observation) {
@@ -179,6 +217,33 @@ void describe_sky_and_array(const Table &main, vic_observation &observation) {
         copy_text(observation.telescope, cell<String>(observations, "TELESCOPE_NAME", 0));
         copy_text(observation.observer, cell<String>(observations, "OBSERVER", 0));
     });
+}
+
+void place_moving_fields(const Table &main, const std::vector<FirstRow> &firsts,
+                         vic_observation &observation) {
+    Table fields = subtable(main, "FIELD");
+    /* The fields of a mosaic share an ephemeris, and those of several days a name. */
+    std::map<int, std::optional<Place>> by_id;
+    std::map<std::string, std::optional<Place>> by_name;
+    for (FirstRow first : firsts) {
+        vic_field &field = observation.fields[first.field];
+        if (field.other_frame != std::string(offset_frame))
+            continue;
+        int id = cell<int>(fields, "EPHEMERIS_ID", first.field);
+        std::optional<Place> &body = by_id[id], &namesake = by_name[field.name];
+        if (!body && *field.name)
+            body = namesake;
+        if (!body)
+            if_readable([&] {
+                body = look_up_ephemeris(fields.tableName(), id, cell<double>(main, "TIME", first.row));
+            });
+        if (!body)
+            continue;
+        namesake = body;
+        field.ra = eraAnp(body->ra + eraAnpm(field.ra) / std::cos(body->dec));
+        field.dec += body->dec;
+        set_frame(field, body->frame);
+    }
 }
 
 void describe_bands(const Table &main, const std::vector<int> &ids, vic_observation &observation) {

@@ -77,7 +77,10 @@ bool has_column(const Table &table, const char *name) {
 }
 
 /* A column that was added but never written has no cells, or only zeros. */
-bool holds_weights(const ArrayColumn<float> &column) {
+bool is_written(const Table &main, const char *name) {
+    if (!has_column(main, name))
+        return false;
+    ArrayColumn<float> column(main, name);
     Array<float> cell;
     for (rownr_t row = 0; row < column.nrow(); row++) {
         if (!column.isDefined(row))
@@ -89,6 +92,22 @@ bool holds_weights(const ArrayColumn<float> &column) {
     return false;
 }
 
+/* Where the weights are. A file that has only deviations gives those. */
+struct WeightColumns {
+    const char *spectrum = nullptr, *whole = "WEIGHT"; /* the first may be null */
+    bool are_deviations = false;
+};
+
+WeightColumns find_weights(const Table &main) {
+    if (is_written(main, "WEIGHT_SPECTRUM"))
+        return {"WEIGHT_SPECTRUM", "WEIGHT", false};
+    if (is_written(main, "WEIGHT"))
+        return {};
+    if (is_written(main, "SIGMA_SPECTRUM"))
+        return {"SIGMA_SPECTRUM", "SIGMA", true};
+    return is_written(main, "SIGMA") ? WeightColumns{nullptr, "SIGMA", true} : WeightColumns{};
+}
+
 /* Columns may share the standard manager's buckets, which its usual cache of two would read anew
    for each of them. */
 void widen_cache(const Table &main, const char *column) {
@@ -98,12 +117,12 @@ void widen_cache(const Table &main, const char *column) {
 }
 
 struct Columns {
-    Columns(const Table &main, const char *column, bool has_spectrum)
-        : table(main), data(main, column), weight(main, "WEIGHT"), flag(main, "FLAG"),
+    Columns(const Table &main, const char *column, const WeightColumns &weights)
+        : table(main), data(main, column), weight(main, weights.whole), flag(main, "FLAG"),
           uvw(main, "UVW"), time(main, "TIME"), antenna1(main, "ANTENNA1"),
           antenna2(main, "ANTENNA2"), flag_row(main, "FLAG_ROW") {
-        if (has_spectrum)
-            weight_spectrum.attach(main, "WEIGHT_SPECTRUM");
+        if (weights.spectrum)
+            weight_spectrum.attach(main, weights.spectrum);
     }
 
     void read_rows(const vic_run &run, vic_chunk &chunk);
@@ -141,7 +160,7 @@ class Reader : public vic_source {
     void read_chunk(vic_chunk &chunk);
 
     vic_runs runs = {};
-    bool has_spectrum = false;
+    WeightColumns weights;
 };
 
 Reader::Reader(const char *given_path, const char *column)
@@ -186,12 +205,16 @@ void Reader::index_rows(const Table &main) {
                 throw std::bad_alloc();
         }
     }
-    std::set<int> used;
+    std::set<int> used, seen;
+    std::vector<FirstRow> firsts;
     for (const vic_run *run = runs.runs; run < runs.runs + runs.count; run++) {
         if (size_t(run->field) >= observation.field_count)
             throw Refusal("is damaged: its FIELD table has no row " + std::to_string(run->field));
         used.insert(run->band);
+        if (seen.insert(run->field).second)
+            firsts.push_back({run->field, run->first});
     }
+    place_moving_fields(main, firsts, observation);
     std::vector<int> ids(used.begin(), used.end());
     for (vic_run *run = runs.runs; run < runs.runs + runs.count; run++)
         run->band = int(std::lower_bound(ids.begin(), ids.end(), run->band) - ids.begin());
@@ -235,15 +258,14 @@ void Reader::describe(const Table &main) {
     observation.row_count = main.nrow();
     double interval = has_column(main, "INTERVAL") ? ScalarColumn<double>(main, "INTERVAL")(0) : 0;
     observation.integration = interval > 0 && std::isfinite(interval) ? interval : 0;
-    has_spectrum = has_column(main, "WEIGHT_SPECTRUM") &&
-                   holds_weights(ArrayColumn<float>(main, "WEIGHT_SPECTRUM"));
+    weights = find_weights(main);
     attach(main);
 }
 
 void Reader::attach(const Table &main) {
     if (main.nrow() != observation.row_count)
         throw Refusal("has changed since it was first read");
-    attached = std::make_unique<Columns>(main, observation.column, has_spectrum);
+    attached = std::make_unique<Columns>(main, observation.column, weights);
 }
 
 Columns &Reader::columns() {
@@ -308,6 +330,8 @@ void Reader::read_chunk(vic_chunk &chunk) {
                       std::to_string(band.window));
     run.count = std::min(run.count, vic_chunk_room(&chunk, &band));
     main.read_weights(run, cell, chunk.weight);
+    for (size_t i = 0; weights.are_deviations && i < run.count * cell.product(); i++)
+        chunk.weight[i] = chunk.weight[i] > 0 ? 1 / (chunk.weight[i] * chunk.weight[i]) : 0;
     main.apply_flags(run, cell, chunk.weight);
     read_cells(main.data, run, cell, reinterpret_cast<Complex *>(chunk.value));
     main.read_rows(run, chunk);
@@ -338,6 +362,8 @@ const char *choose_column(const Table &main, const char *wanted) {
         wanted = "DATA";
     if (!is_filled(wanted))
         throw Refusal("has no " + std::string(wanted) + " column, or an empty one");
+    if (main.tableDesc().columnDesc(wanted).dataType() != TpComplex)
+        throw Refusal("has a " + std::string(wanted) + " column that is not single-precision complex");
     return wanted;
 }
 

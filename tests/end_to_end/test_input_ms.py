@@ -65,6 +65,32 @@ def test_weight_stands_in_for_a_missing_spectrum(viclean, spectrum):
     assert_image_of(replace(DATA, weight=weight))
 
 
+@pytest.mark.parametrize("column", ["SIGMA", "SIGMA_SPECTRUM"])
+def test_deviations_stand_in_for_missing_weights(viclean, column):
+    weight = DATA.weight if "SPECTRUM" in column else DATA.weight[:, :1].repeat(3, 1)
+    with edit(write_ms(DATA)) as ms:
+        ms.removecols("WEIGHT_SPECTRUM")
+        add_column(ms, "SIGMA_SPECTRUM", "float")
+        ms.putcol("WEIGHT", 0 * weight[:, 0])
+        ms.putcol(column, (weight if "SPECTRUM" in column else weight[:, 0]) ** -0.5)
+    image(viclean, "in.ms")
+    assert_image_of(replace(DATA, weight=weight))
+
+
+def test_columns_in_other_units(viclean):
+    path = write_ms(DATA)
+    for name, column, unit, size in [
+        ("FIELD", "PHASE_DIR", "deg", np.pi / 180),
+        ("SPECTRAL_WINDOW", "CHAN_FREQ", "MHz", 1e6),
+    ]:
+        with edit(path / name) as table:
+            table.putcol(column, table.getcol(column) / size)
+            table.putcolkeyword(column, "QuantumUnits", [unit])
+    header, _ = image(viclean, path)
+    assert_image_of(DATA)
+    assert (header["CRVAL1"], header["CRVAL2"]) == pytest.approx((RA, DEC), abs=1e-10)
+
+
 @pytest.mark.parametrize("factor", [1e-25, 1e25])
 def test_weights_of_any_size(viclean, factor):
     image(viclean, write_ms(replace(DATA, weight=DATA.weight * factor)))
@@ -135,6 +161,32 @@ def test_an_offset_from_an_ephemeris_is_not_taken_for_a_position(viclean):
     assert "EPHEMERIS" in viclean.refuses("image in.ms", code=BAD_INPUT)
 
 
+def add_ephemeris(path, number, **columns):
+    description = tables.maketabdesc([tables.makescacoldesc(name, 0.0) for name in columns])
+    name = str(path / "FIELD" / f"EPHEM{number}_Titan_60185.2.tab")
+    with tables.table(name, description, nrow=3, ack=False) as ephemeris:
+        ephemeris.putkeyword("posrefsys", "ICRF/ICRS")
+        for column, values in columns.items():
+            ephemeris.putcol(column, values)
+
+
+def test_a_moving_body_is_imaged_where_it_first_was(viclean):
+    later = band(seed=1)
+    path = write_ms(DATA, later, fields=[0, 1])
+    with edit(path / "FIELD") as fields:
+        fields.addcols(tables.makescacoldesc("EPHEMERIS_ID", 0))
+        fields.putcol("EPHEMERIS_ID", [0, 1])
+        fields.putcol("NAME", ["Titan"] * 2)
+        fields.putcol("PHASE_DIR", np.radians([[[-0.001, 0.002]]] * 2))
+    days = 5.2e9 / 86400 + np.array([-1.75, -0.75, 0.25])
+    add_ephemeris(path, 0, MJD=days, RA=[359.0, 359.5, 0.5], DEC=[59.0, 59.25, 60.25])
+    add_ephemeris(path, 1, MJD=days, RA=[9.0] * 3, DEC=[50.0] * 3)
+    header, _ = image(viclean, path, "--field Titan")
+    assert_image_of(DATA, later)
+    assert (header["CRVAL1"], header["CRVAL2"]) == pytest.approx((0.248, 60.002), abs=1e-8)
+    assert header["RADESYS"] == "ICRS"
+
+
 @pytest.mark.parametrize(("code", "system"), [(1, "LSRK"), (10922, "TOPOCENT"), (-1, "TOPOCENT")])
 def test_frequency_frames(viclean, code, system):
     with edit(write_ms(DATA) / "SPECTRAL_WINDOW") as windows:
@@ -170,6 +222,21 @@ def test_a_selection_saved_as_a_reference_table(viclean):
         ms.query("ANTENNA2 < 305", name="part.ms").close()
     image(viclean, "part.ms")
     assert_image_of(DATA[:5])
+
+
+def test_a_concatenation_such_as_a_multi_ms(viclean):
+    other = band(seed=1)
+    parts = [str(write_ms(data, path=f"{i}.ms")) for i, data in enumerate([DATA, other])]
+    with tables.table(parts, ack=False) as whole:
+        whole.rename("whole.ms")
+    image(viclean, "whole.ms")
+    assert_image_of(DATA, other)
+
+
+def test_a_table_that_another_program_has_locked(viclean):
+    with tables.table(str(write_ms(DATA)), readonly=False, lockoptions="permanent", ack=False):
+        image(viclean, "in.ms")
+    assert_image_of(DATA)
 
 
 def test_both_formats_at_once(viclean):
@@ -253,6 +320,13 @@ def test_a_truncated_or_missing_file(viclean, manager, casacore_may_leak):
             else:
                 os.truncate(file, int(keep * len(file.read_bytes().rstrip(b"\0"))))
             assert "in.ms" in viclean.refuses("image in.ms --niter 0", code=BAD_INPUT)
+
+
+@pytest.mark.parametrize("table", ["", "FIELD"])
+def test_a_garbled_description(viclean, table, casacore_may_leak):
+    file = write_ms(DATA) / table / "table.dat"
+    file.write_bytes(file.read_bytes().replace(b"ScalarColumnDesc<Int", b"ScalarColumnDesc<Ink"))
+    assert "damaged" in viclean.refuses("image in.ms", code=BAD_INPUT)
 
 
 def test_empty_and_foreign_tables(viclean):
