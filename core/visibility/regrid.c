@@ -5,6 +5,9 @@
 
 /* A frequency this close to a channel's, in channels, is that channel's. */
 #define ON_CHANNEL 1e-7
+/* A band's last channel serves this far past its centre, in channels, since the Doppler shift moves
+   it to either side of a plane's. */
+#define PAST_THE_END 0.1
 /* Channels further apart than this many spacings have a gap between them. */
 #define WIDEST_STEP 1.5
 
@@ -84,18 +87,22 @@ static void take_pieces(const vic_channel_block *block, vic_plane_band plane, re
     double pieces = (double)piece_count(block, plane, r->drift);
     double width = (plane.high - plane.low) / pieces, slack = ON_CHANNEL * block->spacing;
     const double *frequency = block->frequency + span.first;
-    double piece = 0;
+    double piece = 0, past = PAST_THE_END * block->spacing;
+    bool follows_gap = true;
     for (size_t c = 0; c < span.count; c++) {
         double own = frequency[c] * r->drift;
         double step = c + 1 < span.count ? frequency[c + 1] * r->drift - own : INFINITY;
-        double end = step <= WIDEST_STEP * block->spacing ? own + step - slack : own + slack;
-        piece = fmax(piece, ceil((own - slack - plane.low) / width - 0.5));
+        double begin = own - (follows_gap ? past : slack);
+        follows_gap = step > WIDEST_STEP * block->spacing;
+        double end = follows_gap ? own + past : own + step - slack;
+        piece = fmax(piece, ceil((begin - plane.low) / width - 0.5));
         for (int taken = 0; taken < 2 && piece < pieces; taken++, piece++) {
             double middle = plane.low + (piece + 0.5) * width;
             if (middle >= end)
                 break;
             r->channel[r->count] = c;
-            r->share[r->count] = middle < own + slack ? 0 : (float)((middle - own) / step);
+            r->share[r->count] =
+                follows_gap || middle < own + slack ? 0 : (float)((middle - own) / step);
             r->per_metre[r->count] = middle / VIC_LIGHT_SPEED;
             r->width[r->count++] = width;
         }

@@ -136,6 +136,20 @@ static void nothing_is_interpolated_across_channels_left_out(void **state) {
     }
 }
 
+static void a_plane_just_past_the_band_keeps_its_channel(void **state) {
+    (void)state;
+    VIC_AUTO_PTR(made_source) made = make_source(1, 1);
+    VIC_AUTO_PTR(vic_visibilities) all = NULL;
+    assert_ok(vic_load_visibilities(&(vic_source *){&made->source}, 1, NULL, NULL, &all, &error));
+    VIC_AUTO_PTR(vic_planes)
+    planes = open_planes(made, CUBE(.start = "999.95MHz", .width = "1.0125MHz", .count = 8));
+    for (size_t channel = 0; channel < 8; channel += 7) {
+        VIC_AUTO_PTR(vic_dataset) plane = read_plane(planes, channel);
+        assert_int_equal(plane->usable_count, MADE_BASELINES);
+        assert_near(plane->whole->value->re, all->value[channel].re, 0);
+    }
+}
+
 static void nearest_planes_hold_each_sample_once(void **state) {
     (void)state;
     VIC_AUTO_PTR(made_source) made = make_source(1, 3);
@@ -307,6 +321,7 @@ int main(void) {
         cmocka_unit_test(an_axis_that_makes_no_sense_is_refused),
         cmocka_unit_test(a_plane_is_interpolated_in_pieces),
         cmocka_unit_test(nothing_is_interpolated_across_channels_left_out),
+        cmocka_unit_test(a_plane_just_past_the_band_keeps_its_channel),
         cmocka_unit_test(nearest_planes_hold_each_sample_once),
         cmocka_unit_test(turns_and_little_memory_give_the_same_planes),
         cmocka_unit_test(a_mosaic_keeps_pointings_and_dishes_apart),
