@@ -21,9 +21,13 @@ typedef struct {
 } vic_quantity;
 
 /* Reads all of `text`, whatever the locale. Spaces may surround the number and the unit. Letter
-   case matters only where it tells milli from mega. False if the text is anything else, or the
-   number is not finite. */
+   case matters only where it tells milli from mega, and a word may be plural. False if the text is
+   anything else, or the number is not finite. */
 bool vic_parse_quantity(const char *text, vic_quantity *quantity);
+
+/* Reads all of an angle such as 12:30:49.4, 12h30m49.4s, -28d20m06.4s, -28°20'06.4", 12 30 49.4 or
+   CASA's -028.20.06.4. Colons and blanks mean hours if `is_in_hours`, and else degrees. */
+bool vic_parse_sexagesimal(const char *text, bool is_in_hours, double *radians);
 
 /* Writes four significant digits in the unit that suits the size, such as "1.5 mas". Returns
    `text`. */

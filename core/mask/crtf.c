@@ -4,7 +4,6 @@
 
 #include "base/quantity.h"
 #include "mask/words.h"
-#include "visibility/doppler.h"
 
 typedef enum {
     BOX,
@@ -72,7 +71,7 @@ static bool read_range_end(const char *word, vic_range_kind *kind, double *end) 
         *kind = VIC_CHANNEL_NUMBERS;
     } else if (strcasecmp(unit, "km/s") == 0 || strcasecmp(unit, "m/s") == 0) {
         *kind = VIC_VELOCITIES;
-        *end *= (unit[1] == '/' ? 1 : 1e3) / VIC_LIGHT_SPEED;
+        *end *= unit[1] == '/' ? 1 : 1e3;
     } else if (vic_parse_quantity(word, &frequency) && frequency.dimension == VIC_FREQUENCY) {
         *kind = VIC_FREQUENCIES;
         *end = frequency.value;
@@ -109,7 +108,9 @@ static vic_status read_velocity_type(const char *name, vic_region_planes *planes
     int found = vic_find_name(name, names);
     if (found < 0)
         return VIC_BAD_REGION("veltype=%.40s is not RADIO, OPTICAL or RELATIVISTIC", name);
-    planes->velocity = found == 0 ? VIC_RADIO : found <= 2 ? VIC_OPTICAL : VIC_RELATIVISTIC;
+    planes->velocity = found == 0   ? VIC_VELOCITY_RADIO
+                       : found <= 2 ? VIC_VELOCITY_OPTICAL
+                                    : VIC_VELOCITY_RELATIVISTIC;
     return VIC_OK;
 }
 

@@ -154,8 +154,12 @@ static vic_status read_statement(char *text, char *properties, vic_region *defau
 
 /* The end of a statement, which a semicolon within a label is not. */
 static char *end_of_statement(char *text) {
-    for (int depth = 0; *text && (depth > 0 || *text != ';'); text++)
+    for (int depth = 0; *text && (depth > 0 || *text != ';'); text++) {
         depth += (*text == '{') - (*text == '}');
+        bool is_quoted = *text == '=' && (text[1] == '"' || text[1] == '\'');
+        char *closing = is_quoted ? strchr(text + 2, text[1]) : NULL;
+        text = closing ? closing : text;
+    }
     return text;
 }
 

@@ -3,20 +3,13 @@
 
 #include "mask/region.h"
 #include "visibility/direction.h"
-#include "visibility/doppler.h"
-
-static double frequency_at(vic_velocity_kind kind, double speed, double rest) {
-    if (kind == VIC_RADIO)
-        return rest * (1 - speed);
-    return kind == VIC_OPTICAL ? rest / (1 + speed) : rest * sqrt((1 - speed) / (1 + speed));
-}
 
 /* The ends of the range in Hz, in the image's frame. */
 static vic_status find_frequencies(const vic_region_planes *planes, const vic_region_grid *grid,
                                    double ends[2], vic_error *error) {
     double rest = planes->rest_frequency > 0 ? planes->rest_frequency : grid->rest_frequency;
     for (int i = 0; planes->kind == VIC_VELOCITIES && i < 2; i++)
-        ends[i] = frequency_at(planes->velocity, ends[i], rest);
+        ends[i] = vic_frequency_at((vic_line){planes->velocity, rest}, ends[i]);
     const char *own = grid->spectral_frame;
     if (!planes->frame || !own || !*own || strcmp(planes->frame, own) == 0)
         return VIC_OK;

@@ -3,6 +3,7 @@
 #define VIC_MASK_REGION_H
 
 #include "mask/regions.h"
+#include "visibility/doppler.h"
 
 typedef enum {
     VIC_COORDINATES_OF_IMAGE,
@@ -32,14 +33,8 @@ typedef enum {
     VIC_EVERY_CHANNEL,
     VIC_CHANNEL_NUMBERS,
     VIC_FREQUENCIES,
-    VIC_VELOCITIES, /* over the speed of light */
+    VIC_VELOCITIES, /* m/s */
 } vic_range_kind;
-
-typedef enum {
-    VIC_RADIO,
-    VIC_OPTICAL,
-    VIC_RELATIVISTIC,
-} vic_velocity_kind;
 
 /* The planes of a cube that a region is on. */
 typedef struct {

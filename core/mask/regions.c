@@ -1,14 +1,12 @@
 #include "mask/regions.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "mask/words.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 vic_region *vic_regions_add(vic_regions *regions, const vic_region *region) {
     if (regions->count == regions->room) {
@@ -105,14 +103,11 @@ static vic_status list_included(vic_regions *regions, vic_error *error) {
 
 vic_status vic_regions_parse(const char *text, const char *source, vic_regions **result,
                              vic_error *error) {
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    text += strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
-    size_t size = strlen(text) + 1;
-    VIC_AUTO char *copy = VIC_NEW(char, size);
+    VIC_AUTO char *copy = vic_plain_text(text);
     VIC_AUTO_PTR(vic_regions) regions = VIC_NEW_ZEROED(vic_regions, 1);
     if (!copy || !regions)
         return VIC_OUT_OF_MEMORY(error);
-    VIC_TRY(read_lines(memcpy(copy, text, size), source, regions, error));
+    VIC_TRY(read_lines(copy, source, regions, error));
     if (!regions->count)
         return VIC_BAD_REGION("%.300s has no region with an area, other than annotations", source);
     VIC_TRY(list_included(regions, error));
@@ -120,32 +115,11 @@ vic_status vic_regions_parse(const char *text, const char *source, vic_regions *
     return VIC_OK;
 }
 
-static vic_status read_file(const char *path, char **text, vic_error *error) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return VIC_BAD_REGION("cannot open %.300s: %s", path, strerror(errno));
-    *text = VIC_NEW(char, VIC_MAX_REGION_BYTES + 1);
-    size_t size = *text ? fread(*text, 1, VIC_MAX_REGION_BYTES + 1, file) : 0;
-    int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    if (!*text)
-        return VIC_OUT_OF_MEMORY(error);
-    if (failure)
-        return VIC_BAD_REGION("cannot read %.300s: %s", path, strerror(failure));
-    if (memchr(*text, '\0', size))
-        return VIC_BAD_REGION("%.300s is not a region file: it is not plain text", path);
-    if (size > VIC_MAX_REGION_BYTES)
-        return VIC_FAIL(error, VIC_TOO_LARGE, "%.300s is over the %d MB that a region file may be",
-                        path, VIC_MAX_REGION_BYTES >> 20);
-    (*text)[size] = '\0';
-    return VIC_OK;
-}
-
 vic_status vic_regions_read(const char *text, vic_regions **result, vic_error *error) {
     if (access(text, F_OK) != 0 && vic_looks_like_regions(text))
         return vic_regions_parse(text, "the region given", result, error);
     VIC_AUTO char *contents = NULL;
-    VIC_TRY(read_file(text, &contents, error));
+    VIC_TRY(vic_read_text_file(text, "a region file", VIC_MAX_REGION_MEBIBYTES, &contents, error));
     return vic_regions_parse(contents, text, result, error);
 }
 

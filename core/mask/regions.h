@@ -8,7 +8,7 @@
 #include "visibility/source.h"
 
 enum {
-    VIC_MAX_REGION_BYTES = 64 << 20
+    VIC_MAX_REGION_MEBIBYTES = 64
 };
 
 /* The image plane that regions are drawn on. */

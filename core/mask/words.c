@@ -102,7 +102,6 @@ bool vic_read_number(const char *word, double *number, const char **unit) {
 
 static bool read_extent(const char *word, vic_bare_number bare, vic_extent *extent) {
     static const char *const pixels[] = {"pix", "pixel", "pixels", "px", "p", "i", NULL};
-    static const char *const degrees[] = {"d", "degree", "degrees", NULL};
     double number;
     const char *unit;
     vic_quantity quantity;
@@ -111,10 +110,10 @@ static bool read_extent(const char *word, vic_bare_number bare, vic_extent *exte
     const char *name = unit[vic_name_length(unit)] ? "" : unit;
     if (vic_find_name(name, pixels) >= 0 || (!*unit && bare == VIC_BARE_IS_PIXELS))
         *extent = (vic_extent){number, true};
-    else if (vic_find_name(name, degrees) >= 0 || (!*unit && bare == VIC_BARE_IS_DEGREES))
+    else if (vic_starts_with_name(name, "d") || (!*unit && bare == VIC_BARE_IS_DEGREES))
         *extent = (vic_extent){number * VIC_DEGREE, false};
-    else if (strcmp(unit, "r") == 0 || strcmp(unit, "''") == 0)
-        *extent = (vic_extent){*unit == 'r' ? number : number * VIC_ARCSEC, false};
+    else if (strcmp(unit, "r") == 0)
+        *extent = (vic_extent){number, false};
     else if (vic_parse_quantity(word, &quantity) && quantity.dimension == VIC_ANGLE)
         *extent = (vic_extent){quantity.value, false};
     else
@@ -137,38 +136,14 @@ vic_status vic_read_turn(const char *word, double *radians, vic_error *error) {
     return VIC_OK;
 }
 
-/* 12:30:49.4, 12h30m49.4s, -28d20m06.4s, and CASA's -028.20.06.4. */
-static bool read_sexagesimal(const char *word, bool colons_are_hours, vic_extent *angle) {
-    const char *at = word + (*word == '+' || *word == '-');
-    char mark = (char)tolower((unsigned char)at[strspn(at, "0123456789")]);
-    if (!mark || !strchr("hd:. ", mark))
-        return false;
-    double sum = 0;
-    int part = 0;
-    for (; part < 3 && isdigit((unsigned char)*at); part++) {
-        size_t length = strspn(at, mark == '.' && part < 2 ? "0123456789" : "0123456789.");
-        char digits[32];
-        vic_quantity number;
-        snprintf(digits, sizeof digits, "%.*s", (int)VIC_MIN(length, sizeof digits - 1), at);
-        if (!vic_parse_quantity(digits, &number) || number.value > (part ? 60 : 360))
-            return false;
-        sum += number.value / pow(60, part);
-        at += length;
-        at += *at && strchr("hdmsHDMS:.'\"", *at);
-        at += strspn(at, VIC_BLANKS);
-    }
-    bool is_hours = mark == 'h' || (colons_are_hours && (mark == ':' || mark == ' '));
-    *angle = (vic_extent){(*word == '-' ? -sum : sum) * (is_hours ? 15 : 1) * VIC_DEGREE, false};
-    return !*at && part > (mark == 'h' ? 0 : mark == '.' ? 2 : 1);
-}
-
 vic_status vic_read_position(char *const *words, vic_coordinates coordinates, vic_bare_number bare,
                              vic_position *position, vic_error *error) {
     bool is_equatorial = coordinates <= VIC_COORDINATES_B1950;
     vic_extent *axes[] = {&position->x, &position->y};
+    *position = (vic_position){0};
     for (int axis = 0; axis < 2; axis++)
         if (!read_extent(words[axis], bare, axes[axis]) &&
-            !read_sexagesimal(words[axis], is_equatorial && axis == 0, axes[axis]))
+            !vic_parse_sexagesimal(words[axis], is_equatorial && axis == 0, &axes[axis]->value))
             return VIC_BAD_REGION("'%.80s' is not a coordinate with its unit, such as 12:30:49.4, "
                                   "187.7deg or 64pix",
                                   words[axis]);

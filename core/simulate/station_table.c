@@ -3,11 +3,12 @@
 #include <ctype.h>
 #include <erfa.h>
 #include <erfam.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "simulate/geodesy.h"
 #include "simulate/table_line.h"
 
 typedef enum {
@@ -44,15 +45,18 @@ enum {
     EHTIM_COLUMNS = 13
 };
 
-/* CASA's tables with coordsys=LOC hold metres east, north and up from these. */
-static const struct {
-    const char *names;
-    double position[3];
-} observatories[] = {
-    {" alma aca almasd ", {2225142.180, -5440307.370, -2481029.852}},
-    {" vla evla ", {-1601185.365, -5041977.547, 3554875.870}},
-    {" meerkat ", {5109360.133, 2006852.586, -3238948.127}},
-};
+/* What the comments of CASA's tables say of the positions. */
+typedef struct {
+    enum {
+        GEOCENTRIC,
+        LOCAL,
+        UTM,
+    } system;
+    double centre[3]; /* zeros unless COFA gives it */
+    char datum[VIC_NAME_SIZE];
+    double zone;
+    bool is_south;
+} survey;
 
 typedef struct {
     int of[ROLES];   /* 1 + the index of a role's cell; 0 if it has none */
@@ -65,7 +69,7 @@ typedef struct {
 typedef struct {
     const char *origin;
     int line_number;
-    bool local;
+    survey survey;
     columns header; /* count is 0 without one */
     vic_station_table *table;
     vic_error *error;
@@ -136,24 +140,58 @@ static vic_status take_header(parser *p, columns header) {
 }
 
 /* The value of "key = value", or NULL. */
-static const char *setting(const char *comment, const char *key) {
+static char *setting(char *comment, const char *key) {
     if (strncasecmp(comment, key, strlen(key)) != 0)
         return NULL;
-    const char *rest = comment + strlen(key);
+    char *rest = comment + strlen(key);
     rest += strspn(rest, " \t");
     return *rest == '=' ? rest + 1 + strspn(rest + 1, " \t") : NULL;
 }
 
+static char *first_word(char *text) {
+    return strsep(&text, " \t,;\"");
+}
+
+static vic_status read_system(parser *p, const char *name) {
+    p->survey.system = strncasecmp(name, "LOC", 3) == 0   ? LOCAL
+                       : strncasecmp(name, "UTM", 3) == 0 ? UTM
+                                                          : GEOCENTRIC;
+    if (p->survey.system == GEOCENTRIC && strncasecmp(name, "XYZ", 3) != 0)
+        return REFUSE(p, "coordsys=%s is not supported: use XYZ, LOC or UTM", name);
+    return VIC_OK;
+}
+
+static vic_status place_geodetic(parser *p, double longitude, double latitude, double height,
+                                 double position[3]) {
+    if (fabs(latitude) > 90 || fabs(longitude) > 360)
+        return REFUSE(p, "the latitude or longitude is out of range");
+    eraGd2gc(ERFA_WGS84, longitude * VIC_DEGREE, latitude * VIC_DEGREE, height, position);
+    return VIC_OK;
+}
+
+static vic_status read_centre(parser *p, char *text) {
+    double longitude, latitude;
+    const char *first = strsep(&text, ",");
+    if (!text || !vic_cell_number(first, &longitude) || !vic_cell_number(text, &latitude))
+        return REFUSE(p, "COFA is not a longitude and a latitude, such as -67.75,-23.02");
+    return place_geodetic(p, longitude, latitude, 0, p->survey.centre);
+}
+
 static vic_status read_comment(parser *p, char *comment) {
     comment += strspn(comment, "# \t");
-    const char *value = setting(comment, "observatory");
+    char *value = setting(comment, "observatory");
     if (value) {
-        snprintf(p->table->observatory, VIC_NAME_SIZE, "%.*s", (int)strcspn(value, " \t,;\""),
-                 value);
+        snprintf(p->table->observatory, VIC_NAME_SIZE, "%s", first_word(value));
     } else if ((value = setting(comment, "coordsys"))) {
-        p->local = strncasecmp(value, "LOC", 3) == 0;
-        if (!p->local && strncasecmp(value, "XYZ", 3) != 0)
-            return REFUSE(p, "coordsys=%s is not supported: use XYZ or LOC", value);
+        return read_system(p, value);
+    } else if ((value = setting(comment, "cofa"))) {
+        return read_centre(p, value);
+    } else if ((value = setting(comment, "datum"))) {
+        snprintf(p->survey.datum, VIC_NAME_SIZE, "%s", first_word(value));
+    } else if ((value = setting(comment, "zone"))) {
+        vic_cell_number(first_word(value), &p->survey.zone);
+    } else if ((value = setting(comment, "hemisphere"))) {
+        p->survey.is_south = toupper((unsigned char)*value) == 'S';
     } else if (p->table->count == 0) {
         /* A sentence about x, y and z is no header. */
         vic_table_line line = vic_split_line(comment);
@@ -227,37 +265,29 @@ static vic_status read_numbers(parser *p, const vic_table_line *line, const colu
     return VIC_OK;
 }
 
-static vic_status place_local(parser *p, double position[3]) {
-    const char *name = p->table->observatory;
-    for (size_t i = 0; i < VIC_COUNT(observatories); i++) {
-        if (!is_among(name, strlen(name), observatories[i].names))
-            continue;
-        double centre[3], longitude, latitude, height, to_local[3][3];
-        memcpy(centre, observatories[i].position, sizeof centre);
-        eraGc2gd(ERFA_WGS84, centre, &longitude, &latitude, &height);
-        eraIr(to_local);
-        eraRz(M_PI_2 + longitude, to_local);
-        eraRx(M_PI_2 - latitude, to_local);
-        eraTrxp(to_local, position, position);
-        eraPpp(position, centre, position);
-        return VIC_OK;
+static vic_status place_surveyed(parser *p, double position[3]) {
+    survey s = p->survey;
+    if (s.system == LOCAL) {
+        if (eraPm(s.centre) == 0 && !vic_find_observatory(p->table->observatory, s.centre))
+            return REFUSE(p, "coordsys=LOC needs '# observatory=' " VIC_OBSERVATORY_NAMES
+                             ", or '# COFA=longitude,latitude'");
+        vic_place_local(s.centre, position);
+    } else if (s.system == UTM &&
+               (s.zone < 1 || s.zone > 60 ||
+                !vic_place_utm(s.datum, (int)(s.is_south ? -s.zone : s.zone), position))) {
+        return REFUSE(
+            p, "coordsys=UTM needs a '# zone=' from 1 to 60, and '# datum=' " VIC_DATUM_NAMES);
     }
-    return REFUSE(p,
-                  "coordsys=LOC needs '# observatory=' ALMA, VLA or MeerKAT; otherwise give XYZ");
+    return VIC_OK;
 }
 
 static vic_status place(parser *p, const columns *c, const double numbers[ROLES],
                         double position[3]) {
-    if (c->of[X] && c->of[Y] && c->of[Z]) {
-        memcpy(position, numbers + X, 3 * sizeof *position);
-        if (p->local)
-            VIC_TRY(place_local(p, position));
-    } else {
-        if (fabs(numbers[LATITUDE]) > 90 || fabs(numbers[LONGITUDE]) > 360)
-            return REFUSE(p, "the latitude or longitude is out of range");
-        eraGd2gc(ERFA_WGS84, numbers[LONGITUDE] * VIC_DEGREE, numbers[LATITUDE] * VIC_DEGREE,
-                 numbers[HEIGHT], position);
-    }
+    memcpy(position, numbers + X, 3 * sizeof *position);
+    VIC_TRY(
+        c->of[X] && c->of[Y] && c->of[Z]
+            ? place_surveyed(p, position)
+            : place_geodetic(p, numbers[LONGITUDE], numbers[LATITUDE], numbers[HEIGHT], position));
     double radius = eraPm(position);
     if (!(radius > 6.34e6 && radius < 6.40e6))
         return REFUSE(p,
@@ -321,7 +351,7 @@ static int count_numeric(const vic_table_line *line) {
 
 static bool is_blank_or_rule(const vic_table_line *line) {
     for (int i = 0; i < line->count; i++)
-        if (line->cell[i][strspn(line->cell[i], "-=:")])
+        if (line->cell[i][strspn(line->cell[i], "-=:`")])
             return false;
     return true;
 }
@@ -341,14 +371,10 @@ static vic_status read_line(parser *p, char *text) {
 
 vic_status vic_parse_station_table(const char *text, const char *origin, vic_station_table **table,
                                    vic_error *error) {
-    const char *mark = "\ufeff";
-    text += strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
-    size_t size = strlen(text) + 1;
-    VIC_AUTO char *copy = VIC_NEW(char, size);
+    VIC_AUTO char *copy = vic_plain_text(text);
     VIC_AUTO vic_station_table *stations = VIC_NEW_ZEROED(vic_station_table, 1);
     if (!copy || !stations)
         return VIC_OUT_OF_MEMORY(error);
-    memcpy(copy, text, size);
     parser p = {.origin = origin, .table = stations, .error = error};
     for (char *line = copy, *next; *line; line = next) {
         char *end = line + strcspn(line, "\r\n");
@@ -365,21 +391,7 @@ vic_status vic_parse_station_table(const char *text, const char *origin, vic_sta
 }
 
 vic_status vic_read_station_table(const char *path, vic_station_table **table, vic_error *error) {
-    VIC_AUTO char *text = VIC_NEW(char, VIC_MAX_TABLE_BYTES + 1);
-    if (!text)
-        return VIC_OUT_OF_MEMORY(error);
-    FILE *file = fopen(path, "rb");
-    size_t size = file ? fread(text, 1, VIC_MAX_TABLE_BYTES + 1, file) : 0;
-    int failure = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (failure)
-        return VIC_FAIL(error, VIC_BAD_INPUT, "cannot read %s: %s", path, strerror(failure));
-    if (memchr(text, 0, size))
-        return VIC_FAIL(error, VIC_BAD_INPUT, "%s is not a table of stations in UTF-8 text", path);
-    if (size > VIC_MAX_TABLE_BYTES)
-        return VIC_FAIL(error, VIC_TOO_LARGE, "%s is over 1 MiB, too large for a table of stations",
-                        path);
-    text[size] = 0;
+    VIC_AUTO char *text = NULL;
+    VIC_TRY(vic_read_text_file(path, "a table of stations", VIC_MAX_TABLE_MEBIBYTES, &text, error));
     return vic_parse_station_table(text, path, table, error);
 }

@@ -6,7 +6,7 @@
 
 enum {
     VIC_MAX_STATIONS = 2048,
-    VIC_MAX_TABLE_BYTES = 1 << 20,
+    VIC_MAX_TABLE_MEBIBYTES = 1,
 };
 
 typedef struct {

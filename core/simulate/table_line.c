@@ -8,15 +8,6 @@
 
 #define BLANKS " \t"
 
-/* Spreadsheets and web pages leave no-break spaces and typographic minus signs. */
-static void replace_all(char *text, const char *sequence, char plain) {
-    size_t length = strlen(sequence);
-    for (char *at = text; (at = strstr(at, sequence)); at++) {
-        *at = plain;
-        memmove(at + 1, at + length, strlen(at + length) + 1);
-    }
-}
-
 /* How often `mark` stands outside quotes. */
 static int count_unquoted(const char *text, char mark) {
     int count = 0;
@@ -82,8 +73,6 @@ static char *trim(char *cell) {
 }
 
 vic_table_line vic_split_line(char *text) {
-    replace_all(text, "\u00a0", ' ');
-    replace_all(text, "\u2212", '-');
     cut_comment(text);
     vic_table_line line = {.separator = find_separator(text)};
     bool by_blanks = line.separator == ' ';

@@ -1,5 +1,6 @@
 #include "visibility/baselines.h"
 
+#include <ctype.h>
 #include <erfa.h>
 #include <fnmatch.h>
 #include <regex.h>
@@ -8,11 +9,12 @@
 #include <string.h>
 
 #include "visibility/growth.h"
+#include "visibility/stokes.h"
 #include "visibility/syntax.h"
 
-/* How many antennas can be told apart in a file that lists none. */
 enum {
-    UNLISTED_ANTENNAS = 2048,
+    UNLISTED_ANTENNAS = 2048, /* how many can be told apart in a file that lists none */
+    MOST_COPIES = 256,
 };
 
 /* Either two sets of antennas, or a range of lengths. */
@@ -38,29 +40,57 @@ static size_t antenna_count(const vic_observation *observation) {
     return observation->station_count ? observation->station_count : UNLISTED_ANTENNAS;
 }
 
-static bool matches(const char *pattern, const char *name) {
-    size_t length = strlen(pattern);
-    if (length < 2 || *pattern != '/' || pattern[length - 1] != '/')
-        return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
-    char anchored[2 * VIC_NAME_SIZE];
-    snprintf(anchored, sizeof anchored, "^(%.*s)$", (int)length - 2, pattern + 1);
+/* A glob, or a regular expression between slashes. An empty one matches every name. */
+typedef struct {
+    char text[2 * VIC_NAME_SIZE];
+    bool is_compiled;
     regex_t compiled;
-    if (regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB))
-        return false;
-    bool matched = regexec(&compiled, name, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return matched;
+} pattern;
+
+/* regcomp copies what is repeated, so nested repeats would take it for ever. */
+static bool is_modest(const char *expression) {
+    double copies = 1;
+    for (const char *c = expression; *c; c++) {
+        if (*c == '\\' && isalnum((unsigned char)c[1]))
+            return false;
+        /* A comma would have ended the item, so a count has no upper bound. */
+        copies *= *c == '{' ? 1 + (double)strtoul(c + 1, NULL, 10) : strchr("+*?", *c) ? 2 : 1;
+    }
+    return copies <= MOST_COPIES;
+}
+
+static void read_pattern(const char *text, size_t length, pattern *p) {
+    snprintf(p->text, sizeof p->text, "%.*s", (int)length, text);
+    if (length < 2 || length >= sizeof p->text || *text != '/' || text[length - 1] != '/')
+        return;
+    char anchored[sizeof p->text + 2];
+    snprintf(anchored, sizeof anchored, "^(%.*s)$", (int)length - 2, text + 1);
+    p->is_compiled =
+        is_modest(anchored) && regcomp(&p->compiled, anchored, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+static void release_pattern(pattern *p) {
+    if (p->is_compiled)
+        regfree(&p->compiled);
+}
+
+static bool matches(const pattern *p, const char *name) {
+    if (p->is_compiled)
+        return regexec(&p->compiled, name, 0, NULL, 0) == 0;
+    return !*p->text || fnmatch(p->text, name, FNM_CASEFOLD) == 0;
 }
 
 /* "NAME", "NAME@PAD" or "@PAD". `flags` may be NULL. */
 static bool mark_names(const char *item, const vic_observation *observation, bool *flags) {
-    char name[2 * VIC_NAME_SIZE];
+    __attribute__((cleanup(release_pattern))) pattern name = {0}, pad = {0};
     const char *at = strchrnul(item, '@');
-    snprintf(name, sizeof name, "%.*s", (int)(at - item), item);
+    read_pattern(item, (size_t)(at - item), &name);
+    if (*at)
+        read_pattern(at + 1, strlen(at + 1), &pad);
     bool any = false;
     for (size_t i = 0; i < observation->station_count; i++) {
         const vic_station *station = &observation->stations[i];
-        if ((*name && !matches(name, station->name)) || (*at && !matches(at + 1, station->pad)))
+        if (!matches(&name, station->name) || !matches(&pad, station->pad))
             continue;
         any = true;
         if (flags)
@@ -78,11 +108,14 @@ static double number_named(const vic_station *station) {
 /* As in CASA, a number is a name if any antenna has that name, and else an index. */
 static bool mark_numbers(vic_range numbers, const vic_observation *observation, bool *flags) {
     size_t count = antenna_count(observation);
-    bool any = false;
+    bool any = false, is_name[VIC_MOST_ANTENNAS] = {0};
+    for (size_t i = 0; i < observation->station_count && isfinite(numbers.low); i++) {
+        double name = number_named(&observation->stations[i]);
+        if (name >= 0 && name < VIC_MOST_ANTENNAS)
+            is_name[(size_t)name] = true;
+    }
     for (size_t i = 0; i <= count; i++) {
-        bool by_index = vic_in_range(numbers, (double)i);
-        for (size_t j = 0; by_index && j < observation->station_count && isfinite(numbers.low); j++)
-            by_index = number_named(&observation->stations[j]) != (double)i;
+        bool by_index = vic_in_range(numbers, (double)i) && !(i < VIC_MOST_ANTENNAS && is_name[i]);
         double name = i < observation->station_count ? number_named(&observation->stations[i]) : -1;
         bool is_marked = by_index || (name >= 0 && vic_in_range(numbers, name));
         any |= is_marked && i < count;
@@ -160,7 +193,7 @@ vic_status vic_baselines_parse(const char *text, const vic_source *source, vic_s
     *result = NULL;
     if (vic_is_blank(text))
         return VIC_OK;
-    VIC_AUTO char *copy = vic_copy_text(text);
+    VIC_AUTO char *copy = strdup(text);
     VIC_AUTO_PTR(vic_baselines) made = VIC_NEW_ZEROED(vic_baselines, 1);
     if (!copy || !made)
         return VIC_OUT_OF_MEMORY(error);

@@ -31,7 +31,7 @@ vic_status vic_refuse_nothing_usable(const vic_intakes *intakes, const vic_selec
                         name, others, given.text);
     const char *cause = !seen->cross_rows ? "there are no cross-correlations"
                         : seen->cross_rows == seen->damaged_rows
-                            ? "no row has valid uvw coordinates"
+                            ? "no row has valid uvw coordinates and antenna numbers"
                             : "all are flagged, without weight or not finite";
     return VIC_FAIL(error, VIC_BAD_INPUT, "no usable visibilities in %s%s%s: %s",
                     *given.text ? "the selected part of " : "", name, others, cause);

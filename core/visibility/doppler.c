@@ -107,3 +107,18 @@ double vic_doppler_factor(vic_rest_frame *frame, const double towards[3], double
         beta += velocity[i] * towards[i] / VIC_LIGHT_SPEED;
     return sqrt((1 + beta) / (1 - beta));
 }
+
+double vic_frequency_at(vic_line line, double velocity) {
+    double beta = velocity / VIC_LIGHT_SPEED;
+    return line.rest_frequency * (line.kind == VIC_VELOCITY_RADIO ? 1 - beta
+                                  : line.kind == VIC_VELOCITY_OPTICAL
+                                      ? 1 / (1 + beta)
+                                      : sqrt((1 - beta) / (1 + beta)));
+}
+
+double vic_velocity_at(vic_line line, double frequency) {
+    double x = frequency / line.rest_frequency;
+    return VIC_LIGHT_SPEED * (line.kind == VIC_VELOCITY_RADIO     ? 1 - x
+                              : line.kind == VIC_VELOCITY_OPTICAL ? 1 / x - 1
+                                                                  : (1 - x * x) / (1 + x * x));
+}

@@ -31,4 +31,19 @@ double vic_doppler_factor(vic_rest_frame *frame, const double towards[3], double
 /* No factor changes by more than this over the year. */
 #define VIC_GREATEST_DRIFT 2.1e-4
 
+typedef enum {
+    VIC_VELOCITY_RADIO,
+    VIC_VELOCITY_OPTICAL,
+    VIC_VELOCITY_RELATIVISTIC,
+} vic_velocity_kind;
+
+typedef struct {
+    vic_velocity_kind kind;
+    double rest_frequency; /* Hz */
+} vic_line;
+
+/* Between Hz and m/s away from the observer. */
+double vic_frequency_at(vic_line line, double velocity);
+double vic_velocity_at(vic_line line, double frequency);
+
 #endif

@@ -117,13 +117,13 @@ vic_status vic_pass_create(const vic_errand *errand, size_t source, vic_pass **r
 
 static bool has_dish(const vic_pass *pass, const vic_dataset_pointing *pointing) {
     const vic_observation *observation = &pass->intake->source->observation;
-    size_t count = VIC_MAX(observation->station_count, 1);
+    double sizes[VIC_MOST_DISH_SIZES + 1];
+    size_t count = vic_dish_sizes(observation, sizes);
     if (strcmp(pointing->telescope, observation->telescope) != 0)
         return false;
     for (size_t a = 0; a < count; a++)
         for (size_t b = 0; b <= a; b++)
-            if (vic_baseline_dish(observation, a, b, pass->smallest_dish) ==
-                pointing->dish_diameter)
+            if (sqrt(sizes[a] * sizes[b]) == pointing->dish_diameter)
                 return true;
     return false;
 }

@@ -21,7 +21,7 @@ void vic_pointings_free(vic_pointings *pointings) {
 static double dish_of(const vic_observation *observation, size_t antenna, double otherwise) {
     double size =
         antenna < observation->station_count ? observation->stations[antenna].diameter : 0;
-    return size > 0 && isfinite(size) ? size : otherwise;
+    return size > 1e-3 && size < 1e6 ? size : otherwise;
 }
 
 double vic_baseline_dish(const vic_observation *observation, size_t antenna1, size_t antenna2,
@@ -100,22 +100,35 @@ static vic_status add_pointing(vic_pointings *p, size_t target, double dish,
     return VIC_OK;
 }
 
-static bool is_first_of_its_size(const vic_observation *observation, size_t antenna,
-                                 double otherwise) {
-    for (size_t i = 0; i < antenna; i++)
-        if (dish_of(observation, i, otherwise) == dish_of(observation, antenna, otherwise))
+static bool is_new_size(const double *sizes, size_t count, double size) {
+    for (size_t i = 0; i < count; i++)
+        if (sizes[i] == size)
             return false;
     return true;
 }
 
-static vic_status add_dishes(vic_pointings *p, size_t target, const vic_observation *observation,
-                             vic_error *error) {
+size_t vic_dish_sizes(const vic_observation *observation, double sizes[VIC_MOST_DISH_SIZES + 1]) {
     double smallest = vic_smallest_dish(observation);
-    size_t count = VIC_MAX(observation->station_count, 1);
+    size_t count = 0;
+    for (size_t i = 0; i < VIC_MAX(observation->station_count, 1) && count <= VIC_MOST_DISH_SIZES;
+         i++)
+        if (is_new_size(sizes, count, sizes[count] = dish_of(observation, i, smallest)))
+            count++;
+    return count;
+}
+
+static vic_status add_dishes(vic_pointings *p, size_t target, const vic_source *source,
+                             vic_error *error) {
+    double sizes[VIC_MOST_DISH_SIZES + 1];
+    size_t count = vic_dish_sizes(&source->observation, sizes);
+    if (count > VIC_MOST_DISH_SIZES)
+        return VIC_FAIL(error, VIC_TOO_LARGE,
+                        "%s has dishes of over %d sizes, too many for a mosaic", source->name,
+                        VIC_MOST_DISH_SIZES);
     for (size_t a = 0; a < count; a++)
-        for (size_t b = 0; b <= a && is_first_of_its_size(observation, a, smallest); b++)
-            VIC_TRY(add_pointing(p, target, vic_baseline_dish(observation, a, b, smallest),
-                                 observation, error));
+        for (size_t b = 0; b <= a; b++)
+            VIC_TRY(
+                add_pointing(p, target, sqrt(sizes[a] * sizes[b]), &source->observation, error));
     return VIC_OK;
 }
 
@@ -135,7 +148,7 @@ static vic_status aim_fields(vic_pointings *p, const vic_field_mask *mask, vic_a
         vic_axes_of(&field, axes);
         eraCp(axes[2], aims[i].towards);
         if (p->is_mosaic)
-            VIC_TRY(add_dishes(p, aims[i].target, observation, error));
+            VIC_TRY(add_dishes(p, aims[i].target, mask->source, error));
     }
     return VIC_OK;
 }

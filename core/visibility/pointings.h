@@ -40,6 +40,13 @@ VIC_DEFINE_AUTO(vic_pointings)
 double vic_baseline_dish(const vic_observation *observation, size_t antenna1, size_t antenna2,
                          double otherwise);
 
+enum {
+    VIC_MOST_DISH_SIZES = 32, /* in one file of a mosaic */
+};
+
+/* Lists the sizes, in metres, as far as one too many; an unknown one counts as the smallest. */
+size_t vic_dish_sizes(const vic_observation *observation, double sizes[VIC_MOST_DISH_SIZES + 1]);
+
 /* 0 if none is known. */
 double vic_smallest_dish(const vic_observation *observation);
 

@@ -3,7 +3,7 @@
 #ifndef VIC_VISIBILITY_REQUEST_H
 #define VIC_VISIBILITY_REQUEST_H
 
-#include "visibility/source.h"
+#include "visibility/doppler.h"
 
 /* Each is one text for all the files, or a Python list of texts with one for each file. */
 typedef struct {
@@ -16,12 +16,6 @@ typedef enum {
     VIC_SPECMODE_CUBE,     /* planes at rest in `outframe` */
     VIC_SPECMODE_CUBEDATA, /* planes in the data's own frame */
 } vic_specmode;
-
-typedef enum {
-    VIC_VELOCITY_RADIO,
-    VIC_VELOCITY_OPTICAL,
-    VIC_VELOCITY_RELATIVISTIC,
-} vic_velocity_kind;
 
 typedef enum {
     VIC_INTERPOLATE_LINEAR,

@@ -180,42 +180,23 @@ static vic_status read_amount(const char *name, const char *text, amount *result
                                  name, text);
 }
 
-typedef struct {
-    vic_velocity_kind kind;
-    double rest_frequency;
-} line;
-
-static double frequency_at(line l, double velocity) {
-    double beta = velocity / VIC_LIGHT_SPEED;
-    return l.rest_frequency * (l.kind == VIC_VELOCITY_RADIO     ? 1 - beta
-                               : l.kind == VIC_VELOCITY_OPTICAL ? 1 / (1 + beta)
-                                                                : sqrt((1 - beta) / (1 + beta)));
-}
-
-static double velocity_at(line l, double frequency) {
-    double x = frequency / l.rest_frequency;
-    return VIC_LIGHT_SPEED * (l.kind == VIC_VELOCITY_RADIO     ? 1 - x
-                              : l.kind == VIC_VELOCITY_OPTICAL ? 1 / x - 1
-                                                               : (1 - x * x) / (1 + x * x));
-}
-
 /* A width in channels runs the way that the start's notation rises. `near` is a frequency at which
    the axis starts. */
-static double plane_width(amount start, amount width, const coverage *c, line l, double near) {
+static double plane_width(amount start, amount width, const coverage *c, vic_line l, double near) {
     if (width.kind == FREQUENCY)
         return width.value;
     if (width.kind == VELOCITY)
-        return frequency_at(l, velocity_at(l, near) + width.value) - near;
+        return vic_frequency_at(l, vic_velocity_at(l, near) + width.value) - near;
     double step = start.kind == FREQUENCY  ? fabs(c->step)
                   : start.kind == VELOCITY ? -fabs(c->step)
                                            : c->step;
     return (width.kind ? width.value : 1) * step;
 }
 
-static void place_axis(amount start, amount width, const coverage *c, line l,
+static void place_axis(amount start, amount width, const coverage *c, vic_line l,
                        vic_spectral_axis *axis) {
     if (start.kind == FREQUENCY || start.kind == VELOCITY) {
-        axis->start = start.kind == FREQUENCY ? start.value : frequency_at(l, start.value);
+        axis->start = start.kind == FREQUENCY ? start.value : vic_frequency_at(l, start.value);
         axis->width = plane_width(start, width, c, l, axis->start);
         return;
     }
@@ -258,8 +239,8 @@ vic_status vic_lay_out_spectrum(const vic_spectral_request *request, vic_errand 
     VIC_TRY(choose_frame(request, errand, axis, error));
     VIC_TRY(cover(errand, start.value, &c, error));
 
-    line l = {request->velocity_kind,
-              request->rest_frequency ? request->rest_frequency : c.rest_frequency};
+    vic_line l = {request->velocity_kind,
+                  request->rest_frequency ? request->rest_frequency : c.rest_frequency};
     double middle = (c.low + c.high) / 2;
     axis->rest_frequency = l.rest_frequency ? l.rest_frequency : middle / c.factor;
     if (request->mode == VIC_SPECMODE_MFS) {

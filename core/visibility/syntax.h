@@ -24,9 +24,6 @@ bool vic_is_index_range(vic_range range);
 
 bool vic_is_blank(const char *text);
 
-/* A copy for the functions below to cut up; the caller frees it. NULL without memory. */
-char *vic_copy_text(const char *text);
-
 /* Removes the spaces around `text`, and then a pair of quotes. */
 char *vic_trim(char *text);
 

@@ -85,8 +85,13 @@ static bool read_duration(char *text, double *seconds) {
     return true;
 }
 
+static bool has_date(const char *text) {
+    return strpbrk(text, "/-");
+}
+
 static bool read_span(char *text, double first_time, double reach, vic_range *range) {
     char *joint = text + strcspn(text, "~+"), kind = *joint;
+    bool is_end_undated = kind && !has_date(joint);
     *joint = '\0';
     if (!read_time(text, first_time, &range->low))
         return false;
@@ -95,6 +100,8 @@ static bool read_span(char *text, double first_time, double reach, vic_range *ra
         range->high += range->low;
     else if (kind == '+' || (kind && !read_time(joint + 1, range->low, &range->high)))
         return false;
+    if (range->high < range->low - VIC_DAY / 2 && is_end_undated) /* over midnight */
+        range->high += VIC_DAY;
     if (range->high < range->low)
         return false;
     range->low -= kind ? TIME_SLACK : reach;
@@ -127,15 +134,23 @@ static bool read_range(char *text, double first_time, double integration, vic_ra
 
 vic_status vic_timerange_parse(const char *text, double first_time, double integration,
                                vic_timerange **result, vic_error *error) {
-    VIC_AUTO char *copy = vic_copy_text(text);
+    VIC_AUTO char *copy = strdup(text);
     VIC_AUTO_PTR(vic_timerange)
     made = vic_alloc_zeroed(1, sizeof *made + strlen(text) * sizeof(vic_range));
     if (!copy || !made)
         return VIC_OUT_OF_MEMORY(error);
     char *rest = copy, *term;
-    while ((term = vic_next_term(&rest, ",")) && *term &&
-           read_range(term, first_time, integration, &made->ranges[made->count]))
-        made->count++;
+    while ((term = vic_next_term(&rest, ",")) && *term) {
+        vic_range range;
+        bool is_dated = has_date(term);
+        if (!read_range(term, first_time, integration, &range))
+            break;
+        made->ranges[made->count++] = range;
+        /* The observation may run on past midnight. */
+        if (!is_dated && range.high < first_time)
+            made->ranges[made->count++] =
+                (vic_range){range.low + VIC_DAY, range.high + VIC_DAY, VIC_TIME};
+    }
     if (term || !made->count)
         return VIC_FAIL(error, VIC_BAD_PARAMETER,
                         "timerange '%.200s' is not a rising range like '09:14:00~09:54:00', "

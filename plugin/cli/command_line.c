@@ -130,7 +130,19 @@ static vic_status read_positional(const reader *in, const char *word) {
     return vic_job_set(in->job, parameter->name, word, in->error);
 }
 
+/* A script with Windows's line ends leaves a return after its last word, and a pasted call of
+   tclean a comma after each argument. */
+static void cut_leftovers(char *word, const char *next) {
+    char *end = strchr(word, '\0');
+    if (end > word && end[-1] == '\r' && access(word, F_OK) != 0)
+        *--end = '\0';
+    if (end > word && end[-1] == ',' && (!next || is_assignment(next)) && access(word, F_OK) != 0)
+        end[-1] = '\0';
+}
+
 vic_status read_command_line(char *const *words, vic_job *job, vic_error *error) {
+    for (char *const *word = words; *word; word++)
+        cut_leftovers(word[0], word[1]);
     reader in = {words, job, error};
     vic_status status = VIC_OK;
     bool options_ended = false;

@@ -6,6 +6,8 @@
 
 bool is_help_option(const char *word);
 bool asks_for_help(char *const *words);
+
+/* May shorten the words. */
 vic_status read_command_line(char *const *words, vic_job *job, vic_error *error);
 
 #endif

@@ -26,7 +26,11 @@ static double flagged_percent(vic_tally tally) {
 }
 
 static void list_fields(FILE *out, const vic_observation *observation, const vic_survey *survey) {
-    fprintf(out, "\n  Field  %-20s  %-31s  %10s  Unusable\n", "Name", "Phase centre", "Rows");
+    int width = 0;
+    for (size_t i = 0; i < observation->field_count; i++)
+        width = VIC_MAX(width, (int)strlen(vic_frame_name(&observation->fields[i])));
+    fprintf(out, "\n  Field  %-20s  %-*s  %10s  Unusable\n", "Name", 26 + width, "Phase centre",
+            "Rows");
     size_t empty = 0;
     for (size_t i = 0; i < observation->field_count; i++) {
         const vic_field *field = &observation->fields[i];
@@ -34,8 +38,8 @@ static void list_fields(FILE *out, const vic_observation *observation, const vic
         if (tally.row_count == 0)
             empty++;
         else
-            fprintf(out, "  %5d  %-20s  %-25s %-5s  %10zu  %7.1f%%\n", field->id,
-                    PRINTABLE(field->name), VIC_DIRECTION_TEXT(field->ra, field->dec),
+            fprintf(out, "  %5d  %-20s  %-25s %-*s  %10zu  %7.1f%%\n", field->id,
+                    PRINTABLE(field->name), VIC_DIRECTION_TEXT(field->ra, field->dec), width,
                     vic_frame_name(field), tally.row_count, flagged_percent(tally));
     }
     if (empty)
@@ -151,8 +155,9 @@ static vic_status describe_selection(FILE *out, const vic_dataset *data, vic_err
     const vic_provenance *provenance = &data->provenance;
     vic_coverage coverage;
     VIC_TRY(vic_dataset_coverage(data, &coverage, error));
-    fprintf(out, "  Field         %d (%s), %zu usable visibilities\n", provenance->field.id,
-            PRINTABLE(provenance->field.name), data->usable_count);
+    fprintf(out, "  Field         %d (%s), %zu usable %s\n", provenance->field.id,
+            PRINTABLE(provenance->field.name), data->usable_count,
+            data->usable_count == 1 ? "visibility" : "visibilities");
     fprintf(out, "  Frequency     %s, spanning %s\n",
             VIC_QUANTITY_TEXT(provenance->frequency, VIC_FREQUENCY),
             VIC_QUANTITY_TEXT(provenance->bandwidth, VIC_FREQUENCY));
@@ -166,8 +171,9 @@ static vic_status describe_selection(FILE *out, const vic_dataset *data, vic_err
 
     double scale;
     VIC_TRY(vic_dataset_variance_scale(data, &scale, error));
-    fprintf(out, "  Noise         %s/beam with natural weights, %.3g times what the weights say\n",
-            VIC_QUANTITY_TEXT(sqrt(scale / data->weight_sum), VIC_FLUX), sqrt(scale));
+    int decimals = (int)fmin(fmax(2 - floor(log10(scale) / 2), 0), 12);
+    fprintf(out, "  Noise         %s/beam with natural weights, %.*f times what the weights say\n",
+            VIC_QUANTITY_TEXT(sqrt(scale / data->weight_sum), VIC_FLUX), decimals, sqrt(scale));
 
     vic_geometry geometry;
     VIC_TRY(vic_dataset_geometry(data, (vic_geometry){0}, &geometry, error));

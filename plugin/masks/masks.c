@@ -34,7 +34,13 @@ struct vic_masks {
     pthread_mutex_t lock; /* over the images */
 };
 
-static bool is_text_file(const char *path) {
+static bool is_named(const char *path, const char *pattern) {
+    return fnmatch(pattern, basename(path), FNM_CASEFOLD) == 0;
+}
+
+static bool is_region_file(const char *path) {
+    if (is_named(path, "*.reg") || is_named(path, "*.crtf"))
+        return true;
     char start[256] = "";
     FILE *file = fopen(path, "rb");
     if (!file)
@@ -42,11 +48,11 @@ static bool is_text_file(const char *path) {
     size_t size = fread(start, 1, sizeof start, file);
     fclose(file);
     return size && !memchr(start, '\0', size) && strncmp(start, "SIMPLE", 6) != 0 &&
-           fnmatch("*.fit*", basename(path), FNM_CASEFOLD) != 0;
+           !is_named(path, "*.fit*");
 }
 
 static vic_status open_source(const char *name, source *s, vic_error *error) {
-    if (access(name, F_OK) == 0 ? is_text_file(name) : vic_looks_like_regions(name))
+    if (access(name, F_OK) == 0 ? is_region_file(name) : vic_looks_like_regions(name))
         return vic_regions_read(name, &s->regions, error);
     return vic_image_file_open(name, &s->image, error);
 }

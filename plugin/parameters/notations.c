@@ -50,30 +50,22 @@ static bool match_fields(const char *text, const char *pattern, double fields[MO
     return matched;
 }
 
-/* "-28d20m06.4s", "-28:20", CASA's "-028.20.06.4", or else degrees. `unit` is in radians. */
-static bool read_sexagesimal(const char *text, const char *marks, double unit,
-                             vic_quantity *value) {
+/* A plain number is in degrees. */
+static bool read_angle(const char *text, bool is_in_hours, vic_quantity *value) {
     if (vic_read_in_unit(text, "deg", value))
         return true;
-    char pattern[128];
-    double fields[MOST_FIELDS];
-    snprintf(pattern, sizeof pattern,
-             "^[-+]?([0-9]+)[%s] ?(([0-9]+)([m:. ] ?(([0-9]+(\\.[0-9]*)?)s?)?)?)?$", marks);
-    if (!match_fields(text, pattern, fields) || fields[3] >= 60 || fields[6] >= 60)
-        return false;
-    double size = fields[1] + fields[3] / 60 + fields[6] / 3600;
-    *value = (vic_quantity){(*text == '-' ? -size : size) * unit, VIC_ANGLE};
-    return true;
+    value->dimension = VIC_ANGLE;
+    return vic_parse_sexagesimal(text, is_in_hours, &value->value);
 }
 
 bool vic_read_right_ascension(const char *text, int position, vic_quantity *value) {
     (void)position;
-    return read_sexagesimal(text, "h: ", 15 * VIC_DEGREE, value);
+    return read_angle(text, true, value);
 }
 
 bool vic_read_declination(const char *text, int position, vic_quantity *value) {
     (void)position;
-    return read_sexagesimal(text, "d:. ", VIC_DEGREE, value);
+    return read_angle(text, false, value);
 }
 
 bool vic_read_date(const char *text, int position, vic_quantity *value) {
@@ -108,10 +100,10 @@ bool vic_read_bytes(const char *text, int position, vic_quantity *value) {
     return true;
 }
 
-static bool read_angles(const char *longitude, const char *latitude, vic_direction *direction) {
+static bool read_angles(const char *longitude, const char *latitude, bool is_in_hours,
+                        vic_direction *direction) {
     vic_quantity ra, dec;
-    if (!(vic_read_right_ascension(longitude, 0, &ra) || vic_read_declination(longitude, 0, &ra)) ||
-        !vic_read_declination(latitude, 0, &dec))
+    if (!read_angle(longitude, is_in_hours, &ra) || !read_angle(latitude, false, &dec))
         return false;
     direction->ra = ra.value;
     direction->dec = dec.value;
@@ -126,7 +118,7 @@ bool vic_read_direction(const char *text, vic_direction *direction) {
                   {"J2000", VIC_FRAME_J2000},   {"FK5", VIC_FRAME_J2000},
                   {"B1950", VIC_FRAME_B1950},   {"B1950_VLA", VIC_FRAME_B1950},
                   {"FK4", VIC_FRAME_B1950}};
-    char copy[256], *rest, *words[8], angles[2][sizeof copy];
+    char copy[256], *rest, *words[8], angles[2][sizeof copy] = {0};
     size_t count = 0, frame = 0;
     snprintf(copy, sizeof copy, "%s", text);
     while (count < VIC_COUNT(words) &&
@@ -135,20 +127,21 @@ bool vic_read_direction(const char *text, vic_direction *direction) {
     while (count && frame < VIC_COUNT(frames) && strcasecmp(*words, frames[frame].name) != 0)
         frame++;
     bool has_frame = count && frame < VIC_COUNT(frames);
+    bool is_galactic = frame == 0;
     char **next = words + has_frame;
     count -= has_frame;
-    if (count != 2 && count != 6)
+    /* An angle is one word, a number and its unit, or three parts. */
+    if (count != 2 && count != 6 && (count != 4 || !isalpha((unsigned char)*next[1])))
         return false;
-    for (int i = 0; i < 2; i++, next += count / 2)
-        if (count == 2)
-            snprintf(angles[i], sizeof copy, "%s", *next);
-        else
-            snprintf(angles[i], sizeof copy, "%s %s %s", next[0], next[1], next[2]);
+    for (size_t i = 0; i < count; i++) {
+        char *angle = angles[2 * i / count];
+        sprintf(strchr(angle, '\0'), *angle ? " %s" : "%s", next[i]);
+    }
     *direction = (vic_direction){.is_given = true, .has_frame = has_frame};
-    if (!read_angles(angles[0], angles[1], direction))
+    if (!read_angles(angles[0], angles[1], !is_galactic, direction))
         return false;
     direction->frame = has_frame ? frames[frame].frame : VIC_FRAME_J2000;
-    if (frame == 0)
+    if (is_galactic)
         eraG2icrs(direction->ra, direction->dec, &direction->ra, &direction->dec);
     return true;
 }

@@ -8,14 +8,15 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "plugin/parameters/names.h"
 #include "plugin/parameters/notations.h"
 #include "plugin/parameters/text.h"
 
 #define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
 
-static const char *const switch_words[] = {"false", "true", "no", "yes", "off",
-                                           "on",    "0",    "1",  NULL};
+static const char *const switch_words[] = {"false", "true", "no", "yes", "off", "on", "0",
+                                           "1",     "f",    "t",  "n",   "y",   NULL};
 
 static char *trim(char *text) {
     while (isspace((unsigned char)*text))
@@ -36,8 +37,12 @@ static char *unwrap(char *text, const char *pairs) {
     return text;
 }
 
-/* Drops Python's brackets and quotes. A quote that opens nothing stays: 2" is an angle. */
+/* Drops Python's brackets and quotes, and the comma after an argument. A quote that opens nothing
+ * stays: 2" is an angle. */
 static char *plain(char *text) {
+    size_t length = strlen(text = trim(text));
+    if (length > 1 && text[length - 1] == ',')
+        text[length - 1] = '\0';
     text = unwrap(trim(text), "[]()");
     char quote = *text, *kept = text;
     if (quote != '\'' && quote != '"')
@@ -54,10 +59,12 @@ static vic_status keep_text(const char *text, vic_setting *value, vic_error *err
     return value->text ? VIC_OK : VIC_OUT_OF_MEMORY(error);
 }
 
-static vic_status read_word(const vic_table_row *row, const char *text, vic_setting *value,
+static vic_status read_word(const vic_table_row *row, char *text, vic_setting *value,
                             vic_error *error) {
     bool is_switch = row->shown.type == VIC_TYPE_SWITCH;
     const char *const *words = is_switch ? switch_words : row->shown.choices;
+    if (row == &vic_table[VIC_P_DATACOLUMN] && strcasecmp(strchrnul(text, '_'), "_DATA") == 0)
+        *strchr(text, '_') = '\0';
     int found = vic_index_of(text, words);
     if (found < 0)
         return REFUSE("--%s must be %s, not '%.200s'", row->shown.name,
@@ -200,18 +207,18 @@ vic_status vic_read_value(const vic_table_row *row, const char *text, vic_settin
         return VIC_OK;
     if (type == VIC_TYPE_PATHS)
         return vic_add_paths(text, value, error);
-    VIC_AUTO char *copy = vic_new_text("%s", text);
+    VIC_AUTO char *copy = type == VIC_TYPE_PATH ? strdup(text) : vic_plain_text(text);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     if (type == VIC_TYPE_PATH)
         return read_path(copy, value, error);
 
     /* In tclean, ['0', '1'] is not '0,1', but a selection for each file. */
-    if (type == VIC_TYPE_TEXT && *text == '[' && (strstr(text, "',") || strstr(text, "\",")))
-        return keep_text(text, value, error);
+    if (type == VIC_TYPE_TEXT && *copy == '[' && (strstr(copy, "',") || strstr(copy, "\",")))
+        return keep_text(copy, value, error);
     /* Around a time range, brackets are CASA's own. */
-    if (row == &vic_table[VIC_P_TIMERANGE] && *text == '[' && strchr(text, '~'))
-        return keep_text(text, value, error);
+    if (row == &vic_table[VIC_P_TIMERANGE] && *copy == '[' && strchr(copy, '~'))
+        return keep_text(copy, value, error);
     char *bare = plain(copy);
     if (!*bare)
         return VIC_OK;

@@ -20,6 +20,7 @@ REFERENCE = PROGRAM.parent / "plugin" / "reference"
         "--imsize=32x16 --cell=500MAS --Weighting=BRIGGS --robust=-.5 --field '' --uvtaper []",
         "--imsize [32, 16] --cell \"['0.5arcsec']\" --weighting \"'briggs'\" --robust -0.5",
         "imsize=[32,16] cell='0.5arcsec' weighting='briggs' robust=-0.5",
+        "imsize=[32, 16], cell='0.5arcsec', weighting='briggs', max-memory=1GB, robust=-0.5,",
         "-imsize 32 16 -cell 0.5 arcsec -robust -0.5 -weighting natural -weighting briggs",
     ],
 )

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import foreign
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
@@ -111,6 +112,15 @@ def test_each_file_may_have_its_own_selection(viclean, survey):
     assert_dirty(survey.dirty(np.where(is_first, survey["DATA_DESC_ID"] == 0, has(survey, 3))))
 
 
+def test_times_without_a_date_run_on_past_midnight(viclean):
+    days = (23 + np.arange(12) / 4) / 24
+    data = foreign.band()
+    path = foreign.write_uvfits(data, parameters={"DATE": days}, bitpix=-64)
+    for text, rows in ("23:20~00:20", slice(2, 6)), ("00:20~01:00", slice(6, 9)):
+        foreign.image(viclean, path, "--timerange", text)
+        foreign.assert_image_of(data[rows])
+
+
 def test_uvfits_has_scans_times_and_antennas_too(viclean, observed):
     options = "--antenna '0~12&' --scan 2~5 --field '*'"
     viclean("image", observed / "jet.uvfits", DIRTY, options)
@@ -124,6 +134,8 @@ def test_uvfits_has_scans_times_and_antennas_too(viclean, observed):
         ("2", FIELDS["north B"]),
         ("north A", FIELDS["north A"]),
         ("J2000 12h00m02.4 +29d59m24s", (180.01, 29.99)),
+        ("J2000 180.01 deg, 29.99 deg", (180.01, 29.99)),
+        ("12h 00m 02.4s +29\u00b0 59\u2032 24\u2033", (180.01, 29.99)),
         ("12:00:02.4 +029.59.24.0", (180.01, 29.99)),
         ("j2000 -179.99deg, 0.52342424267rad", (180.01, 29.99)),
         ("J2000 13 20 00 +45 00 00", (200, 45)),

@@ -101,6 +101,8 @@ static void one_region_may_be_spelt_in_many_ways(void **state) {
         "ann box[[0pix,0pix],[9pix,9pix]]\ntext[[1pix,1pix],'a]']\ncircle[[32pix,37pix],5.2pix]",
         "circle[[32pix,37pix],2pix], ellipse[[32pix,37pix],[5.2pix,5.2arcsec],1rad]",
         "circle(33,38,5.2)",
+        "circle(33,38,5.2) # text=\"core; north\"",
+        "circle[[12h00m00s,\u00a0+40\u00b000\u203205\u2033], 5.2\u201d] label=\u2018a b\u2019",
         "# Region file format: DS9\nglobal color=green dashlist=8 3\nimage\ncircle 33 38 5.2",
         "fk5; point(180,40) # point=x; circle(12:00:00,+40:00:05,5.2\") # text={a;b}",
         "icrs\n# composite(180,40,0) || composite=1\ncircle(180d,40.0013889,0.0866667') ||",

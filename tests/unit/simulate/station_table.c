@@ -80,6 +80,26 @@ static void local_offsets_run_east_north_and_up(void **state) {
     assert_near(s[3].position[2] - s[0].position[2], 100 * sin(latitude), 0.01);
 }
 
+static void assert_placed_as(const char *text, const double expected[3], double tolerance) {
+    VIC_AUTO vic_station_table *table = NULL;
+    assert_ok(vic_parse_station_table(text, "t", &table, &error));
+    for (int i = 0; i < 3; i++)
+        assert_near(table->stations->position[i], expected[i], tolerance);
+}
+
+/* The places are those of CASA 6.7's simutil. */
+static void other_surveys_agree_with_casa(void **state) {
+    (void)state;
+    assert_placed_as("# coordsys=UTM\n# datum=SAM56\n# zone=19\n# hemisphere=S\n"
+                     "627000 7453000 5000 12\n627100 7453000 5000 12\n",
+                     (double[]){2224329.505, -5440394.788, -2481762.516}, 0.02);
+    assert_placed_as("# coordsys=UTM\n# datum=NAD27\n# zone=11\n# hemisphere=N\n"
+                     "397000 4126000 2200 10\n397100 4126000 2200 10\n",
+                     (double[]){-2399149.662, -4481394.403, 3843190.990}, 0.02);
+    assert_placed_as("# coordsys=LOC\n# COFA=21.5,-30.7\n100 200 3 12\n0 0 0 12\n",
+                     (double[]){5107166.184, 2011873.739, -3237168.920}, 0.02);
+}
+
 #define SITE "5088967.9 -301681.6 3825015.8"
 
 static void doubtful_tables_are_refused_by_line(void **state) {
@@ -137,6 +157,7 @@ int main(void) {
         cmocka_unit_test(every_spelling_gives_the_same_stations),
         cmocka_unit_test(latitudes_lie_on_the_ellipsoid),
         cmocka_unit_test(local_offsets_run_east_north_and_up),
+        cmocka_unit_test(other_surveys_agree_with_casa),
         cmocka_unit_test(doubtful_tables_are_refused_by_line),
         cmocka_unit_test(damaged_text_gives_stations_on_earth_or_one_line),
     };
