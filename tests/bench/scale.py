@@ -16,6 +16,7 @@ import viclean
 parameters = {}
 for name, value in zip(sys.argv[3::2], sys.argv[4::2]):
     parameters.setdefault(name, []).append(value)
+time.sleep(0.2)  # the threads of NumPy's BLAS spin after its import
 began = time.perf_counter()
 try:
     viclean.run(sys.argv[2], **{k: v if k == "vis" else v[0] for k, v in parameters.items()})

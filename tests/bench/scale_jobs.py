@@ -133,13 +133,14 @@ def largest_jobs(bench: Workbench) -> dict[str, dict[str, Job]]:
     cases = {
         "100M visibilities, 512²": f"vis={many} {plane}",
         "1M visibilities, 8192²": f"vis={simulated(bench, 'wide.ms', wide)} {grid(8192, 1)}",
-        "512 planes of 256²": line_cube(bench, usual.cube_times, 512, usual.plane_side),
+        "512 planes of 128²": line_cube(bench, usual.cube_times, 512, 128),
     }
     methods = {"dirty": "niter=0", "`multiscale`": "deconvolver=multiscale", "`vicddpm`": ""}
     return {
         case: {
             label: Job("image", f"{options} {method} imagename=ours")
             for label, method in methods.items()
+            if method or "8192" not in case  # there, vicddpm needs over 20 GB
         }
         for case, options in cases.items()
     }
