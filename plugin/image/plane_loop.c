@@ -134,9 +134,6 @@ vic_status vic_make_planes(vic_imaging *work, vic_error *error) {
     int planes = vic_plane_count(&work->axes), count = 0;
     for (int plane = 0; plane < planes; plane++)
         count += vic_makes_plane(work, plane);
-    const char *scratch = work->record.format == VIC_PRODUCTS_NONE ? NULL : work->name;
-    if (!work->run->results)
-        VIC_TRY(vic_results_create(&work->axes, scratch, &work->run->results, error));
     if (!count)
         return VIC_OK;
     vic_workload workload = {count * work->workload.cpu_seconds, work->workload.bytes};
