@@ -176,13 +176,6 @@ static void draw_problem(const vic_problems *problems, bench *b, uint64_t index,
     make_psf(b, out->psf);
 }
 
-void vic_draw_problems(vic_problems *problems, uint64_t first, int count,
-                       vic_training_problem *out) {
-#pragma omp parallel for schedule(dynamic) num_threads(problems->bench_count)
-    for (int i = 0; i < count; i++)
-        draw_problem(problems, &problems->benches[omp_get_thread_num()], first + i, &out[i]);
-}
-
 void vic_draw_listed_problems(vic_problems *problems, const uint64_t *indices, int count,
                               vic_training_problem *out) {
 #pragma omp parallel for schedule(dynamic) num_threads(problems->bench_count)

@@ -65,12 +65,8 @@ vic_status vic_problems_create(const vic_problems_settings *settings, vic_proble
 void vic_problems_free(vic_problems *problems);
 VIC_DEFINE_AUTO(vic_problems)
 
-/* Fills `out` with problems `first` to `first + count - 1`, a thread to a problem. Each depends on
-   the settings and its index alone. One call at a time. */
-void vic_draw_problems(vic_problems *problems, uint64_t first, int count,
-                       vic_training_problem *out);
-
-/* The same for any `count` indices. */
+/* Fills `out` with the problems of these indices, a thread to a problem. Each depends on the
+   settings and its index alone. One call at a time. */
 void vic_draw_listed_problems(vic_problems *problems, const uint64_t *indices, int count,
                               vic_training_problem *out);
 

@@ -29,9 +29,12 @@ static problem *draw(vic_problems_settings settings, uint64_t first, int count) 
     assert_ok(vic_problems_create(&settings, &problems, &error));
     problem *drawn = VIC_NEW(problem, count);
     VIC_AUTO vic_training_problem *out = VIC_NEW(vic_training_problem, count);
-    for (int k = 0; k < count; k++)
+    VIC_AUTO uint64_t *indices = VIC_NEW(uint64_t, count);
+    for (int k = 0; k < count; k++) {
         out[k] = (vic_training_problem){drawn[k].truth, drawn[k].dirty, .psf = drawn[k].psf};
-    vic_draw_problems(problems, first, count, out);
+        indices[k] = first + k;
+    }
+    vic_draw_listed_problems(problems, indices, count, out);
     for (int k = 0; k < count; k++)
         drawn[k].prior = out[k].prior;
     return drawn;
@@ -52,7 +55,7 @@ static void a_problem_depends_on_its_seed_and_index_alone(void **state) {
     vic_training_problem out = {later->truth, later->dirty, .psf = later->psf};
     vic_draw_listed_problems(problems, (uint64_t[]){103}, 1, &out);
     assert_memory_equal(later->dirty, together[3].dirty, sizeof later->dirty);
-    vic_draw_problems(problems, 103 + (1ULL << 32), 1, &out);
+    vic_draw_listed_problems(problems, (uint64_t[]){103 + (1ULL << 32)}, 1, &out);
     assert_above(relative_error(later->truth, together[3].truth, PIXELS), 0.5);
 
     vic_problems_settings reseeded = made_up;

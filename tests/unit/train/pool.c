@@ -86,7 +86,7 @@ static void a_training_chain_is_an_imaging_chain(void **state) {
     float truth[PIXELS], dirty[PIXELS], psf[4 * PIXELS];
     vic_training_problem problem = {.truth = truth, .dirty = dirty, .psf = psf};
     assert_ok(vic_problems_create(&problems, &source, &error));
-    vic_draw_problems(source, BATCH + 1, 1, &problem);
+    vic_draw_listed_problems(source, &(uint64_t){BATCH + 1}, 1, &problem);
     vic_chains chains;
     assert_ok(vic_chains_init(&chains, shared.device, shared.weights,
                               (vic_kernel){psf, 2 * SIDE, 2 * SIDE}, NULL, problem.prior, 1,
