@@ -15,13 +15,12 @@ from program import (
     BAD_INPUT,
     BAD_PARAMETER,
     CANNOT_WRITE,
-    PROGRAM,
     TOO_LARGE,
     Viclean,
     command_line,
+    mpirun,
     pixels,
     snr,
-    tool,
 )
 
 DIVERGED = 7
@@ -194,21 +193,8 @@ def test_skies_come_from_images_and_cubes(viclean):
     assert "holed.fits" in message and "plane 17" in message and "NaN" in message
 
 
-def mpirun(*programs):
-    """Each program is a rank, given by its arguments."""
-    if not any(PROGRAM.parent.glob(".libs/libviclean-mpi.so")):
-        pytest.skip("needs a build with MPI")
-    words = [tool("mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-    words += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
-    words += ["--mca", "mpi_yield_when_idle", "1", "--mca", "odls_base_sigkill_timeout", "0"]
-    for arguments in programs:
-        words += ["-n", "1", *command_line("train", arguments), ":"]
-    environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # MPI's own
-    return subprocess.run(words[:-1], capture_output=True, text=True, timeout=300, env=environment)
-
-
 def test_two_ranks_train_as_one_does(viclean, trained):
-    result = mpirun(*[f"n.safetensors {SMALL} {STEPS}"] * 2)
+    result = mpirun(*[(f"train n.safetensors {SMALL} {STEPS}",)] * 2)
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("on 2 ranks") == 1
     assert held_out(result) == pytest.approx(held_out(trained[1]), abs=0.005)
@@ -220,7 +206,9 @@ def test_two_ranks_train_as_one_does(viclean, trained):
 
 @pytest.mark.usefixtures("viclean")
 def test_a_failing_rank_ends_the_job():
-    result = mpirun(f"n.safetensors {SMALL}", f"n.safetensors {SMALL} --skies missing.fits")
+    result = mpirun(
+        (f"train n.safetensors {SMALL}",), (f"train n.safetensors {SMALL} --skies missing.fits",)
+    )
     assert result.returncode == BAD_INPUT and "missing.fits" in result.stderr
 
 
