@@ -64,9 +64,8 @@ static vic_status set_up(estimator *e, const vic_reverse_process *process, vic_g
     return VIC_OK;
 }
 
-static vic_status draw_samples(const vic_problem *problem, const vic_visibilities *data,
-                               const vic_vicddpm_settings *settings, float *samples,
-                               vic_error *error) {
+static vic_status draw_samples(const vic_problem *problem, const vic_vicddpm_settings *settings,
+                               float *samples, vic_error *error) {
     VIC_AUTO_PTR(vic_device) cpu = problem->device ? NULL : vic_cpu_device_create();
     vic_device *device = problem->device ? problem->device : cpu;
     if (!device)
@@ -76,7 +75,8 @@ static vic_status draw_samples(const vic_problem *problem, const vic_visibilitie
     vic_reverse_process process;
     estimator e;
     VIC_TRY(vic_reverse_process_init(&process, device, pixels, batch, problem->mask, error));
-    VIC_TRY(set_up(&e, &process, problem->geometry, data, settings->network, samples, error));
+    VIC_TRY(set_up(&e, &process, problem->geometry, problem->visibilities, settings->network,
+                   samples, error));
     process.estimate_noise = estimate_noise;
     process.context = &e;
     process.estimate = e.network.output;
@@ -120,9 +120,8 @@ static void add_response(const vic_problem *problem, vic_convolver *psf, float s
         problem->residual[i] += sign * spare[i];
 }
 
-vic_status vic_paper_deconvolve(const vic_problem *problem, const vic_visibilities *data,
-                                const vic_vicddpm_settings *settings, float *std, float *samples,
-                                vic_outcome *outcome, vic_error *error) {
+static vic_status deconvolve(const vic_problem *problem, const vic_vicddpm_settings *settings,
+                             float *std, float *samples, vic_outcome *outcome, vic_error *error) {
     VIC_TRY(vic_paper_check_settings(settings, error));
     vic_geometry g = problem->geometry;
     size_t pixels = vic_pixel_count(g);
@@ -132,7 +131,7 @@ vic_status vic_paper_deconvolve(const vic_problem *problem, const vic_visibiliti
     VIC_AUTO_PTR(vic_convolver) psf = NULL;
     VIC_TRY(vic_convolver_create(g.nx, g.ny, (vic_kernel){problem->psf, 2 * g.nx, 2 * g.ny}, &psf,
                                  error));
-    VIC_TRY(draw_samples(problem, data, settings, samples, error));
+    VIC_TRY(draw_samples(problem, settings, samples, error));
 
     add_response(problem, psf, 1, spare);
     for (int k = 0; k < settings->sample_count; k++)
@@ -159,8 +158,7 @@ static vic_status run(const void *context, const vic_problem *problem, vic_outco
     float *samples = vic_add_map(findings, "samples", "Jy/pixel", count, pixels);
     if (!std || !samples)
         return VIC_OUT_OF_MEMORY(error);
-    return vic_paper_deconvolve(problem, problem->visibilities, settings, std, samples, outcome,
-                                error);
+    return deconvolve(problem, settings, std, samples, outcome, error);
 }
 
 vic_deconvolver vic_paper_deconvolver(const vic_vicddpm_settings *settings) {
