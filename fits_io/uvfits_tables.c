@@ -31,9 +31,9 @@ static double coordinate(const vic_uvfits_axis *axis, size_t index, double step)
     return axis->value + (index + 1 - axis->reference) * step;
 }
 
-/* An equinox of 0 says nothing, and AIPS writes -1 for apparent places. */
+/* An equinox of 0, or pyuvdata's NaN, says nothing, and AIPS writes -1 for apparent places. */
 static void set_equinox(vic_field *field, double equinox) {
-    if (equinox == 0)
+    if (equinox == 0 || isnan(equinox))
         return;
     *field->other_frame = '\0';
     if (fabs(equinox - 1950) < 0.01)

@@ -131,7 +131,9 @@ static void write_header(writer *w) {
     put_text(w, "DATE-OBS", w->date);
     put_number(w, "OBSRA", field->ra / VIC_DEGREE);
     put_number(w, "OBSDEC", field->dec / VIC_DEGREE);
-    put_number(w, "EQUINOX", field->frame == VIC_FRAME_B1950 ? 1950 : 2000);
+    double equinox = field->frame == VIC_FRAME_B1950 ? 1950 : 2000;
+    put_number(w, "EQUINOX", equinox);
+    put_number(w, "EPOCH", equinox); /* pyuvdata knows only this older name */
     if (field->frame == VIC_FRAME_ICRS)
         put_text(w, "RADESYS", "ICRS");
     if (*band->spectral_frame)

@@ -43,6 +43,10 @@ LAYOUTS = {
     "malformed card": {"cards": {"RA": b"00:00:19.28 x", "TELESCOP": b"'unclosed"}},
     "odd antenna table": {"extensions": [table("AN", OTHER=[1, 2])]},
     "source without its table": {"parameters": {"SOURCE": 1, "FREQSEL": 1}},
+    "source without an equinox": {
+        "parameters": {"SOURCE": 1},
+        "extensions": [table("SU", RAEPO=[RA], DECEPO=[DEC], EPOCH=[np.nan])],
+    },
     "doubles": {"bitpix": -64},
     "integers": {"bitpix": 32, "scale": 1e-8, "uvw_scale": 1e-14},
 }
