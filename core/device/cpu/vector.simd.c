@@ -4,16 +4,25 @@
 
 #define PRAGMA(text) _Pragma(#text)
 
+/* These are long chains of dependent steps, which leave the processor idle unless several vectors
+   go through together. A loop that also works on bytes is compiled so, four vectors at a time. */
+#define IS_CHAIN(formula) \
+    ((formula) == VIC_FORMULA_prox_entropy || (formula) == VIC_FORMULA_mcmc_normals)
+
 /* The copy tells the compiler that no store changes the item. */
-#define DEFINE_LOOP(name)                                                           \
-    static vic_totals loop_##name(const vic_item *item, size_t begin, size_t end) { \
-        const vic_item copy = *item;                                                \
-        double sum = 0;                                                             \
-        float size = 0;                                                             \
-        PRAGMA(omp simd reduction(+ : sum) reduction(max : size))                   \
-        for (size_t i = begin; i < end; i++)                                        \
-            tally(vic_formula_##name(&copy, i), &sum, &size);                       \
-        return (vic_totals){sum, size};                                             \
+#define DEFINE_LOOP(name)                                                              \
+    static vic_totals loop_##name(const vic_item *item, size_t begin, size_t end) {    \
+        const vic_item copy = *item;                                                   \
+        double sum = 0;                                                                \
+        float size = 0;                                                                \
+        uint8_t bytes = 0;                                                             \
+        PRAGMA(omp simd reduction(+ : sum) reduction(max : size) reduction(| : bytes)) \
+        for (size_t i = begin; i < end; i++) {                                         \
+            tally(vic_formula_##name(&copy, i), &sum, &size);                          \
+            bytes |= IS_CHAIN(VIC_FORMULA_##name) ? (uint8_t)i : 0;                    \
+        }                                                                              \
+        __asm__ volatile("" : : "r"(bytes));                                           \
+        return (vic_totals){sum, size};                                                \
     }
 
 VIC_INLINE void tally(vic_terms terms, double *sum, float *size) {
