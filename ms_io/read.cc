@@ -7,16 +7,11 @@
 #include <set>
 
 #include <casacore/tables/DataMan/SSMBase.h>
-#include <casacore/tables/Tables/ArrayColumn.h>
-#include <casacore/tables/Tables/ScalarColumn.h>
 #include <unistd.h>
 
+#include "ms_io/columns.h"
 #include "ms_io/describe.h"
 #include "ms_io/update.h"
-
-extern "C" {
-#include "visibility/runs.h"
-}
 
 using namespace casacore;
 
@@ -27,87 +22,6 @@ constexpr size_t index_block = 2048;    /* rows */
 constexpr unsigned cached_buckets = 72; /* an index block, at the usual 32 rows each */
 constexpr unsigned lock_seconds = 6;
 
-Slicer rows_of(const vic_run &run) {
-    return {IPosition(1, run.first), IPosition(1, run.count)};
-}
-
-/* Reads the run's cells, each of shape `cell`, into memory that is not casacore's. */
-template <typename T>
-void read_cells(const ArrayColumn<T> &column, const vic_run &run, const IPosition &cell, T *to) {
-    Array<T> view(cell.concatenate(IPosition(1, run.count)), to, SHARE);
-    column.getColumnRange(rows_of(run), view);
-}
-
-/* A column with the room to read a run of it. */
-template <typename T> class Scalars {
-  public:
-    Scalars(const Table &table, const char *name) : column(table, name) {
-    }
-
-    const T *read(const vic_run &run) {
-        column.getColumnRange(rows_of(run), values, true);
-        return values.data();
-    }
-
-  private:
-    ScalarColumn<T> column;
-    Vector<T> values;
-};
-
-template <typename T> class Arrays {
-  public:
-    Arrays(const Table &table, const char *name) : column(table, name) {
-    }
-
-    const T *read(const vic_run &run, const IPosition &cell) {
-        size_t count = run.count * cell.product();
-        if (values.size() < count)
-            values.resize(count);
-        read_cells(column, run, cell, values.data());
-        return values.data();
-    }
-
-  private:
-    ArrayColumn<T> column;
-    Vector<T> values;
-};
-
-bool has_column(const Table &table, const char *name) {
-    return table.tableDesc().isColumn(name);
-}
-
-/* A column that was added but never written has no cells, or only zeros. */
-bool is_written(const Table &main, const char *name) {
-    if (!has_column(main, name))
-        return false;
-    ArrayColumn<float> column(main, name);
-    Array<float> cell;
-    for (rownr_t row = 0; row < column.nrow(); row++) {
-        if (!column.isDefined(row))
-            continue;
-        column.get(row, cell, true);
-        if (std::any_of(cell.cbegin(), cell.cend(), [](float weight) { return weight != 0; }))
-            return true;
-    }
-    return false;
-}
-
-/* Where the weights are. A file that has only deviations gives those. */
-struct WeightColumns {
-    const char *spectrum = nullptr, *whole = "WEIGHT"; /* the first may be null */
-    bool are_deviations = false;
-};
-
-WeightColumns find_weights(const Table &main) {
-    if (is_written(main, "WEIGHT_SPECTRUM"))
-        return {"WEIGHT_SPECTRUM", "WEIGHT", false};
-    if (is_written(main, "WEIGHT"))
-        return {};
-    if (is_written(main, "SIGMA_SPECTRUM"))
-        return {"SIGMA_SPECTRUM", "SIGMA", true};
-    return is_written(main, "SIGMA") ? WeightColumns{nullptr, "SIGMA", true} : WeightColumns{};
-}
-
 /* Columns may share the standard manager's buckets, which its usual cache of two would read anew
    for each of them. */
 void widen_cache(const Table &main, const char *column) {
@@ -115,30 +29,6 @@ void widen_cache(const Table &main, const char *column) {
     if (manager && manager->ncolumn() > 1)
         manager->setCacheSize(cached_buckets, false);
 }
-
-struct Columns {
-    Columns(const Table &main, const char *column, const WeightColumns &weights)
-        : table(main), data(main, column), weight(main, weights.whole), flag(main, "FLAG"),
-          uvw(main, "UVW"), time(main, "TIME"), antenna1(main, "ANTENNA1"),
-          antenna2(main, "ANTENNA2"), flag_row(main, "FLAG_ROW") {
-        if (weights.spectrum)
-            weight_spectrum.attach(main, weights.spectrum);
-    }
-
-    void read_rows(const vic_run &run, vic_chunk &chunk);
-    void read_weights(vic_run &run, const IPosition &cell, float *to);
-    void apply_flags(const vic_run &run, const IPosition &cell, float *weights);
-
-    Table table; /* columns do not keep it open */
-    ArrayColumn<Complex> data;
-    ArrayColumn<float> weight_spectrum; /* null if it has nothing to give */
-    Arrays<float> weight;
-    Arrays<bool> flag;
-    Arrays<double> uvw;
-    Scalars<double> time;
-    Scalars<int> antenna1, antenna2;
-    Scalars<bool> flag_row;
-};
 
 class Reader : public vic_source {
   public:
@@ -274,48 +164,6 @@ Columns &Reader::columns() {
     return *attached;
 }
 
-void Columns::read_rows(const vic_run &run, vic_chunk &chunk) {
-    const double *coordinates = uvw.read(run, IPosition(1, 3)), *times = time.read(run);
-    const int *first = antenna1.read(run), *second = antenna2.read(run);
-    for (size_t i = 0; i < run.count; i++, coordinates += 3)
-        chunk.rows[i] = {{coordinates[0], coordinates[1], coordinates[2]},
-                         times[i],
-                         first[i],
-                         second[i],
-                         run.field};
-}
-
-/* Shortens the run to the rows that have their weights in the same column as its first. */
-void Columns::read_weights(vic_run &run, const IPosition &cell, float *to) {
-    if (!weight_spectrum.isNull()) {
-        bool filled = weight_spectrum.isDefined(run.first);
-        size_t alike = 1;
-        while (alike < run.count && weight_spectrum.isDefined(run.first + alike) == filled)
-            alike++;
-        run.count = alike;
-        if (filled && weight_spectrum.shape(run.first).isEqual(cell))
-            return read_cells(weight_spectrum, run, cell, to);
-    }
-    size_t correlations = cell[0], size = cell.product();
-    const float *weights = weight.read(run, IPosition(1, cell[0]));
-    for (size_t row = 0; row < run.count; row++, to += size) {
-        std::copy_n(weights + row * correlations, correlations, to);
-        for (size_t done = correlations; done < size; done *= 2)
-            std::copy_n(to, std::min(done, size - done), to + done);
-    }
-}
-
-void Columns::apply_flags(const vic_run &run, const IPosition &cell, float *weights) {
-    size_t size = cell.product(), count = run.count * size;
-    const bool *flags = flag.read(run, cell), *row_flags = flag_row.read(run);
-    if (memchr(flags, true, count))
-        for (size_t i = 0; i < count; i++)
-            weights[i] = flags[i] ? 0 : weights[i];
-    for (size_t row = 0; row < run.count; row++)
-        if (row_flags[row])
-            std::fill_n(weights + row * size, size, 0);
-}
-
 void Reader::read_chunk(vic_chunk &chunk) {
     chunk.row_count = 0;
     vic_run run;
@@ -329,12 +177,7 @@ void Reader::read_chunk(vic_chunk &chunk) {
                       " is empty or does not have the shape of spectral window " +
                       std::to_string(band.window));
     run.count = std::min(run.count, vic_chunk_room(&chunk, &band));
-    main.read_weights(run, cell, chunk.weight);
-    for (size_t i = 0; weights.are_deviations && i < run.count * cell.product(); i++)
-        chunk.weight[i] = chunk.weight[i] > 0 ? 1 / (chunk.weight[i] * chunk.weight[i]) : 0;
-    main.apply_flags(run, cell, chunk.weight);
-    read_cells(main.data, run, cell, reinterpret_cast<Complex *>(chunk.value));
-    main.read_rows(run, chunk);
+    main.read(run, cell, chunk);
     vic_runs_take(&runs, run.count);
     chunk.band = run.band;
     chunk.first_row = run.first;
