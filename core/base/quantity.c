@@ -64,6 +64,8 @@ static const unit units[] = {
     {"kλ", 1e3, VIC_WAVELENGTHS, false},
     {"Mλ", 1e6, VIC_WAVELENGTHS, false},
     {"Gλ", 1e9, VIC_WAVELENGTHS, false},
+    {"kl", 1e3, VIC_WAVELENGTHS, false},
+    {"Ml", 1e6, VIC_WAVELENGTHS, false},
     {"kilolambda", 1e3, VIC_WAVELENGTHS, false},
     {"s", 1, VIC_TIME, true},
     {"min", 60, VIC_TIME, true},

@@ -138,7 +138,8 @@ static vic_status gather(vic_planes *planes, vic_gatherer *gatherer, vic_part_si
             vic_note(progress, "%s: nothing usable is selected",
                      planes->intakes->each[i].source->name);
     if (seen.damaged_rows)
-        vic_note(progress, "rows left out for invalid uvw coordinates: %zu", seen.damaged_rows);
+        vic_note(progress, "rows left out for invalid uvw coordinates or antenna numbers: %zu",
+                 seen.damaged_rows);
     return VIC_OK;
 }
 
@@ -155,6 +156,10 @@ static vic_status read_share(vic_planes *planes, int stokes, vic_ranks ranks,
                         "the selection has %.0f visibilities and the limit is %d; select fewer "
                         "with spw, or average the data",
                         vic_gatherer_samples(gatherer), VIC_MAX_PART_SAMPLES);
+    if (planes->request.is_one_part)
+        VIC_TRY(vic_require_memory(vic_gatherer_bytes(gatherer), error,
+                                   "holding %.0f visibilities at once",
+                                   vic_gatherer_samples(gatherer)));
     VIC_TRY(vic_dataset_begin(&planes->layout.provenance, vic_gatherer_bytes(gatherer),
                               planes->request.memory, &made, &sink, error));
     VIC_TRY(gather(planes, gatherer, sink, ranks.count <= 1, progress, error));

@@ -31,10 +31,10 @@ vic_status vic_runs_add(vic_runs *runs, size_t count, int field, int band, vic_e
     return append(runs, (vic_run){.count = count, .field = field, .band = band}, error);
 }
 
-/* Scans come in order, so the search runs backwards. */
-static vic_status find_scan(vic_observation *observation, const vic_scan *scan, int *index,
-                            vic_error *error) {
-    for (*index = (int)observation->scan_count - 1; *index >= 0; --*index) {
+/* Scans come in order, so the search runs backwards, and not at all for a number that is new. */
+static vic_status find_scan(vic_observation *observation, const vic_scan *scan, bool is_new,
+                            int *index, vic_error *error) {
+    for (*index = (int)observation->scan_count - 1; *index >= 0 && !is_new; --*index) {
         const vic_scan *known = &observation->scans[*index];
         if (known->number == scan->number && known->observation == scan->observation &&
             known->state == scan->state)
@@ -50,11 +50,13 @@ vic_status vic_runs_list_scans(vic_runs *runs, vic_scan_finder *scan_of, void *c
                                vic_observation *observation, vic_error *error) {
     __attribute__((cleanup(vic_runs_release))) vic_runs cut = {.span = runs->span};
     vic_scan scan = {0};
+    int highest = 0;
     for (const vic_run *run = runs->runs; run < runs->runs + runs->count; run++)
         for (size_t row = run->first; row < run->first + run->count; row++) {
             vic_run one = {.count = 1, .field = run->field, .band = run->band};
             VIC_TRY(scan_of(context, row, run->field, &scan, error));
-            VIC_TRY(find_scan(observation, &scan, &one.scan, error));
+            VIC_TRY(find_scan(observation, &scan, scan.number > highest, &one.scan, error));
+            highest = VIC_MAX(highest, scan.number);
             VIC_TRY(append(&cut, one, error));
         }
     vic_runs old = *runs;

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 static const char *folder(void) {
     const char *chosen = getenv("TMPDIR");
     return chosen && *chosen ? chosen : "/var/tmp";
@@ -36,26 +38,13 @@ vic_status vic_scratch_append(vic_scratch *scratch, const void *bytes, size_t co
         scratch->is_open = true;
         unlink(path);
     }
-    for (size_t done = 0; done < count;) {
-        ssize_t written = pwrite(scratch->file, (const char *)bytes + done, count - done,
-                                 (off_t)(scratch->size + done));
-        if (written < 0 && errno != EINTR)
-            return refuse(error);
-        done += written > 0 ? (size_t)written : 0;
-    }
+    if (!vic_write_at(scratch->file, bytes, count, scratch->size))
+        return refuse(error);
     scratch->size += count;
     return VIC_OK;
 }
 
 vic_status vic_scratch_read(const vic_scratch *scratch, size_t offset, void *bytes, size_t count,
                             vic_error *error) {
-    for (size_t done = 0; done < count;) {
-        errno = EIO;
-        ssize_t got =
-            pread(scratch->file, (char *)bytes + done, count - done, (off_t)(offset + done));
-        if (got <= 0 && errno != EINTR)
-            return refuse(error);
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return VIC_OK;
+    return vic_read_at(scratch->file, bytes, count, offset) ? VIC_OK : refuse(error);
 }
