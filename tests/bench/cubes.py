@@ -1,4 +1,4 @@
-"""A 64-plane cube on one and two ranks."""
+"""A 64-plane cube on one rank, two ranks and two threads."""
 
 from workbench import Run, Workbench, print_table
 
@@ -24,5 +24,7 @@ def report(bench: Workbench) -> None:
     }
     for label, options in cases.items():
         one, two = (ours(bench, f"{options} --threads 1", *mpirun, n).seconds for n in (1, 2))
-        rows.append([label, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"])
-    print_table("A cube under mpirun", ["deconvolver", "1 rank, s", "2 ranks, s", "gain"], rows)
+        threads = ours(bench, f"{options} --threads 2").seconds
+        rows.append([label, f"{one:.1f}", *(f"{t:.1f}, {one / t:.2f}x" for t in (two, threads))])
+    header = ["deconvolver", "1 rank, s", "2 ranks: s, gain", "2 threads: s, gain"]
+    print_table("A cube under mpirun", header, rows)
