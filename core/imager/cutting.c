@@ -110,17 +110,16 @@ static void cover(double middle, double reach, int side, int *first, int *count)
 }
 
 static void place_window(const vic_optics *optics, const vic_dataset_pointing *pointing,
-                         double reach, double largest_w, vic_facet *facet) {
+                         double reach, vic_facet *facet) {
     vic_geometry g = optics->geometry;
     vic_window w = {g, 0, 0};
     cover(0.5 * g.nx - pointing->l / g.cell_x, reach / g.cell_x, g.nx, &w.x, &w.geometry.nx);
     cover(0.5 * g.ny + pointing->m / g.cell_y, reach / g.cell_y, g.ny, &w.y, &w.geometry.ny);
     double l = (0.5 * (g.nx - w.geometry.nx) - w.x) * g.cell_x;
     double m = (w.y - 0.5 * (g.ny - w.geometry.ny)) * g.cell_y;
-    /* The window's own w-term stands for the image's, which is right to second order. */
-    double offset = hypot(l, m), radius = 2 * HALF_POWER * reach;
-    double phase_error = M_PI * largest_w * radius * radius * offset * (offset + radius);
-    if (phase_error > optics->accuracy || offset > 0.5)
+    double offset = hypot(l, m);
+    double radius = hypot(w.geometry.nx * g.cell_x, w.geometry.ny * g.cell_y) / 2;
+    if (offset + radius >= 1)
         return;
     facet->window = w;
     facet->shift[0] = l;
@@ -154,7 +153,7 @@ static vic_status aim(const vic_optics *optics, const vic_dataset_pointing *poin
     facet->lowest_frequency = INFINITY;
     facet->highest_frequency = 0;
     vic_cover_channels(facet->cut, &facet->lowest_frequency, &facet->highest_frequency);
-    place_window(optics, pointing, reach, coverage.w_largest, facet);
+    place_window(optics, pointing, reach, facet);
     move_to_window(facet);
     vic_dataset_pointing seen = *pointing;
     seen.l -= facet->shift[0];

@@ -38,8 +38,9 @@ static vic_status make_gridder(vic_facet *facet, const vic_optics *optics, vic_e
     if (facet->gridder)
         return VIC_OK;
     vic_w_mode mode = optics->gridder == VIC_GRIDDER_STANDARD ? VIC_W_IGNORED : VIC_W_AS_NEEDED;
-    VIC_TRY(vic_gridder_create(facet->data, facet->window.geometry, optics->accuracy, mode,
-                               &facet->gridder, error));
+    vic_cosines centre = {facet->shift[0], facet->shift[1]};
+    VIC_TRY(vic_gridder_create_about(facet->data, facet->window.geometry, centre, optics->accuracy,
+                                     mode, &facet->gridder, error));
     return vic_gridder_move(facet->gridder, optics->device, error);
 }
 
