@@ -16,8 +16,14 @@
 /* Patches that cost more than this share of the whole image save too little. */
 #define MOST_COST 0.6
 
+/* Empty sky starts with this share of the usual uncertainty. With all of it, the network adds a
+   pedestal that takes ten steps to fade. */
+#define EMPTY_SD 0.04f
+
 enum {
-    CELL = 64
+    CELL = 64,
+    FAINT_STEPS = 6, /* the last, in which all emission takes part */
+    EMPTY_STEPS = 3, /* and empty sky too */
 };
 
 static vic_rectangle cell_at(const vic_patchwork *p, int x, int y, int margin) {
@@ -63,23 +69,45 @@ static float significance(const float *residual, const uint8_t *mask, int nx, vi
     return fmaxf(peak / PEAK, sqrtf(squares / (CELL * CELL)) / RMS);
 }
 
-/* False if it is better to take the whole image. */
-static bool choose_rectangles(vic_patchwork *p, const float *residual, const uint8_t *mask,
-                              float *levels) {
-    int across = VIC_CEIL_DIV(p->nx, CELL), count = across * VIC_CEIL_DIV(p->ny, CELL);
+/* The significance of each cell, and as much room again. */
+typedef struct {
+    int across, down;
+    float *levels, strongest;
+} survey;
+
+static survey survey_cells(const vic_patchwork *p, const float *residual, const uint8_t *mask,
+                           float *levels) {
+    int across = VIC_CEIL_DIV(p->nx, CELL), down = VIC_CEIL_DIV(p->ny, CELL);
     float strongest = 0;
 #pragma omp parallel for reduction(max : strongest)
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < across * down; k++) {
         levels[k] = significance(residual, mask, p->nx,
                                  cell_at(p, k % across * CELL, k / across * CELL, 0));
         strongest = VIC_MAX(strongest, levels[k]);
     }
+    return (survey){across, down, levels, strongest};
+}
+
+static bool is_near_emission(const survey *s, int x, int y) {
+    for (int j = VIC_MAX(y / CELL - 1, 0); j < VIC_MIN(y / CELL + 2, s->down); j++)
+        for (int i = VIC_MAX(x / CELL - 1, 0); i < VIC_MIN(x / CELL + 2, s->across); i++)
+            if (s->levels[j * s->across + i] > 1)
+                return true;
+    return false;
+}
+
+static float least_to_join(const vic_patchwork *p, const survey *s) {
+    int count = s->across * s->down;
     float typical =
-        vic_quantile(memcpy(levels + count, levels, count * sizeof *levels), count, 0.5);
-    float least = fmaxf(1, p->rectangle_count ? OUTSTANDING * typical : 0);
-    for (int k = 0; k < count; k++)
-        if (levels[k] > fmaxf(least, SHARE * strongest) &&
-            !add_rectangle(p, cell_at(p, k % across * CELL, k / across * CELL, CELL)))
+        vic_quantile(memcpy(s->levels + count, s->levels, count * sizeof(float)), count, 0.5);
+    return fmaxf(fmaxf(1, SHARE * s->strongest), p->rectangle_count ? OUTSTANDING * typical : 0);
+}
+
+/* False if it is better to take the whole image. */
+static bool choose_rectangles(vic_patchwork *p, const survey *s, float least) {
+    for (int k = 0; k < s->across * s->down; k++)
+        if (s->levels[k] > least &&
+            !add_rectangle(p, cell_at(p, k % s->across * CELL, k / s->across * CELL, CELL)))
             return false;
     double cost = 0;
     for (int k = 0; k < p->rectangle_count; k++)
@@ -88,25 +116,35 @@ static bool choose_rectangles(vic_patchwork *p, const float *residual, const uin
     return cost < MOST_COST * p->nx * p->ny;
 }
 
+/* The host's copies of the first chain's images. */
+typedef struct {
+    const float *residual;
+    const uint8_t *mask;
+    float *allowed, *sd;
+} images;
+
 /* The pixels of `r` that were not allowed so far start as the whole of a small image would, and
- the rest become no surer than they. */
-static void admit(vic_rectangle r, const vic_chains *chains, const float *residual,
-                  const uint8_t *mask, float *allowed, float *sd) {
+   the rest become no surer than they. */
+static void admit(vic_rectangle r, const vic_chains *chains, const survey *s, images in) {
     size_t nx = chains->nx;
     double squares = 0, count = 0;
     for (size_t y = r.bottom; y < (size_t)r.top; y++)
         for (size_t i = y * nx + r.left; i < y * nx + r.right; i++)
-            if (allowed[i] == 0 && (!mask || mask[i])) {
-                squares += residual[i] * residual[i];
+            if (in.allowed[i] == 0 && (!in.mask || in.mask[i])) {
+                squares += in.residual[i] * in.residual[i];
                 count++;
             }
     if (count == 0)
         return;
     float first = vic_first_sd((float)sqrt(squares / count), chains->psf_norm);
-    for (size_t y = r.bottom; y < (size_t)r.top; y++)
-        for (size_t i = y * nx + r.left; i < y * nx + r.right; i++) {
-            sd[i] = allowed[i] == 0 ? first : VIC_MAX(sd[i], first);
-            allowed[i] = !mask || mask[i];
+#pragma omp parallel for
+    for (int y = r.bottom; y < r.top; y++)
+        for (int x = r.left; x < r.right; x += CELL) {
+            float own = is_near_emission(s, x, y) ? first : EMPTY_SD * first;
+            for (size_t i = y * nx + x; i < y * nx + VIC_MIN(x + CELL, r.right); i++) {
+                in.sd[i] = in.allowed[i] == 0 ? own : VIC_MAX(in.sd[i], own);
+                in.allowed[i] = !in.mask || in.mask[i];
+            }
         }
 }
 
@@ -117,25 +155,35 @@ void vic_clear_focus(vic_chains *chains) {
     vic_fill(chains->device, 1, chains->allowed, 0, chains->pixels);
 }
 
-vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, bool everywhere, float *scratch,
-                           vic_error *error) {
+vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, int *step, int steps,
+                           float *scratch, vic_error *error) {
     vic_patchwork *p = &chains->patchwork;
     vic_rectangle whole = {0, 0, chains->nx, chains->ny};
-    if (!p->features.buffer ||
-        (p->rectangle_count && memcmp(p->rectangles, &whole, sizeof whole) == 0))
+    if (*step > 0 && p->rectangle_count && memcmp(p->rectangles, &whole, sizeof whole) == 0)
         return VIC_OK;
-    VIC_AUTO float *allowed = VIC_NEW(float, chains->pixels), *sd = VIC_NEW(float, chains->pixels);
-    if (!allowed || !sd)
+    VIC_AUTO float *levels = VIC_NEW(float, (size_t)2 * (p->nx / CELL + 1) * (p->ny / CELL + 1));
+    if (!levels)
         return VIC_OUT_OF_MEMORY(error);
     vic_download(chains->device, scratch, chains->left, chains->pixels);
-    if (everywhere || !choose_rectangles(p, scratch, mask, sd)) {
+    survey cells = survey_cells(p, scratch, mask, levels);
+    if (*step == 0 && cells.strongest <= 1) {
+        *step = VIC_MAX(steps - EMPTY_STEPS, 0);
+        vic_chains_combine(chains, 1, chains->sd, EMPTY_SD, chains->sd, 0, chains->sd);
+    }
+    if (!p->features.buffer)
+        return VIC_OK;
+    float least = steps - *step <= FAINT_STEPS ? 1 : least_to_join(p, &cells);
+    if (steps - *step <= EMPTY_STEPS || !choose_rectangles(p, &cells, least)) {
         p->rectangles[0] = whole;
         p->rectangle_count = 1;
     }
+    VIC_AUTO float *allowed = VIC_NEW(float, chains->pixels), *sd = VIC_NEW(float, chains->pixels);
+    if (!allowed || !sd)
+        return VIC_OUT_OF_MEMORY(error);
     vic_download(chains->device, allowed, chains->allowed, chains->pixels);
     vic_download(chains->device, sd, chains->sd, chains->pixels);
     for (int k = 0; k < p->rectangle_count; k++)
-        admit(p->rectangles[k], chains, scratch, mask, allowed, sd);
+        admit(p->rectangles[k], chains, &cells, (images){scratch, mask, allowed, sd});
     vic_upload(chains->device, chains->allowed, allowed, chains->pixels);
     vic_upload(chains->device, chains->sd, sd, chains->pixels);
     return VIC_OK;

@@ -8,9 +8,10 @@
 /* Leaves no part of the image in focus. Without a patchwork, all of it always is. */
 void vic_clear_focus(vic_chains *chains);
 
-/* Takes in the parts where the first chain's `left` calls for it, or else `everywhere`, and starts
-   their uncertainty. `mask` may be NULL; `scratch` has room for an image. */
-vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, bool everywhere, float *scratch,
-                           vic_error *error);
+/* Before `*step` of `steps`, takes in the parts where the first chain's `left` calls for it, and
+   starts their uncertainty. If all the sky is empty, `*step` moves on to the last few. `mask` may
+   be NULL; `scratch` has room for an image. */
+vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, int *step, int steps,
+                           float *scratch, vic_error *error);
 
 #endif

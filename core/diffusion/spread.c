@@ -77,11 +77,21 @@ vic_status vic_spread_init(vic_spread *spread, const vic_chains *chains,
         !spread->nearby_sd.buffer || !spread->whitener)
         return VIC_OUT_OF_MEMORY(error);
     for (size_t i = 0; i < pixels; i++)
-        inside[i] = !problem->mask || problem->mask[i] ? found->sd[i] : 0;
+        inside[i] = !problem->mask || problem->mask[i] ? vic_whole_sd(found, i) : 0;
     vic_upload(device, spread->sd, inside, pixels);
     device->blur(device, 1, chains->nx, chains->ny, BROAD, spread->sd, spread->nearby_sd);
-    vic_chains_upload(chains, spread->mean, problem->model, found->noise);
+    for (size_t i = 0; i < pixels; i++)
+        inside[i] = problem->model[i] - (found->bright ? found->bright[i] : 0);
+    vic_chains_upload(chains, spread->mean, inside, found->noise);
     vic_chains_upload(chains, spread->residual, problem->residual, found->noise);
+    if (!found->bright)
+        return VIC_OK;
+    spread->stretch = vic_make_view(device, 1, pixels);
+    if (!spread->stretch.buffer)
+        return VIC_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < pixels; i++)
+        inside[i] = vic_whole_sd(found, i) / found->sd[i];
+    vic_upload(device, spread->stretch, inside, pixels);
     return VIC_OK;
 }
 
@@ -141,6 +151,8 @@ static void fit_to_noise(const vic_spread *spread, int batch) {
 void vic_spread_draws(const vic_spread *spread, int batch, vic_random_key key) {
     const vic_chains *c = spread->chains;
     vic_chains_combine(c, batch, c->x, 1, c->x, -1, spread->mean);
+    if (spread->stretch.buffer)
+        MAP(step_confine, {c->x, c->x, spread->stretch});
     widen(spread, batch, key, (vic_random_key){key.seed, key.chain, key.step + 1});
     draw_noise(spread, batch, (vic_random_key){key.seed, key.chain, key.step + 2});
     fit_to_noise(spread, batch);

@@ -7,14 +7,7 @@
 #ifndef VIC_DIFFUSION_SPREAD_H
 #define VIC_DIFFUSION_SPREAD_H
 
-#include "diffusion/chain.h"
-
-/* What the search for the mean leaves, on the host. */
-typedef struct {
-    const vic_problem *problem; /* with the mean and its residual, in Jy */
-    double noise;               /* Jy/beam: the unit of the chains' images, and of these two */
-    const float *x, *sd;        /* the state before the polish */
-} vic_found_mean;
+#include "diffusion/mean.h"
 
 typedef struct {
     float gain;  /* multiplies the deviation */
@@ -27,6 +20,7 @@ typedef struct {
     const vic_chains *chains;
     vic_widening widening;
     vic_view mean, residual, sd, nearby_sd;
+    vic_view stretch; /* absent, or the whole sd over the chains' */
     vic_device_convolver *whitener;
     float misfit_limit; /* on the sum of a sample's squared residuals */
 } vic_spread;

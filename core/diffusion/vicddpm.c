@@ -4,6 +4,20 @@
 #include "diffusion/mean.h"
 #include "diffusion/sampler.h"
 
+/* The samples come in the chains' unit, and without the bright part. */
+static void report_errors(const vic_found_mean *found, const vic_vicddpm_settings *settings,
+                          float *std, float *samples) {
+    const vic_problem *problem = found->problem;
+    size_t pixels = vic_pixel_count(problem->geometry);
+    vic_multiply(samples, pixels * settings->sample_count, found->noise);
+    for (size_t k = 0; found->bright && k < (size_t)settings->sample_count; k++)
+        for (size_t i = 0; i < pixels; i++)
+            samples[k * pixels + i] += found->bright[i];
+    double unit = found->noise * hypot(1, vic_unseen_level(problem, settings->sky));
+    for (size_t i = 0; i < pixels; i++)
+        std[i] = !problem->mask || problem->mask[i] ? (float)(vic_whole_sd(found, i) * unit) : 0;
+}
+
 vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *settings, float *std,
                        float *samples, vic_outcome *outcome, vic_error *error) {
     vic_vicddpm_settings own = *settings;
@@ -13,8 +27,8 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
     size_t pixels = vic_pixel_count(problem->geometry);
     VIC_AUTO_PTR(vic_device) cpu = problem->device ? NULL : vic_cpu_device_create();
     vic_device *device = problem->device ? problem->device : cpu;
-    VIC_AUTO float *unpolished = VIC_NEW(float, pixels), *scratch = VIC_NEW(float, pixels);
-    if (!device || !unpolished || !scratch)
+    VIC_AUTO float *scratch = VIC_NEW(float, pixels);
+    if (!device || !scratch)
         return VIC_OUT_OF_MEMORY(error);
     int batch = VIC_MAX(1, VIC_MIN(settings->sample_count, (int)(device->batch_pixels / pixels)));
     vic_kernel psf = {problem->psf, 2 * problem->geometry.nx, 2 * problem->geometry.ny};
@@ -22,7 +36,8 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
     VIC_TRY(vic_chains_init(&chains, device, settings->network, psf, problem->mask, settings->sky,
                             batch, error));
     vic_exact_operator exact = {.problem = problem, .image = scratch};
-    VIC_TRY(vic_find_mean(&chains, &exact, &own, unpolished, std, outcome, error));
+    __attribute__((cleanup(vic_found_mean_clear))) vic_found_mean found = {0};
+    VIC_TRY(vic_find_mean(&chains, &exact, &own, &found, outcome, error));
     if (outcome->noise > problem->noise)
         vic_note(problem->progress,
                  "the residual image is noisier than the visibilities' scatter implies, as it is "
@@ -30,15 +45,11 @@ vic_status vic_vicddpm(const vic_problem *problem, const vic_vicddpm_settings *s
                  "level %.1f times",
                  outcome->noise / problem->noise);
 
-    vic_found_mean found = {problem, outcome->noise, unpolished, std};
     if (settings->sample_count)
         VIC_TRY(vic_draw_samples(&chains, &found, settings, samples, error));
     VIC_TRY(device->finish(device, error));
     VIC_TRY(vic_exact_operator_status(&exact, error));
-    vic_multiply(samples, pixels * settings->sample_count, outcome->noise);
-    double unit = outcome->noise * hypot(1, vic_unseen_level(problem, settings->sky));
-    for (size_t i = 0; i < pixels; i++)
-        std[i] = !problem->mask || problem->mask[i] ? (float)(std[i] * unit) : 0;
+    report_errors(&found, settings, std, samples);
     return VIC_OK;
 }
 

@@ -61,8 +61,8 @@ static void change_primary_beam(vic_plane_job *j, const vic_weighted_data *from,
     }
 }
 
-static vic_status pose_problem(const vic_plane_job *j, vic_weighted_data *data,
-                               vic_problem *problem, vic_error *error) {
+static vic_status pose_problem(vic_plane_job *j, vic_weighted_data *data, vic_problem *problem,
+                               vic_error *error) {
     const vic_imager_settings *s = j->settings;
     const vic_images *images = j->images;
     vic_geometry g = images->geometry;
@@ -77,6 +77,7 @@ static vic_status pose_problem(const vic_plane_job *j, vic_weighted_data *data,
         .model = images->model,
         .residual = images->residual,
         .value_count = 2.0 * (double)j->data->usable_count,
+        .review_data = vic_review_data,
         .corner_phase_error = j->observed ? MOSAIC_PHASE_ERROR : 0,
         .device = s->device,
         .ranks = s->ranks,
@@ -96,6 +97,7 @@ static vic_status pose_problem(const vic_plane_job *j, vic_weighted_data *data,
         VIC_TRY(vic_spectrum_fit_create(j->measurement, problem, s->term_count,
                                         vic_peak(images->dirty, j->pixels) / data->noise,
                                         &data->spectrum, error));
+    data->job = j;
     vic_connect_problem(data, !images->w_planes && !j->observed, problem);
     return VIC_OK;
 }

@@ -69,6 +69,11 @@ static vic_status crop_psfs(vic_plane_job *j, vic_error *error) {
     return VIC_OK;
 }
 
+static bool ran_to_the_noise(vic_stop_reason reason) {
+    return reason == VIC_STOP_NOISE || reason == VIC_STOP_STALLED || reason == VIC_STOP_STEPS ||
+           reason == VIC_STOP_CONVERGED;
+}
+
 static vic_status restore(vic_plane_job *j, vic_error *error) {
     vic_images *images = j->images;
     VIC_TRY(vic_residual_power(j->measurement, vic_model_of(j, VIC_IMAGING_WEIGHTS),
@@ -80,10 +85,10 @@ static vic_status restore(vic_plane_job *j, vic_error *error) {
         VIC_TRY(vic_central_psfs(j->measurement, 2 * images->term_count - 1, images->psf, error));
     vic_measurement_free(vic_steal(&j->measurement));
 
-    if (j->settings->deconvolver.run && images->chi_squared > POOR_FIT)
+    if (ran_to_the_noise(images->outcome.stop_reason) && images->chi_squared > POOR_FIT)
         vic_note(
             j->progress,
-            "the model does not fit the visibilities to their noise (chi-squared %.3g a value): "
+            "the model does not fit the visibilities to their noise (chi-squared %.1f a value): "
             "distrust faint features. Calibration errors and emission outside the field are the "
             "usual causes",
             images->chi_squared);

@@ -3,12 +3,12 @@
 #ifndef VIC_IMAGER_IMAGER_H
 #define VIC_IMAGER_IMAGER_H
 
-#include "imager/optics.h"
+#include "imager/inquiry.h"
 #include "measure/deconvolver.h"
 #include "measure/weights.h"
 #include "visibility/dataset.h"
 
-typedef struct {
+typedef struct vic_imager_settings {
     vic_geometry geometry;
     vic_weighting weighting;
     /* Made with that weighting from other data, such as all of a cube's; NULL for the plane's own.
@@ -34,6 +34,8 @@ typedef struct {
     const float *start_model; /* `start_terms` planes, as `model` below; NULL for an empty sky */
     int start_terms;
     bool skip_phase_check; /* deconvolve even if the phases look uncalibrated */
+    bool allows_repairs;   /* of the data, by vic_make_repaired_images */
+    vic_inquiry inquiry;
     vic_deconvolver deconvolver;
     struct vic_device *device; /* for gridding and the deconvolver; NULL for the CPU */
     vic_ranks ranks;           /* that share the deconvolver's chains */

@@ -21,8 +21,7 @@ static vic_status measure(vic_plane_job *j, vic_error *error) {
     }
     /* Emission beyond the limit would otherwise count against the likelihood. */
     double limit = s->deconvolver.has_likelihood ? 0 : s->pblimit;
-    vic_optics optics = {s->geometry, s->gridder, s->accuracy, images->reference_frequency,
-                         s->pattern,  s->device};
+    vic_optics optics = vic_optics_of(j);
     VIC_TRY(vic_measurement_create(j->data, &optics, j->is_weighted ? weighter : NULL, limit,
                                    &j->measurement, error));
 

@@ -66,8 +66,9 @@ typedef struct {
     bool is_held;   /* the facets' values are already that */
     int terms;      /* of `images`; 0 for none */
     float *images;
-    const vic_nodes *nodes; /* of PSFs */
-    bool has_begun;         /* `images` hold a sum to add to */
+    const vic_nodes *nodes;      /* of PSFs */
+    bool has_begun;              /* `images` hold a sum to add to */
+    vic_reweighting reweighting; /* optional */
     bool wants_power;
     double power;
 } pass;
@@ -114,9 +115,15 @@ static vic_status pass_facet(vic_measurement *m, vic_held_facet *work, void *con
     const vic_complex *values = p->model.planes ? work->values : data->value;
     if (p->wants_power)
         p->power += weighted_power(values, data->weight, data->sample_count);
+    VIC_AUTO float *own = NULL;
+    if (p->reweighting.weigh) {
+        if (!(own = VIC_NEW(float, data->sample_count)))
+            return VIC_OUT_OF_MEMORY(error);
+        p->reweighting.weigh(p->reweighting.context, data, values, own);
+    }
     if (p->terms)
-        VIC_TRY(vic_facet_invert(work->facet, &m->optics, work->weights[p->model.kind], values,
-                                 p->terms, p->has_begun, p->images, error));
+        VIC_TRY(vic_facet_invert(work->facet, &m->optics, own ? own : work->weights[p->model.kind],
+                                 values, p->terms, p->has_begun, p->images, error));
     p->has_begun = true;
     return VIC_OK;
 }
@@ -182,6 +189,12 @@ static vic_status subtract(vic_measurement *m, pass *p, vic_error *error) {
 vic_status vic_residual_images(vic_measurement *m, vic_model model, int terms, float *residuals,
                                vic_error *error) {
     return subtract(m, &(pass){model, .terms = terms, .images = residuals}, error);
+}
+
+vic_status vic_reweighted_residual(vic_measurement *m, vic_model model, vic_reweighting reweighting,
+                                   float *image, vic_error *error) {
+    return subtract(m, &(pass){model, .terms = 1, .images = image, .reweighting = reweighting},
+                    error);
 }
 
 vic_status vic_residual_power(vic_measurement *m, vic_model model, double *power,

@@ -63,6 +63,17 @@ vic_status vic_residual_images(vic_measurement *measurement, vic_model model, in
 vic_status vic_residual_power(vic_measurement *measurement, vic_model model, double *power,
                               vic_error *error);
 
+/* Fills a weight, of either sign, for each sample. */
+typedef struct {
+    void (*weigh)(void *context, const vic_visibilities *data, const vic_complex *residuals,
+                  float *weights);
+    void *context;
+} vic_reweighting;
+
+/* The first plane of vic_residual_images, normalised as that is, but under other weights. */
+vic_status vic_reweighted_residual(vic_measurement *measurement, vic_model model,
+                                   vic_reweighting reweighting, float *image, vic_error *error);
+
 /* Replaces the `terms` planes of a sky by its dirty images. */
 vic_status vic_sky_response(vic_measurement *measurement, vic_weight_kind kind, int terms,
                             float *sky, vic_error *error);

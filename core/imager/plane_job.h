@@ -6,7 +6,7 @@
 #include "imager/imager.h"
 #include "imager/posing.h"
 
-typedef struct {
+typedef struct vic_plane_job {
     const vic_dataset *data;
     const vic_imager_settings *settings;
     const vic_progress *progress;
@@ -17,8 +17,15 @@ typedef struct {
     vic_measurement *measurement;
     vic_weighted_data imaging, natural;
     uint8_t *observed; /* NULL for everywhere */
+    bool has_inquired;
     vic_images *images;
 } vic_plane_job;
+
+static inline vic_optics vic_optics_of(const vic_plane_job *j) {
+    const vic_imager_settings *s = j->settings;
+    return (vic_optics){s->geometry, s->gridder, s->accuracy, j->images->reference_frequency,
+                        s->pattern,  s->device};
+}
 
 static inline const vic_sensitivity *vic_sensitivity_of(const vic_weighted_data *data) {
     return vic_measurement_sensitivity(data->measurement, data->kind);
@@ -35,5 +42,9 @@ vic_status vic_invert_plane(vic_plane_job *j, vic_error *error);
 
 /* The mask, the model, its residual and the findings. */
 vic_status vic_deconvolve_plane(vic_plane_job *j, vic_error *error);
+
+/* As a problem's review_data. The context is one of the job's weighted data. */
+vic_status vic_review_data(void *context, const float *model, bool is_suspect, double *noise,
+                           vic_error *error);
 
 #endif

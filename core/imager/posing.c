@@ -41,12 +41,14 @@ static vic_status exact_response(void *context, float *image, vic_error *error) 
     return vic_sky_response(data->measurement, data->kind, data->terms, image, error);
 }
 
+vic_model vic_weighted_model(const vic_weighted_data *data, const float *model) {
+    return model && data->spectrum ? vic_spectrum_model(data->spectrum, model)
+                                   : (vic_model){model, data->terms, data->kind};
+}
+
 static vic_status chi_squared(void *context, const float *model, double *value, vic_error *error) {
     vic_weighted_data *data = context;
-    vic_model sky = {model, data->terms, data->kind};
-    if (model && data->spectrum)
-        sky = vic_spectrum_model(data->spectrum, model);
-    VIC_TRY(vic_residual_power(data->measurement, sky, value, error));
+    VIC_TRY(vic_residual_power(data->measurement, vic_weighted_model(data, model), value, error));
     *value /= data->noise_power;
     return VIC_OK;
 }

@@ -63,6 +63,11 @@ typedef struct {
     vic_status (*quick_response)(void *context, float *image, vic_error *error);
     /* The visibilities' chi-squared for each real value, if `noise` is right. It may be NULL. */
     vic_status (*chi_squared)(void *context, const float *model, double *value, vic_error *error);
+    /* Gives the image's noise, in Jy/beam, as the residual visibilities of `model` show it, errors
+       of calibration included. If it finds the data at fault, or they are suspect, it may have them
+       repaired: the deconvolver then passes its status on, and is run again. It may be NULL. */
+    vic_status (*review_data)(void *context, const float *model, bool is_suspect, double *noise,
+                              vic_error *error);
     /* Fits how the sky changes across a wide band, given its mean. The exact residual and
    chi-squared then allow for that change. NULL if it cannot matter. */
     vic_status (*follow_spectrum)(void *context, const vic_spectrum_step *step, bool *is_fitted,

@@ -49,6 +49,7 @@ vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_s
         .pbcor = vic_choice(arguments, VIC_P_PBCOR),
         .accuracy = vic_number(arguments, VIC_P_ACCURACY, 0),
         .noise = vic_number(arguments, VIC_P_NOISE, 0),
+        .allows_repairs = vic_choice(arguments, VIC_P_REPAIR),
         .skip_phase_check = !vic_choice(arguments, VIC_P_PHASECHECK),
     };
     if (settings->weighting.scheme == VIC_SUPERUNIFORM && !settings->weighting.box)

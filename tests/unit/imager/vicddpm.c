@@ -82,10 +82,22 @@ static void invents_nothing_in_pure_noise(void **state) {
         trial t = trial_of("empty", 64, 64);
         t.simulation.seed = seed;
         VIC_AUTO_PTR(vic_images) images = image(t);
+        assert_below(fabs(images->flux), 8 * NOISE);
         assert_ok(vic_convolve_with_beam(images->beam, images->geometry, images->model,
                                          images->model, &error));
         assert_below(vic_peak(images->model, 64 * 64), NOISE);
     }
+}
+
+static void adds_no_pedestal_to_a_large_empty_field(void **state) {
+    (void)state;
+    trial t = trial_of("empty", 384, 384);
+    t.simulation.array = "meerkat";
+    t.simulation.geometry.cell_x = t.simulation.geometry.cell_y = 2 * VIC_ARCSEC;
+    t.imager.geometry = t.simulation.geometry;
+    VIC_AUTO_PTR(vic_images) images = image(t);
+    assert_below(fabs(images->flux), 25 * NOISE); /* the noise of a sum over 3000 beams is 55 */
+    assert_near(images->outcome.noise / NOISE, 1, 0.05);
 }
 
 static void keeps_to_the_mask_with_any_weights(void **state) {
@@ -198,6 +210,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recovers_a_sky_on_any_even_size),
         cmocka_unit_test(invents_nothing_in_pure_noise),
+        cmocka_unit_test(adds_no_pedestal_to_a_large_empty_field),
         cmocka_unit_test(keeps_to_the_mask_with_any_weights),
         cmocka_unit_test(takes_its_noise_from_the_residual_under_gain_errors),
         cmocka_unit_test(turns_to_a_signed_sky_on_finding_absorption),
