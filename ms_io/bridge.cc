@@ -23,7 +23,8 @@ vic_status explain_exception(const char *path, vic_status failure, vic_error *er
         return VIC_FAIL(error, failure, "%s %s", path, refusal.what());
     } catch (const std::bad_alloc &) {
         return failure == VIC_BAD_INPUT
-                   ? VIC_FAIL(error, VIC_TOO_LARGE, "out of memory reading %s, which may be damaged", path)
+                   ? VIC_FAIL(error, VIC_TOO_LARGE,
+                              "out of memory reading %s, which may be damaged", path)
                    : VIC_OUT_OF_MEMORY(error);
     } catch (const std::filesystem::filesystem_error &exception) {
         return VIC_FAIL(error, failure, "cannot open %s: %s", path,

@@ -40,7 +40,8 @@ template <typename Open> Table open_safely(Open open) {
 Table subtable(const Table &main, const std::string &name) {
     if (!main.keywordSet().isDefined(name))
         throw Refusal("is not a Measurement Set: it has no " + name + " table");
-    return open_safely([&] { return main.keywordSet().asTable(name, TableLock(TableLock::NoLocking)); });
+    return open_safely(
+        [&] { return main.keywordSet().asTable(name, TableLock(TableLock::NoLocking)); });
 }
 
 template <typename T> T cell(const Table &table, const char *column, rownr_t row) {
@@ -205,7 +206,10 @@ template <typename Work> void if_readable(Work work) {
 } // namespace
 
 Table open_table(const std::string &path) {
-    return open_safely([&] { return Table(path, TableLock(TableLock::NoLocking), Table::Old, TSMOption(TSMOption::Cache)); });
+    return open_safely([&] {
+        return Table(path, TableLock(TableLock::NoLocking), Table::Old,
+                     TSMOption(TSMOption::Cache));
+    });
 }
 
 void describe_sky_and_array(const Table &main, vic_observation &observation) {
@@ -235,7 +239,8 @@ void place_moving_fields(const Table &main, const std::vector<FirstRow> &firsts,
             body = namesake;
         if (!body)
             if_readable([&] {
-                body = look_up_ephemeris(fields.tableName(), id, cell<double>(main, "TIME", first.row));
+                body = look_up_ephemeris(fields.tableName(), id,
+                                         cell<double>(main, "TIME", first.row));
             });
         if (!body)
             continue;

@@ -206,7 +206,8 @@ const char *choose_column(const Table &main, const char *wanted) {
     if (!is_filled(wanted))
         throw Refusal("has no " + std::string(wanted) + " column, or an empty one");
     if (main.tableDesc().columnDesc(wanted).dataType() != TpComplex)
-        throw Refusal("has a " + std::string(wanted) + " column that is not single-precision complex");
+        throw Refusal("has a " + std::string(wanted) +
+                      " column that is not single-precision complex");
     return wanted;
 }
 

@@ -193,7 +193,7 @@ vic_status vic_baselines_parse(const char *text, const vic_source *source, vic_s
     *result = NULL;
     if (vic_is_blank(text))
         return VIC_OK;
-    VIC_AUTO char *copy = strdup(text);
+    VIC_AUTO char *copy = vic_copy_text(text);
     VIC_AUTO_PTR(vic_baselines) made = VIC_NEW_ZEROED(vic_baselines, 1);
     if (!copy || !made)
         return VIC_OUT_OF_MEMORY(error);

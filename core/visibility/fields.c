@@ -76,7 +76,7 @@ bool vic_has_one_pointing(const vic_field_mask *mask) {
 vic_status vic_select_fields(const char *text, const vic_field_mask *masks, size_t count,
                              size_t *leader, vic_error *error) {
     for (*leader = 0; *leader < count; ++*leader) {
-        VIC_AUTO char *copy = strdup(text);
+        VIC_AUTO char *copy = vic_copy_text(text);
         if (!copy)
             return VIC_OUT_OF_MEMORY(error);
         const vic_field_mask *mask = &masks[*leader];

@@ -35,7 +35,7 @@ static bool has_intent(const char *pattern, const vic_scan *scan) {
 vic_status vic_select_scans(vic_scan_key key, const char *text, const vic_source *source,
                             bool *flags, bool *any, vic_error *error) {
     const vic_observation *observation = &source->observation;
-    VIC_AUTO char *copy = strdup(text);
+    VIC_AUTO char *copy = vic_copy_text(text);
     VIC_AUTO bool *named = VIC_NEW_ZEROED(bool, observation->scan_count);
     if (!copy || !named)
         return VIC_OUT_OF_MEMORY(error);

@@ -16,6 +16,10 @@ bool vic_is_blank(const char *text) {
     return !text || !text[strspn(text, SPACES)];
 }
 
+char *vic_copy_text(const char *text) {
+    return strdup(text);
+}
+
 char *vic_trim(char *text) {
     text += strspn(text, SPACES);
     size_t length = strlen(text);

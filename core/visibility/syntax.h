@@ -24,6 +24,10 @@ bool vic_is_index_range(vic_range range);
 
 bool vic_is_blank(const char *text);
 
+/* A copy for the functions below to cut up; the caller frees it. NULL without memory. Under
+   VIC_AUTO a plain strdup looks like a leak to clang-tidy. */
+char *vic_copy_text(const char *text);
+
 /* Removes the spaces around `text`, and then a pair of quotes. */
 char *vic_trim(char *text);
 

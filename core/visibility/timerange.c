@@ -134,7 +134,7 @@ static bool read_range(char *text, double first_time, double integration, vic_ra
 
 vic_status vic_timerange_parse(const char *text, double first_time, double integration,
                                vic_timerange **result, vic_error *error) {
-    VIC_AUTO char *copy = strdup(text);
+    VIC_AUTO char *copy = vic_copy_text(text);
     VIC_AUTO_PTR(vic_timerange)
     made = vic_alloc_zeroed(1, sizeof *made + strlen(text) * sizeof(vic_range));
     if (!copy || !made)

@@ -20,7 +20,7 @@ vic_status vic_uvrange_parse(const char *text, vic_uvrange **result, vic_error *
     *result = NULL;
     if (vic_is_blank(text))
         return VIC_OK;
-    VIC_AUTO char *copy = strdup(text);
+    VIC_AUTO char *copy = vic_copy_text(text);
     VIC_AUTO_PTR(vic_uvrange)
     uvrange = vic_alloc_zeroed(1, sizeof *uvrange + strlen(text) * sizeof(vic_range));
     if (!copy || !uvrange)

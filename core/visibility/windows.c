@@ -93,7 +93,7 @@ static vic_status refuse_malformed(const char *term, vic_error *error) {
 /* "WINDOWS" or "WINDOWS:CHANNELS;CHANNELS..." */
 static vic_status apply_term(const char *term, const vic_channel_mask *masks, size_t count,
                              vic_error *error) {
-    VIC_AUTO char *copy = strdup(term);
+    VIC_AUTO char *copy = vic_copy_text(term);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     char *rest = copy, everything[] = "*";
@@ -114,7 +114,7 @@ static vic_status apply_term(const char *term, const vic_channel_mask *masks, si
 
 vic_status vic_select_channels(const char *spw, const vic_channel_mask *masks, size_t count,
                                vic_error *error) {
-    VIC_AUTO char *copy = strdup(vic_is_blank(spw) ? "*" : spw);
+    VIC_AUTO char *copy = vic_copy_text(vic_is_blank(spw) ? "*" : spw);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     char *rest = copy, *term = vic_next_term(&rest, ",");

@@ -207,7 +207,7 @@ vic_status vic_read_value(const vic_table_row *row, const char *text, vic_settin
         return VIC_OK;
     if (type == VIC_TYPE_PATHS)
         return vic_add_paths(text, value, error);
-    VIC_AUTO char *copy = type == VIC_TYPE_PATH ? strdup(text) : vic_plain_text(text);
+    VIC_AUTO char *copy = type == VIC_TYPE_PATH ? vic_new_text("%s", text) : vic_plain_text(text);
     if (!copy)
         return VIC_OUT_OF_MEMORY(error);
     if (type == VIC_TYPE_PATH)

@@ -141,7 +141,7 @@ static void damaged_numbers_poison_nothing(void **state) {
     assert_true(isfinite(v->weight_sum + v->hand_variance_scale + v->rows->time));
     assert_near(v->provenance.bandwidth, 5.5e6, 1);
     assert_near(v->provenance.start_time, rows[5].row.time, 0);
-    assert_noted("invalid uvw coordinates: 2");
+    assert_noted("invalid uvw coordinates or antenna numbers: 2");
 
     VIC_AUTO_PTR(vic_survey) survey = NULL;
     assert_ok(vic_survey_source(&made->source, NULL, &survey, &error));
