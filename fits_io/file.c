@@ -1,8 +1,10 @@
 #include "fits_io/file.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
+#include <math.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,6 +31,22 @@ void fitsfile_free(fitsfile *file) {
         fits_close_file(file, &status);
 }
 
+/* CFITSIO unpacks a gzipped file in memory. Its last bytes give the size then, modulo 2^32. */
+static vic_status check_unpacked_size(const char *path, off_t size, vic_error *error) {
+    uint8_t magic[2] = {0};
+    uint32_t unpacked = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return VIC_OK;
+    bool is_gzipped = vic_read_at(file, magic, sizeof magic, 0) && magic[0] == 0x1f &&
+                      magic[1] == 0x8b && vic_read_at(file, &unpacked, 4, size - 4);
+    close(file);
+    /* Those of a file that is cut short are any bytes, but deflation packs at most so tightly. */
+    double least = le32toh(unpacked) <= 1032.0 * (double)size ? le32toh(unpacked) : 0;
+    return is_gzipped ? vic_require_memory(fmax(least, (double)size), error, "unpacking %s", path)
+                      : VIC_OK;
+}
+
 vic_status vic_fits_open(const char *path, fitsfile **file, vic_error *error) {
     char shielded[FLEN_FILENAME], text[FLEN_STATUS];
     struct stat about;
@@ -41,6 +59,7 @@ vic_status vic_fits_open(const char *path, fitsfile **file, vic_error *error) {
                         S_ISDIR(about.st_mode) ? "folder" : "pipe or device");
     if (about.st_size == 0)
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s is empty", path);
+    VIC_TRY(check_unpacked_size(path, about.st_size, error));
 
     int status = 0;
     if (fits_open_diskfile(file, shielded, READONLY, &status))

@@ -7,6 +7,7 @@
 #include "base/quantity.h"
 #include "fits_io/image.h"
 #include "fits_io/image_reader.h"
+#include "fits_io/uvfits_cells.h"
 
 static double number_or(const vic_image_reader *reader, const char *key, double otherwise) {
     double value = vic_header_number(reader, key);
@@ -15,29 +16,33 @@ static double number_or(const vic_image_reader *reader, const char *key, double 
 
 typedef struct {
     char type[FLEN_VALUE], unit[FLEN_VALUE];
-    double first, step;
+    double value, pixel, step; /* the reference pixel counts from 0 */
+    int aips_velocity;         /* VELREF: its frame, plus 256 if it is a radio velocity */
 } linear_axis;
 
+/* Such as CDELT3, or the diagonal's PC3_3. */
+#define AXIS_KEY(stem, axis) axis_key(stem, axis, (char[FLEN_KEYWORD]){0})
+static const char *axis_key(const char *stem, int axis, char key[FLEN_KEYWORD]) {
+    bool is_matrix = strlen(stem) == 2;
+    snprintf(key, FLEN_KEYWORD, is_matrix ? "%s%d_%d" : "%s%d", stem, axis + 1, axis + 1);
+    return key;
+}
+
+/* As the standard has it, CD overrides CDELT, and PC multiplies that and overrides CD. */
+static double step_of(const vic_image_reader *reader, int axis) {
+    double factor = vic_header_number(reader, AXIS_KEY("PC", axis));
+    double step = number_or(reader, AXIS_KEY("CDELT", axis), isfinite(factor));
+    double element = number_or(reader, AXIS_KEY("CD", axis), 0);
+    return isfinite(factor) ? factor * step : element != 0 ? element : step;
+}
+
 static linear_axis read_axis(const vic_image_reader *reader, int axis) {
-    enum {
-        TYPE,
-        UNIT,
-        VALUE,
-        PIXEL,
-        STEP,
-        MATRIX,
-        KEY_COUNT
-    };
-    static const char *const stems[] = {"CTYPE", "CUNIT", "CRVAL", "CRPIX", "CDELT"};
-    char keys[KEY_COUNT][FLEN_KEYWORD];
-    for (int key = TYPE; key < MATRIX; key++)
-        snprintf(keys[key], FLEN_KEYWORD, "%s%d", stems[key], axis + 1);
-    snprintf(keys[MATRIX], FLEN_KEYWORD, "CD%d_%d", axis + 1, axis + 1);
-    linear_axis found = {.step = number_or(reader, keys[STEP], number_or(reader, keys[MATRIX], 0))};
-    vic_header_text(reader, keys[TYPE], found.type);
-    vic_header_text(reader, keys[UNIT], found.unit);
-    found.first =
-        number_or(reader, keys[VALUE], 0) + (1 - number_or(reader, keys[PIXEL], 1)) * found.step;
+    linear_axis found = {.value = number_or(reader, AXIS_KEY("CRVAL", axis), 0),
+                         .pixel = number_or(reader, AXIS_KEY("CRPIX", axis), 1) - 1,
+                         .step = step_of(reader, axis),
+                         .aips_velocity = (int)VIC_CLAMP(number_or(reader, "VELREF", 0), 0, 512)};
+    vic_header_text(reader, AXIS_KEY("CTYPE", axis), found.type);
+    vic_header_text(reader, AXIS_KEY("CUNIT", axis), found.unit);
     return found;
 }
 
@@ -45,20 +50,44 @@ static bool is_type(const linear_axis *axis, const char *type) {
     return strncmp(axis->type, type, strlen(type)) == 0;
 }
 
+static double size_of_unit(const char *unit, double otherwise) {
+    char one[FLEN_VALUE + 2];
+    snprintf(one, sizeof one, "1 %s", unit);
+    vic_quantity size;
+    return *unit && vic_parse_quantity(one, &size) ? size.value : otherwise;
+}
+
+/* The frequency over the rest frequency, and its derivative, at a speed in units of light's. A
+   VELO that names its frame is AIPS's or MIRIAD's, and a radio velocity unless VELREF denies it. */
+static double doppler_factor(const linear_axis *axis, double speed, double *slope) {
+    bool is_standard = strlen(axis->type) == 4 || axis->type[6] == '2';
+    bool is_old = is_type(axis, "VELO") && !is_standard;
+    bool says_optical = axis->aips_velocity > 0 && axis->aips_velocity < 256;
+    if (is_type(axis, "VOPT") || is_type(axis, "FELO") || (is_old && says_optical)) {
+        *slope = -1 / ((1 + speed) * (1 + speed));
+        return 1 / (1 + speed);
+    }
+    *slope = -1;
+    if (is_type(axis, "VRAD") || is_old || (is_type(axis, "VELO") && axis->aips_velocity > 256))
+        return 1 - speed;
+    double factor = is_type(axis, "VELO") ? sqrt((1 - speed) / (1 + speed)) : NAN;
+    *slope = -factor / (1 - speed * speed);
+    return factor;
+}
+
 /* At a pixel counted from 0; NAN if the axis is not spectral. */
 static double frequency_at(const linear_axis *axis, double pixel, double rest) {
-    double value = axis->first + pixel * axis->step;
-    if (is_type(axis, "FREQ")) {
-        char one[FLEN_VALUE + 2];
-        snprintf(one, sizeof one, "1 %s", axis->unit);
-        vic_quantity unit = {.value = 1};
-        vic_parse_quantity(one, &unit);
-        return unit.value * value;
-    }
-    double speed = value * (strncasecmp(axis->unit, "km", 2) == 0 ? 1e3 : 1) / VIC_LIGHT_SPEED;
-    if (rest > 0 && (is_type(axis, "VRAD") || is_type(axis, "VELO")))
-        return rest * (1 - speed);
-    return rest > 0 && (is_type(axis, "VOPT") || is_type(axis, "FELO")) ? rest / (1 + speed) : NAN;
+    double offset = (pixel - axis->pixel) * axis->step, slope;
+    if (is_type(axis, "FREQ"))
+        return size_of_unit(axis->unit, 1) * (axis->value + offset);
+    if (!(rest > 0))
+        return NAN;
+    double scale = (strncasecmp(axis->unit, "km", 2) == 0 ? 1e3 : 1) / VIC_LIGHT_SPEED;
+    if (!is_type(axis, "FELO") && !strstr(axis->type, "-F2"))
+        return rest * doppler_factor(axis, scale * (axis->value + offset), &slope);
+    /* These are evenly spaced in frequency, and their step is that at the reference pixel. */
+    double factor = doppler_factor(axis, scale * axis->value, &slope);
+    return rest * (factor + slope * scale * offset);
 }
 
 static bool read_channels(const linear_axis *axis, long long length, vic_image_axes *axes) {
@@ -77,7 +106,7 @@ static bool read_stokes(const linear_axis *axis, long long length, vic_image_axe
         return false;
     axes->stokes_count = (int)length;
     for (int i = 0; i < length; i++) {
-        double code = axis->first + i * axis->step;
+        double code = axis->value + (i - axis->pixel) * axis->step;
         vic_correlation stokes = VIC_STOKES_I; /* which some programs number 0 */
         while (code != 0 && stokes < VIC_OTHER_CORRELATION && vic_fits_stokes_code(stokes) != code)
             stokes++;
@@ -130,18 +159,25 @@ static bool read_beam_table(fitsfile *file, const vic_image_axes *axes, vic_beam
     char *names[] = {"BMAJ", "BMIN", "BPA", "CHAN", "POL"};
     int home, status = 0, found = 0;
     fits_get_hdu_num(file, &home);
-    fits_movnam_hdu(file, BINARY_TBL, "BEAMS", 0, &status);
+    status = vic_aips_first_table(file, "BEAMS") ? 0 : BAD_HDU_NUM;
+    int columns[VIC_COUNT(names)] = {0};
+    double units[] = {VIC_ARCSEC, VIC_ARCSEC, VIC_DEGREE, 1, 1};
+    for (size_t i = 0; i < VIC_COUNT(names) && !status; i++) {
+        char unit[FLEN_VALUE] = "";
+        fits_get_colnum(file, CASEINSEN, names[i], &columns[i], &status);
+        fits_get_bcolparms(file, columns[i], NULL, unit, NULL, NULL, NULL, NULL, NULL, NULL,
+                           &status);
+        units[i] = size_of_unit(unit, units[i]);
+    }
     for (int row = 1; row <= vic_plane_count(axes) && !status; row++) {
         double cells[VIC_COUNT(names)] = {0};
-        for (int i = 0, column = 0; i < (int)VIC_COUNT(names); i++) {
-            fits_get_colnum(file, CASEINSEN, names[i], &column, &status);
-            fits_read_col_dbl(file, column, row, 1, 1, 0, &cells[i], &(int){0}, &status);
-        }
+        for (size_t i = 0; i < VIC_COUNT(names); i++)
+            fits_read_col_dbl(file, columns[i], row, 1, 1, 0, &cells[i], &(int){0}, &status);
         if (status || !(cells[3] >= 0 && cells[3] < axes->channel_count && cells[4] >= 0 &&
                         cells[4] < axes->stokes_count))
             break;
         beams[(int)cells[4] * axes->channel_count + (int)cells[3]] =
-            (vic_beam){cells[0] * VIC_ARCSEC, cells[1] * VIC_ARCSEC, cells[2] * VIC_DEGREE};
+            (vic_beam){cells[0] * units[0], cells[1] * units[1], cells[2] * units[2]};
         found++;
     }
     fits_movabs_hdu(file, home, NULL, &(int){0});

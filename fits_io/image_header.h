@@ -120,4 +120,11 @@ typedef enum {
     VIC_REGRID_MASK,       /* 1 where the nearest pixel, or any finer one within, is not 0 */
 } vic_regridding;
 
+/* A plane of an image that is read is held as stored, as a copy, and regridded. */
+static inline vic_status vic_require_room_for_plane(const char *path, int nx, int ny,
+                                                    vic_error *error) {
+    return vic_require_memory(3.0 * sizeof(float) * nx * ny, error,
+                              "reading %d x %d pixels from %s", nx, ny, path);
+}
+
 #endif

@@ -32,7 +32,8 @@ static vic_status find_image(vic_image_reader *reader, vic_error *error) {
     for (int axis = 2; axis < VIC_MAX_IMAGE_AXES; axis++)
         if (__builtin_mul_overflow(reader->plane_count, shape[axis], &reader->plane_count))
             return vic_fits_read_status(BAD_NAXES, reader->path, error);
-    return vic_fits_check_length(reader->file, reader->path, error);
+    VIC_TRY(vic_fits_check_length(reader->file, reader->path, error));
+    return vic_require_room_for_plane(reader->path, reader->nx, reader->ny, error);
 }
 
 vic_status vic_open_image(const char *path, vic_image_reader **result, vic_error *error) {

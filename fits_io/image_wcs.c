@@ -96,6 +96,7 @@ vic_status vic_read_wcs(fitsfile *file, const char *path, vic_wcs **result, vic_
     vic_wcs *all = NULL;
     int count = 0, axes[2] = {1, 2};
     status = wcspih(cards, card_count, WCSHDR_all, 0, &(int){0}, &count, &all);
+    const char *cause = status ? wcshdr_errmsg[status] : NULL;
     if (status == 0)
         status = count ? wcssub(1, all, &(int){2}, axes, wcs) : wcsini(1, 2, wcs);
     wcsvfree(&count, &all);
@@ -105,7 +106,7 @@ vic_status vic_read_wcs(fitsfile *file, const char *path, vic_wcs **result, vic_
     }
     if (status)
         return VIC_FAIL(error, VIC_BAD_INPUT, "the sky coordinates of %s are malformed (%s)", path,
-                        wcs_errmsg[status]);
+                        cause ? cause : wcs_errmsg[status]);
     *result = vic_steal(&wcs);
     return VIC_OK;
 }

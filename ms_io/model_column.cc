@@ -86,7 +86,8 @@ void flush_safely(const Table &main, bool has_new_column) {
     for (Table &part : parts_of(main)) {
         part.tableInfo().flush("/dev/null");
         if (has_new_column &&
-            truncate((part.tableName() + "/table.lock").c_str(), lock_requests) != 0 && errno != ENOENT)
+            truncate((part.tableName() + "/table.lock").c_str(), lock_requests) != 0 &&
+            errno != ENOENT)
             throw AipsError(strerror(errno));
         if (has_new_column) /* whose header must be there when table.dat names it */
             part.flush();

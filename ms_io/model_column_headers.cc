@@ -62,7 +62,8 @@ void vic::ms::flush_with_new_headers(Table &table) {
             throw AipsError(unmade.message());
         throw;
     }
-    for (const fs::path &header : std::vector<fs::path>(fs::directory_iterator(aside, unmade), {})) {
+    for (const fs::path &header :
+         std::vector<fs::path>(fs::directory_iterator(aside, unmade), {})) {
         fs::permissions(header, fs::status(home / header.filename()).permissions());
         fs::rename(header, home / header.filename());
     }

@@ -13,8 +13,11 @@ typedef enum {
 
 typedef struct fftwf_plan_s vic_fft;
 
-/* The least multiple of 8, at least `least`, whose transform is quick. */
+/* The least multiple of 8, at least `least`, that has only small factors. */
 int vic_fft_good_length(int least);
+
+/* For padding that may be of any length: that, or a longer one if its transform is quicker. */
+int vic_fft_quick_length(int least);
 
 /* NULL if out of memory. */
 vic_fft *vic_fft_create(int length, vic_fft_direction direction);

@@ -7,6 +7,10 @@
 
 #include "selfcal/arithmetic.h"
 
+enum {
+    MOST_TRIANGLES = 64 /* of which the least noisy is taken; more gain little in a large array */
+};
+
 typedef struct {
     int a, b;
     float variance;         /* of its phase, and of its log amplitude; 0 for no baseline */
@@ -25,11 +29,14 @@ static baseline *between(const network *n, int a, int b) {
 
 static void close_triangle(network *n, const baseline *last) {
     double best = INFINITY, angle = 0;
-    for (int c = 0; c < n->stations; c++) {
-        const baseline *out = between(n, last->b, c), *back = between(n, c, last->a);
-        if (out->variance > 0 && back->variance > 0 && out->variance + back->variance < best) {
-            best = out->variance + back->variance;
-            angle = last->phase + out->phase + back->phase;
+    for (int c = 0, left = MOST_TRIANGLES; c < n->stations && left; c++) {
+        const baseline *out = between(n, last->b, c), *home = between(n, last->a, c);
+        if (!(out->variance > 0 && home->variance > 0))
+            continue;
+        left--;
+        if (out->variance + home->variance < best) {
+            best = out->variance + home->variance;
+            angle = last->phase + out->phase - home->phase;
         }
     }
     if (isfinite(best)) {
@@ -46,7 +53,7 @@ static void close_quadrangle(network *n, const baseline *last) {
     for (int c = 0; c < n->stations; c++) {
         const baseline *out = between(n, last->b, c);
         for (int d = 0; has_amplitude(out) && d < n->stations; d++) {
-            const baseline *across = between(n, c, d), *back = between(n, d, last->a);
+            const baseline *across = between(n, c, d), *back = between(n, last->a, d);
             if (!has_amplitude(across) || !has_amplitude(back))
                 continue;
             double ratio = last->amplitude + across->amplitude - out->amplitude - back->amplitude;

@@ -155,6 +155,10 @@ static vic_status prepare(vic_imaging *work, vic_error *error) {
         work->settings.deconvolver = work->method->deconvolver;
         VIC_TRY(vic_masks_open(&arguments->values[VIC_P_MASK], &work->masks, error));
     }
+    vic_geometry given = work->settings.geometry;
+    if (vic_choice(arguments, VIC_P_CALCRES))
+        VIC_TRY(vic_require_memory(vic_imaging_bytes(&work->settings), error,
+                                   "imaging %d x %d pixels in this way", given.nx, given.ny));
     if (vic_text(arguments, VIC_P_PBIMAGE))
         VIC_TRY(
             vic_image_file_open(vic_text(arguments, VIC_P_PBIMAGE), &work->pattern_file, error));

@@ -113,6 +113,21 @@ static vic_status choose_geometry(const vic_run *run, const vic_comparison *c,
     return vic_dataset_geometry(c->data, *geometry, geometry, error);
 }
 
+/* Each entrant keeps its images while the others run, and withholding copies the data. */
+static vic_status check_memory(const vic_arguments *arguments, const vic_comparison *c,
+                               vic_imager_settings settings, vic_error *error) {
+    const double kept_bytes = 28;
+    double most = 0, copies = vic_number(arguments, VIC_P_WITHHOLD, 0) > 0 ? 2.5 : 1;
+    for (const vic_entrant *e = c->entrants; e < c->entrants + c->count; e++) {
+        settings.deconvolver = e->method->deconvolver;
+        most = fmax(most, vic_imaging_bytes(&settings));
+    }
+    vic_geometry g = settings.geometry;
+    return vic_require_memory(most + kept_bytes * c->count * (double)vic_pixel_count(g) +
+                                  copies * vic_visibility_bytes(arguments, c->data->whole),
+                              error, "comparing these methods on %d x %d pixels", g.nx, g.ny);
+}
+
 static vic_status score(const vic_run *run, vic_comparison *c, vic_image_file *file,
                         vic_error *error) {
     /* The first entrant is last, so that the truth stays as it is for that one. */
@@ -247,6 +262,7 @@ vic_status vic_run_compare(vic_run *run, vic_error *error) {
 
     VIC_TRY(read_data(run, c, error));
     VIC_TRY(choose_geometry(run, c, truth, masks, &settings.geometry, error));
+    VIC_TRY(check_memory(arguments, c, settings, error));
     vic_image_axes axes = {.geometry = settings.geometry,
                            .provenance = c->data->provenance,
                            .channel_count = 1,

@@ -27,6 +27,13 @@ static vic_status make_images(const vic_run *run, const vic_dataset *data,
     VIC_TRY(
         vic_open_gpu(run->arguments, vic_imaging_workload(&settings, data), progress, &gpu, error));
     settings.device = gpu;
+    vic_status status =
+        vic_make_calibrated_images(run->arguments, data, &settings, progress, images, error);
+    if (!vic_device_failed(gpu, status, error))
+        return status;
+    if (!vic_falls_back(run->arguments, error, progress))
+        return error->status;
+    settings.device = NULL;
     return vic_make_calibrated_images(run->arguments, data, &settings, progress, images, error);
 }
 

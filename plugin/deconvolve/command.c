@@ -17,7 +17,7 @@
 #include "plugin/products/resume.h"
 
 /* Beside the method's own, for each pixel and term. */
-#define PIXEL_BYTES 130.0
+#define PIXEL_BYTES 80.0
 
 typedef struct {
     vic_run *run;
@@ -208,6 +208,19 @@ static vic_status pass_on(const deconvolving *work, int plane, const plane_input
     return vic_results_put_images(work->run->results, plane, &images, false, error);
 }
 
+static vic_status deconvolve_on_device(deconvolving *work, vic_foreign_plane plane,
+                                       vic_images **images, vic_error *error) {
+    plane.device = work->gpu;
+    vic_status status = vic_deconvolve_foreign(&plane, &work->progress, images, error);
+    if (!vic_device_failed(work->gpu, status, error))
+        return status;
+    if (!vic_falls_back(&work->arguments, error, &work->progress))
+        return error->status;
+    vic_device_free(vic_steal(&work->gpu));
+    plane.device = NULL;
+    return vic_deconvolve_foreign(&plane, &work->progress, images, error);
+}
+
 static vic_status deconvolve_plane(deconvolving *work, int plane, vic_error *error) {
     vic_run *run = work->run;
     const vic_arguments *arguments = &work->arguments;
@@ -234,10 +247,9 @@ static vic_status deconvolve_plane(deconvolving *work, int plane, vic_error *err
         .is_signed = vic_is_signed_stokes(work->axes.stokes[plane / work->axes.channel_count]),
         .plane = plane,
         .deconvolver = work->method ? work->method->deconvolver : (vic_deconvolver){0},
-        .device = work->gpu,
     };
     VIC_AUTO_PTR(vic_images) images = NULL;
-    VIC_TRY(vic_deconvolve_foreign(&foreign, &work->progress, &images, error));
+    VIC_TRY(deconvolve_on_device(work, foreign, &images, error));
     VIC_TRY(vic_results_put(run->results, plane, images, NULL, error));
     if (vic_plane_count(&work->axes) == 1)
         run->images = vic_steal(&images);

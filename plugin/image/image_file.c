@@ -59,6 +59,8 @@ static vic_status open_casa(vic_image_file *file, vic_error *error) {
     struct vic_image_storage *storage = file->storage;
     vic_casa_direction direction;
     VIC_TRY(vic_casa_image_open(file->path, &storage->casa, &storage->contents, &direction, error));
+    vic_geometry grid = storage->contents.axes.geometry;
+    VIC_TRY(vic_require_room_for_plane(file->path, grid.nx, grid.ny, error));
     storage->wcs = vic_make_wcs((vic_geometry){0}, &(vic_field){0}, 2);
     if (!storage->wcs)
         return VIC_OUT_OF_MEMORY(error);

@@ -16,23 +16,26 @@
 
 /* Days of imaging should not end in a disk that could never have held the images. */
 static vic_status check_room(const vic_image_axes *axes, const char *scratch, vic_error *error) {
-    const double least_products = 4;
-    double needed = least_products * sizeof(float) * vic_plane_count(axes) *
-                    (double)vic_pixel_count(axes->geometry);
-    double room = (double)vic_physical_memory();
-    if (scratch) {
-        char folder[PATH_MAX];
-        struct statvfs disk;
-        snprintf(folder, sizeof folder, "%.*s.", (int)(basename(scratch) - scratch), scratch);
-        bool is_known = statvfs(folder, &disk) == 0 && disk.f_blocks;
-        room = is_known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
-    }
+    const double least_products = 4, bytes_of_figures = 16e3; /* of a plane, with their summary */
+    int planes = vic_plane_count(axes);
+    double needed =
+        least_products * sizeof(float) * planes * (double)vic_pixel_count(axes->geometry);
+    VIC_TRY(vic_require_memory(bytes_of_figures * planes + (scratch ? 0 : needed), error,
+                               "keeping %d planes of %d x %d pixels", planes, axes->geometry.nx,
+                               axes->geometry.ny));
+    if (!scratch)
+        return VIC_OK;
+    char folder[PATH_MAX];
+    struct statvfs disk;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(scratch) - scratch), scratch);
+    bool is_known = statvfs(folder, &disk) == 0 && disk.f_blocks;
+    double room = is_known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
     if (needed <= room)
         return VIC_OK;
-    return VIC_FAIL(error, VIC_TOO_LARGE,
-                    "%d planes of %d x %d pixels need over %.3g GB, and the %s has %.3g",
-                    vic_plane_count(axes), axes->geometry.nx, axes->geometry.ny, needed / 1e9,
-                    scratch ? "products' disk" : "memory", room / 1e9);
+    return VIC_FAIL(
+        error, VIC_TOO_LARGE,
+        "%d planes of %d x %d pixels need over %.3g GB, and the products' disk has %.3g", planes,
+        axes->geometry.nx, axes->geometry.ny, needed / 1e9, room / 1e9);
 }
 
 vic_status vic_results_create(const vic_image_axes *axes, const char *scratch, vic_results **result,

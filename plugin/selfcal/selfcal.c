@@ -19,6 +19,12 @@ bool vic_selfcal_sizes_image(const vic_arguments *arguments) {
            vic_choice(arguments, VIC_P_SELFCAL) == VIC_SELFCAL_VLBI;
 }
 
+/* Self-calibration keeps a calibrated copy, and averages. */
+double vic_visibility_bytes(const vic_arguments *arguments, const vic_visibilities *data) {
+    double one = 20.0 * (double)data->sample_count + 64.0 * (double)data->row_count;
+    return vic_self_calibrates(arguments) ? 2.5 * one : one;
+}
+
 static vic_status check_data(const vic_dataset *data, const vic_imager_settings *settings,
                              vic_error *error) {
     if (data->pointing_count > 1 || settings->gridder == VIC_GRIDDER_MOSAIC)
@@ -145,6 +151,9 @@ vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_
     if (!vic_self_calibrates(arguments))
         return vic_make_images(data, settings, progress, result, error);
     VIC_TRY(check_data(data, settings, error));
+    VIC_TRY(vic_require_memory(
+        vic_imaging_bytes(settings) + vic_visibility_bytes(arguments, data->whole), error,
+        "self-calibrating %zu visibilities", data->whole->sample_count));
     vic_selfcal_settings selfcal = {vic_choice(arguments, VIC_P_SELFCAL),
                                     vic_number(arguments, VIC_P_SOLINT, 0),
                                     (uint64_t)vic_number(arguments, VIC_P_SEED, 0)};

@@ -18,4 +18,7 @@ vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_
                                       const vic_progress *progress, vic_images **result,
                                       vic_error *error);
 
+/* About how much memory that takes beside vic_imaging_bytes, with `data` itself. */
+double vic_visibility_bytes(const vic_arguments *arguments, const vic_visibilities *data);
+
 #endif

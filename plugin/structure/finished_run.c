@@ -140,6 +140,9 @@ vic_status vic_open_finished_run(const char *name, int plane, vic_finished_run *
     const json_t *figures;
     VIC_TRY(choose_plane(run, plane, &figures, error));
     run->pixels = vic_pixel_count(g);
+    double pixel_bytes = has_minimum ? 200 : 40;
+    VIC_TRY(vic_require_memory(pixel_bytes * (double)run->pixels, error, "testing %d x %d pixels",
+                               g.nx, g.ny));
     if (!(run->image = VIC_NEW(float, run->pixels)))
         return VIC_OUT_OF_MEMORY(error);
     int layers = run->file->plane_count / vic_plane_count(&run->file->axes);

@@ -75,7 +75,7 @@ def steady(path):
         return path.stat().st_size
     if not path.name.endswith((".summary.json", ".compare.json")):
         return path.read_bytes()
-    unsteady = dict.fromkeys(["timings", "notes", "scores"])
+    unsteady = dict.fromkeys(["timings", "notes", "scores", "major_cycles"])
     return json.loads(path.read_text(), object_hook=lambda entries: entries | unsteady)
 
 

@@ -64,7 +64,7 @@ def test_the_page_holds_everything_and_keeps_names_as_text(viclean, observed):
 
 
 def test_self_calibration_is_scored_wherever_it_puts_the_source(viclean):
-    viclean("simulate eht.uvfits --sky double --gain-phase 180 --gain-amplitude 0.1 --seed 2")
+    viclean("simulate eht.uvfits --sky double --gain-phase 180 --gain-amplitude 0.1 --duration 4h")
     viclean("compare eht.uvfits --selfcal vlbi --truth eht.sky.fits --deconvolvers vicddpm")
     row = scores("eht")["vicddpm"]
     assert row["snr_at_beam"] > 15

@@ -42,6 +42,7 @@ def test_converged_bands_hold_the_sky(viclean):
 @pytest.mark.parametrize("sampler", ["pmala", "myula", "skrock", "gibbs"])
 def test_a_short_run_says_that_it_has_not_converged(viclean, observed, sampler):
     options = f"--imagename out --sampler {sampler} --niter 1 --chains 2 --confidence 0.5"
+    options += " --imsize 16 --cell 4arcsec" * (sampler == "gibbs")  # whose draws are slow
     result = viclean.run("image", observed / "jet.ms", BRIEF.replace("--niter 1024", options))
     assert result.returncode == UNCONVERGED and "have not converged" in result.stdout
     assert fits.getheader("out.model.fits")["VICWARN"] == "unconverged"

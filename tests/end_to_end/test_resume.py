@@ -45,7 +45,7 @@ def test_a_run_killed_twice_at_any_moment_ends_the_same(viclean, command):
     before = Snapshot()
     all_moments = about(r"\.planes|\.checkpoint", moments(command))
     whole = files("out*")
-    for first, second in zip(some(all_moments, 2), some(all_moments, 2, seed=1)):
+    for first, second in zip(some(all_moments, 2), some(all_moments, 2, seed=1), strict=True):
         before.restore()
         assert signalled(first, command).returncode == -signal.SIGKILL
         signalled(second, command)
