@@ -24,8 +24,8 @@ static const double crowded_share = 0.3;
 /* Threads that sleep queue a little whenever they wake, so each look needs them to spin again. */
 static const double seconds_held = 1;
 
-/* Stacks and heaps take address space that a job under `ulimit -v` may need. */
-static const rlim_t address_space_a_thread = 1 << 30;
+/* Their stacks take address space that a job under `ulimit -v` may need. */
+static const rlim_t address_space_a_thread = 128 << 20;
 
 struct vic_crowding_watch {
     pthread_t watcher;
@@ -100,19 +100,18 @@ static void *keep_watch(void *context) {
 #pragma omp parallel num_threads(watch->sleepers)
         if (omp_get_thread_num() == 0)
             rest(watch, seconds_held);
-        omp_pause_resource(omp_pause_soft, omp_get_initial_device());
+        omp_pause_resource_all(omp_pause_soft); /* ends this thread's team alone */
         wait_for_a_crowd(watch);
     }
     return NULL;
 }
 
 vic_crowding_watch *vic_watch_crowding(int threads) {
-    /* libgomp counts one thread for the process, and all but the first of each team. */
-    int sleepers = omp_get_num_procs() - threads + 2;
+    int sleepers = omp_get_num_procs() + 1;
     struct rlimit space = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &space);
-    if (threads == 1 || sleepers < 2 || getenv("OMP_WAIT_POLICY") || getenv("GOMP_SPINCOUNT") ||
-        space.rlim_cur / address_space_a_thread < (rlim_t)sleepers)
+    if (threads == 1 || threads >= sleepers || getenv("OMP_WAIT_POLICY") ||
+        getenv("GOMP_SPINCOUNT") || space.rlim_cur / address_space_a_thread < (rlim_t)sleepers)
         return NULL;
     VIC_AUTO vic_crowding_watch *watch = VIC_NEW(vic_crowding_watch, 1);
     if (!watch)

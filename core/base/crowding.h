@@ -12,8 +12,9 @@
 
 typedef struct vic_crowding_watch vic_crowding_watch;
 
-/* For work on so many threads, until it is freed. NULL, which is no failure, for one thread, if the
-   user has set OMP_WAIT_POLICY or GOMP_SPINCOUNT, or if the process has no room for more threads.
+/* For work on so many threads, until it is freed. NULL, which is no failure, for one thread or more
+   than the cores, if the user has set OMP_WAIT_POLICY or GOMP_SPINCOUNT, or if the process has no
+   room for more threads.
  */
 vic_crowding_watch *vic_watch_crowding(int threads);
 void vic_crowding_watch_free(vic_crowding_watch *watch);

@@ -1,4 +1,3 @@
-/* Teams are led by threads of our own: OpenMP's nested teams start new threads for every loop. */
 #include "plugin/image/side_by_side.h"
 
 #include <locale.h>
@@ -38,8 +37,8 @@ static bool goes_on(void *context, const char *stage, double fraction) {
     (void)stage, (void)fraction;
     crew *all = context;
     if (pthread_equal(pthread_self(), all->caller) &&
-        vic_advance(all->progress, all->tasks.stage, (double)all->done / all->tasks.count,
-                    &(vic_error){0}) != VIC_OK)
+        vic_advance(all->progress, all->tasks.stage,
+                    (double)all->done / VIC_MAX(all->tasks.count, 1), &(vic_error){0}) != VIC_OK)
         all->must_stop = true;
     return !all->must_stop;
 }
@@ -63,7 +62,7 @@ static void record_failure(crew *all, int task, const vic_error *failure) {
 static void *lead_team(void *context) {
     crew *all = context;
     vic_progress progress = {.advance = goes_on, .context = all};
-    uselocale(all->locale);
+    locale_t own = uselocale(all->locale);
     for (int task; goes_on(all, NULL, 0) && (task = all->next++) < all->tasks.count; all->done++) {
         vic_error failure;
         omp_set_num_threads(threads_for(all, task));
@@ -71,7 +70,36 @@ static void *lead_team(void *context) {
         if (status != VIC_OK && status != VIC_CANCELLED)
             record_failure(all, task, &failure);
     }
+    uselocale(own);
     return NULL;
+}
+
+/* These keep their teams, where libgomp's nested teams start new threads for every loop. */
+static void run_on_own_threads(crew *all) {
+    VIC_AUTO pthread_t *leaders = VIC_NEW(pthread_t, all->tasks.at_once);
+    int started = 0;
+    /* With the caller's idle team beside the others, libgomp would find the cores crowded. */
+    if (all->tasks.at_once > 1)
+        omp_pause_resource_all(omp_pause_soft);
+    while (leaders && started < all->tasks.at_once - 1 &&
+           pthread_create(&leaders[started], NULL, lead_team, all) == 0)
+        started++;
+    lead_team(all);
+    while (started)
+        pthread_join(leaders[--started], NULL);
+}
+
+/* Under OMP_PROC_BIND, every thread of our own would be bound to the first core. So each task has
+   one of OpenMP's threads or, if that would leave most idle, all of them in turn. */
+static void run_on_bound_threads(crew *all) {
+    int at_once = all->tasks.at_once;
+    all->tasks.at_once = 2 * at_once > all->threads ? at_once : 1;
+    if (all->tasks.at_once == 1) {
+        lead_team(all);
+        return;
+    }
+#pragma omp parallel num_threads(at_once)
+    lead_team(all);
 }
 
 /* Once glibc has seen a large block freed, it keeps smaller ones for the next plane, and does not
@@ -87,15 +115,10 @@ vic_status vic_run_side_by_side(vic_tasks tasks, const vic_progress *progress, i
                 pthread_self(), uselocale(NULL),       .failed = -1};
     all.tasks.at_once = VIC_CLAMP(tasks.at_once, 1, VIC_MIN(all.threads, VIC_MAX(tasks.count, 1)));
     keep_freed_memory();
-    VIC_AUTO pthread_t *leaders = VIC_NEW(pthread_t, all.tasks.at_once);
-    int started = 0;
-    while (leaders && started < all.tasks.at_once - 1 &&
-           pthread_create(&leaders[started], NULL, lead_team, &all) == 0)
-        started++;
-    if (tasks.count)
-        lead_team(&all);
-    while (started)
-        pthread_join(leaders[--started], NULL);
+    if (omp_get_proc_bind() != omp_proc_bind_false)
+        run_on_bound_threads(&all);
+    else
+        run_on_own_threads(&all);
     omp_set_num_threads(all.threads);
     *failed = all.failed;
     if (all.failed >= 0)

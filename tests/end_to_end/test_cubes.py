@@ -153,6 +153,9 @@ def test_threads_and_ranks_give_the_same_cube(viclean, line):
     viclean("image", *options, "--imagename one --threads 1")
     viclean("image", *options, "--imagename two --threads 2")
     assert len(images_of("one")) == 5 and images_of("one") == images_of("two")
+    bound = os.environ | {"OMP_PROC_BIND": "true"}
+    viclean("image", *options, "--imagename teams --threads 5", env=bound)
+    assert images_of("teams") == images_of("one")
     result = on_ranks(*[(*options, "--imagename ranks")] * 3)
     assert result.returncode == 0 and result.stdout.count("Picture") == 1, result.stderr
     assert images_of("ranks") == images_of("one")
