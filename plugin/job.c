@@ -166,6 +166,8 @@ vic_status vic_job_run(vic_job *job, vic_error *error) {
 
     vic_status status = run_command(job, error);
 
+    /* A team that stayed would hang the next job in a process that the host forks. */
+    omp_pause_resource_all(omp_pause_soft);
     omp_set_num_threads(hosts_threads);
     uselocale(hosts_locale);
     freelocale(plain);

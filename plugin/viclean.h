@@ -62,7 +62,7 @@ VIC_API void vic_job_observe(vic_job *job, vic_observer observer);
 /* Checks the parameters against each other, does the work and writes the command's files. On
    failure, files from earlier runs are as they were; but VIC_UNCONVERGED comes with all its files
    and results. A job may be changed and run again. The caller's OpenMP settings and locale are the
-   same afterwards. */
+   same afterwards, and no thread is left, so the process may fork. */
 VIC_API vic_status vic_job_run(vic_job *job, vic_error *error);
 
 /* Results belong to the job, and last until it is run again or freed. */

@@ -94,10 +94,7 @@ static double widest_band(int width, tolerance allowed) {
 }
 
 static vic_uv_axis uv_axis(int pixels, double cell, int width, double band) {
-    int length = vic_fft_good_length(VIC_MAX(2 * VIC_TILE, (int)ceil(pixels / (2 * band))));
-    /* Factors of 7 and 9 make a transform slower than that of the next longer length. */
-    while (length % 7 == 0 || length % 9 == 0)
-        length = vic_fft_good_length(length + 1);
+    int length = vic_fft_quick_length(VIC_MAX(2 * VIC_TILE, (int)ceil(pixels / (2 * band))));
     return (vic_uv_axis){.length = length,
                          .scale = cell * length,
                          .window =

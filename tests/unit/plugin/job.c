@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "plugin/viclean.h"
@@ -176,6 +177,21 @@ static void a_run_can_be_cancelled_at_any_point(void **state) {
     }
 }
 
+static void a_forked_child_can_run_jobs(void **state) {
+    (void)state;
+    VIC_AUTO_PTR(vic_job) job = new_image_job("forked");
+    assert_ok(vic_job_set(job, "threads", "2", &error));
+    assert_ok(vic_job_run(job, &error));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(vic_job_run(job, &(vic_error){0}));
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refused_value_leaves_the_old_one),
@@ -185,6 +201,7 @@ int main(void) {
         cmocka_unit_test(an_image_comes_back_from_its_file),
         cmocka_unit_test(the_thread_count_stays_inside_the_run),
         cmocka_unit_test(a_run_can_be_cancelled_at_any_point),
+        cmocka_unit_test(a_forked_child_can_run_jobs),
     };
     return cmocka_run_group_tests(tests, observe_a_point, leave_empty_folder);
 }
