@@ -3,6 +3,7 @@
 #include "base/control_group.h"
 #include "base/numbers.h"
 
+#include <omp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -83,7 +84,10 @@ static double addresses_without_data(void) {
 }
 
 vic_status vic_require_memory(double bytes, vic_error *error, const char *format, ...) {
+    /* The program, and the picture's fonts, whose library crashes if it runs out. */
+    const double own_bytes = 64e6, stack_bytes = 8 << 20;
     ceiling most = lowest_ceiling();
+    bytes += own_bytes + (most.counts_addresses ? stack_bytes * omp_get_max_threads() : 0);
     double room = most.bytes - (most.counts_addresses ? addresses_without_data() : 0);
     if (bytes <= room)
         return VIC_OK;

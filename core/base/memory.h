@@ -18,8 +18,8 @@ void *vic_copy_array(const void *array, size_t count, size_t size);
    a container's limit, or ulimit's. */
 size_t vic_physical_memory(void);
 
-/* Refuses a job whose peak is more than that. The format names the job, as the subject of "needs".
- */
+/* Refuses a job whose peak, with the program's own, is more than that. The format names the job, as
+   the subject of "needs". */
 vic_status vic_require_memory(double bytes, vic_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
