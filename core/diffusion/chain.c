@@ -4,6 +4,7 @@
 
 enum {
     STEP_ITERATIONS = 16,
+    EXACT_ITERATIONS = 8, /* each of which passes over the visibilities */
     /* The network judges the residual against its rms, and was trained on small images. Averaged
        over a wide, mostly empty field, that rms would make the residual near a source look like
        more emission. So it is taken in the worst window of 512 pixels. */
@@ -223,7 +224,8 @@ static void survey(const void *context, int which) {
 
 void vic_chains_solve(const vic_chains *chains, int batch) {
     const vic_network *network = &chains->network;
-    fit_data(chains, batch, STEP_ITERATIONS);
+    fit_data(chains, batch,
+             vic_solves_exactly(&chains->solver) ? EXACT_ITERATIONS : STEP_ITERATIONS);
     surveys s = {chains, batch, chains->solver.direction, chains->solver.response};
     vic_side_by_side(chains->device, SURVEYS, survey, &s);
     MAP(step_images,

@@ -1,10 +1,18 @@
 #include "diffusion/drift.h"
 
+#include <limits.h>
+
 /* The w-term's error is kept below this share of the residual. */
 #define TOLERATED_DRIFT 0.05
 
 /* Beyond this drift gain, major cycles converge too slowly, or not at all. */
 #define MOST_DRIFT_GAIN 0.4
+/* After the first steps the solves move little but the sources, and more can be borne. */
+#define MOST_LATER_GAIN 0.8
+
+enum {
+    FIRST_STEPS = 2
+};
 
 double vic_first_drift_gain(const vic_problem *problem) {
     return fmin(problem->corner_phase_error / 2, 0.99 * MOST_DRIFT_GAIN);
@@ -36,9 +44,15 @@ static vic_status major_cycle(vic_search *s, double change, vic_error *error) {
 vic_status vic_follow_solve(vic_search *s, bool exact, vic_error *error) {
     VIC_TRY(vic_exact_operator_status(s->exact, error));
     vic_measure_left(s);
+    if (s->exact_steps_left && --s->exact_steps_left == 0) {
+        vic_set_exact(s, false);
+        VIC_TRY(major_cycle(s, INFINITY, error));
+        s->drift_gain = MOST_DRIFT_GAIN;
+        return VIC_OK;
+    }
     /* A PSF that fits nothing changes nothing, so a wide field is always checked once. */
     exact |= s->outcome->iterations == 1 && s->drift_gain > TOLERATED_DRIFT;
-    if (!s->problem->exact_residual || (vic_solves_exactly(s) && !exact))
+    if (!s->problem->exact_residual || (s->exact_steps_left && !exact))
         return VIC_OK;
     double change = distance_from_exact(s);
     if (!exact && s->drift_gain * change < TOLERATED_DRIFT * fmax(1, s->left.level))
@@ -47,13 +61,14 @@ vic_status vic_follow_solve(vic_search *s, bool exact, vic_error *error) {
 }
 
 bool vic_abandon_psf(vic_search *s) {
-    if (vic_solves_exactly(s) || s->drift_gain < MOST_DRIFT_GAIN)
+    if (s->exact_steps_left || s->drift_gain < (s->exact_steps ? MOST_LATER_GAIN : MOST_DRIFT_GAIN))
         return false;
-    vic_note(s->problem->progress,
-             "the PSF varies too much over this field, so vicddpm goes back to the visibilities in "
-             "every iteration; --deconvolver multiscale is quicker");
-    s->chains->solver.exact = s->exact;
-    s->exact->is_quick = false;
+    if (s->exact_steps)
+        vic_note(
+            s->problem->progress,
+            "the PSF varies too much over this field, so vicddpm goes back to the visibilities in "
+            "every iteration; --deconvolver multiscale is quicker");
+    s->exact_steps = s->exact_steps ? INT_MAX : FIRST_STEPS;
     s->noise = s->first_noise;
     s->raises = 0;
     vic_start_afresh(s);

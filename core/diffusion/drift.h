@@ -11,7 +11,8 @@ double vic_first_drift_gain(const vic_problem *problem);
 vic_status vic_follow_solve(vic_search *s, bool exact, vic_error *error);
 
 /* The PSF's gaps in the uv plane are not where an off-centre source has them, and a solve magnifies
-   whatever falls into them. If that shows, this starts again without the PSF. */
+   whatever falls into them. If that shows, this starts again, without the PSF in the first steps
+   or, the second time, in all. */
 bool vic_abandon_psf(vic_search *s);
 
 #endif

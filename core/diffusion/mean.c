@@ -160,6 +160,7 @@ static vic_status set_bright_aside(vic_search *s, const float *sd, vic_error *er
             (float)(sd[i] * s->noise * fabsf(whole - kept[i]) / VIC_MAX(fabsf(whole), BRIGHT));
     }
     vic_upload(c->device, c->x, kept, c->pixels);
+    vic_set_exact(s, s->exact_steps > 0);
     vic_respond(&c->solver, 1, c->x, c->dirty);
     vic_chains_combine(c, 1, c->dirty, 1, c->dirty, 1, c->left);
     vic_fetch_in_jy(s, s->problem->residual, c->dirty);
@@ -215,9 +216,7 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                     .drift_gain = vic_first_drift_gain(problem),
                     .most_raises = problem->noise_is_known ? 0 : MOST_RAISES,
                     .steps = settings->steps};
-    exact->is_quick = problem->quick_response;
-    if (exact->is_quick)
-        chains->solver.exact = exact;
+    vic_set_exact(&s, false);
     if (vic_peak(problem->model, pixels) > 0)
         start_from_model(&s, dirty);
     else

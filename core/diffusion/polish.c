@@ -81,7 +81,8 @@ vic_status vic_polish(vic_search *s, float *sd, vic_error *error) {
             (vic_spectrum_step){.iterations = iterations, .is_settled = true, .keeps_terms = true},
             error));
         vic_chains_polish(s->chains, iterations);
-        bool is_gaining = is_sparse && iterations < LONGEST_POLISH &&
+        bool is_gaining = is_sparse && !vic_solves_exactly(&s->chains->solver) &&
+                          iterations < LONGEST_POLISH &&
                           gain_of_solve(s) > LEAST_GAIN * p->value_count;
         VIC_TRY(vic_follow_solve(s, true, error));
         double new_peak = fmax(s->left.peak, s->left.hole);

@@ -34,7 +34,14 @@ void vic_measure_left(vic_search *s) {
     s->left = vic_mark_residual(vic_fetch(s, s->chains->left), s->problem);
 }
 
+void vic_set_exact(const vic_search *s, bool is_exact) {
+    s->exact->is_quick = !is_exact && s->problem->quick_response;
+    s->chains->solver.exact = is_exact || s->exact->is_quick ? s->exact : NULL;
+}
+
 void vic_restart_chain(vic_search *s) {
+    s->exact_steps_left = s->exact_steps;
+    vic_set_exact(s, s->exact_steps > 0);
     vic_clear_focus(s->chains);
     vic_chains_start(s->chains);
     s->step = 0;
@@ -65,7 +72,7 @@ vic_status vic_follow_spectrum(vic_search *s, vic_spectrum_step step, vic_error 
     step.freedom = step.response = change;
     step.model = p->model;
     step.noise = s->noise;
-    step.distrusts_psf = vic_solves_exactly(s);
+    step.distrusts_psf = vic_solves_exactly(&c->solver);
     int before = s->terms;
     step.terms = &s->terms;
     VIC_TRY(p->follow_spectrum(p->context, &step, &(bool){false}, error));

@@ -25,15 +25,15 @@ typedef struct {
     double dirty_peak;  /* Jy/beam */
     double first_noise, noise; /* Jy/beam: the unit of the chains' images */
     double drift_gain; /* the w-term's error, over the change in the residual that brings it */
-    vic_residual_marks left; /* after the last solve */
+    int exact_steps, exact_steps_left; /* the first after each start solve without the PSF */
+    vic_residual_marks left;           /* after the last solve */
     int raises, most_raises;
     int step, steps;  /* as the network is told them */
     int settled_step; /* from which the residual may tell of the noise */
 } vic_search;
 
-static inline bool vic_solves_exactly(const vic_search *s) {
-    return s->chains->solver.exact && !s->exact->is_quick;
-}
+/* Whether the solves go back to the visibilities in every iteration. */
+void vic_set_exact(const vic_search *s, bool is_exact);
 
 /* The host's copy of an image. It lasts until the next fetch or solve. */
 float *vic_fetch(const vic_search *s, vic_view image);

@@ -32,6 +32,10 @@ typedef struct {
     vic_buffer *registers;
 } vic_solver;
 
+static inline bool vic_solves_exactly(const vic_solver *solver) {
+    return solver->exact && !solver->exact->is_quick;
+}
+
 /* False if out of memory. */
 bool vic_solver_init(vic_solver *solver, vic_device *device, vic_device_convolver *psf,
                      size_t pixels, int most_items);

@@ -16,6 +16,7 @@ import map_solvers
 import mcmc
 import minor_cycles
 import paper
+import scale
 import selfcal
 import streaming
 from workbench import CASES, Workbench, print_table
@@ -37,6 +38,8 @@ def report_gridder(bench: Workbench, cases: list[str]) -> None:
 
 PARTS: dict[str, Callable[[Workbench, list[str]], None]] = {
     "wsclean": against_wsclean.report,
+    "scale": lambda bench, _: scale.report(bench),
+    "largest": lambda bench, _: scale.report_largest(bench),
     "step": lambda bench, _: against_pytorch.report_steps(bench),
     "quality": lambda bench, _: against_pytorch.report_quality(bench),
     "gridder": report_gridder,

@@ -180,7 +180,7 @@ static void copes_with_a_snapshot_whose_psf_varies_over_the_field(void **state) 
     t.imager.geometry = t.simulation.geometry;
     VIC_AUTO_PTR(vic_images) images = image(t);
     VIC_AUTO float *truth = truth_of(t);
-    assert_above(images->major_cycles, 100);
+    assert_above(images->major_cycles, 16);
     assert_below(images->chi_squared, 1.2);
     assert_below(error_at_the_beam(images, truth), 0.01);
 }
