@@ -32,7 +32,9 @@ static vic_status open_card(vic_workload work, vic_device **gpu, vic_error *erro
         return VIC_FAIL(error, VIC_TOO_LARGE,
                         "the job needs about %.1f GB of the GPU's memory, and %.1f GB are free",
                         work.bytes / 1e9, present / 1e9);
-    VIC_TRY(vic_gpu_prove(device, error));
+    vic_status status = vic_gpu_prove(device, error);
+    if (status != VIC_OK)
+        return vic_device_failed(device, status, error) ? error->status : status;
     *gpu = vic_steal(&device);
     return VIC_OK;
 }

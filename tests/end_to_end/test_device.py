@@ -3,10 +3,11 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from program import PROGRAM, pixels
+from program import PROGRAM, TOO_LARGE, pixels
 
 NO_GPU = 8
 IMAGE = "--imsize 64 --cell 1arcsec"
@@ -46,3 +47,43 @@ def test_nothing_but_the_module_links_cuda(name):
     libraries = subprocess.check_output(["ldd", PROGRAM.parent / name], text=True)
     assert "libfftw3f" in libraries
     assert not any(f"lib{part}" in libraries for part in ("cuda", "cudnn", "cublas", "cufft"))
+
+
+@pytest.fixture
+def failing_after(viclean, observed):
+    """failing_after(calls) is an environment whose GPU is tests/support/failing_gpu.c."""
+    module = PROGRAM.parent / ".libs" / "libfailing-gpu.so"
+    if not module.exists():
+        pytest.skip(f"needs {module.name}, which `make check` builds")
+    Path("jet.uvfits").symlink_to(observed / "jet.uvfits")
+    Path("libcuda.so.1").symlink_to(module)
+    places = {"VICLEAN_GPU_MODULE": str(module), "LD_LIBRARY_PATH": str(viclean.folder)}
+    return lambda calls: os.environ | places | {"FAILING_GPU_AFTER": str(calls)}
+
+
+# In the self-test, among the job's buffers, and once it is computing.
+@pytest.mark.parametrize("calls", [5, 18, 36])
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"image jet.uvfits {IMAGE}",
+        f"image jet.uvfits {IMAGE} --deconvolver sparse",
+        f"image jet.uvfits {IMAGE} --deconvolver mcmc",
+        f"compare jet.uvfits {IMAGE} --deconvolvers vicddpm",
+        "deconvolve out --residual dirty.dirty.fits --psf dirty.psf.fits",
+        "train n.safetensors --steps 1 --batch 1 --imsize 16",
+    ],
+)
+def test_a_failure_of_the_gpu_is_named_as_the_cause(viclean, failing_after, command, calls):
+    if command.startswith("deconvolve"):
+        viclean("image jet.uvfits --niter 0 --imagename dirty", IMAGE)
+    message = viclean.refuses(command, "--device gpu", code=TOO_LARGE, env=failing_after(calls))
+    assert "the failing GPU is full" in message
+
+
+def test_auto_starts_again_on_the_cpu_when_the_gpu_fails(viclean, failing_after):
+    job = "image jet.uvfits --imsize 320 --deconvolver sparse --niter 8 --threads 1 --imagename"
+    notes = viclean(job, "auto", env=failing_after(18)).stdout
+    assert "computing on the GPU" in notes and "CPU, since the failing GPU is full" in notes
+    viclean(job, "cpu --device cpu")
+    assert np.array_equal(pixels("auto.model.fits"), pixels("cpu.model.fits"))
