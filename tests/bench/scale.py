@@ -10,7 +10,7 @@ FORGIVING = "sh", "-c", '"$@" 2>errors.txt || [ $? = 10 ] || ! cat errors.txt >&
 
 # As for the peers, the imports are not timed: a script pays for them once.
 PYTHON = """
-import sys, time
+import contextlib, io, sys, time
 sys.path.insert(0, sys.argv[1])
 import viclean
 parameters = {}
@@ -18,10 +18,8 @@ for name, value in zip(sys.argv[3::2], sys.argv[4::2]):
     parameters.setdefault(name, []).append(value)
 time.sleep(0.2)  # the threads of NumPy's BLAS spin after its import
 began = time.perf_counter()
-try:
+with contextlib.suppress(viclean.UnconvergedError), contextlib.redirect_stderr(io.StringIO()):
     viclean.run(sys.argv[2], **{k: v if k == "vis" else v[0] for k, v in parameters.items()})
-except viclean.UnconvergedError:
-    pass
 print(time.perf_counter() - began)
 """
 

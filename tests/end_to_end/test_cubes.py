@@ -135,7 +135,7 @@ def test_impossible_cubes_are_refused(viclean, line):
     viclean.refuses("image", line, CUBE, "--start 3 --nchan 1", code=BAD_INPUT)
     said = viclean.refuses("image", line, CUBE, "--deconvolver mtmfs", code=BAD_PARAMETER)
     assert "Taylor terms" in said
-    huge = "--imsize 4096 --niter 0 --cell 1arcsec --specmode cubedata --nchan 200000 --width 100MHz"
+    huge = "--imsize 4096 --niter 0 --cell 1 --specmode cubedata --nchan 200000 --width 100MHz"
     assert "disk" in viclean.refuses("image", line, huge, code=TOO_LARGE)
 
 
