@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -54,11 +55,28 @@ typedef struct {
     bool counts_addresses;
 } ceiling;
 
+/* Found once, since a cube asks for each plane, and later the job's own reserves would count. */
+static double group_bytes, addresses_without_data;
+
+static void survey(void) {
+    group_bytes = vic_group_bytes("");
+    char text[256] = "", *at = text;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file && fgets(text, sizeof text, file)) {
+        double mapped = strtod(at, &at), resident = strtod(at, &at), of_files = strtod(at, &at);
+        addresses_without_data = (mapped - resident + of_files) * (double)sysconf(_SC_PAGESIZE);
+    }
+    if (file)
+        fclose(file);
+}
+
 static ceiling lowest_ceiling(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, survey);
     const ceiling all[] = {
         {(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), "this machine has",
          false},
-        {vic_group_bytes(""), "the container or batch job allows", false},
+        {group_bytes, "the container or batch job allows", false},
         {soft_limit(RLIMIT_DATA), "ulimit -d allows", false},
         {soft_limit(RLIMIT_AS), "ulimit -v leaves", true},
     };
@@ -72,23 +90,12 @@ size_t vic_physical_memory(void) {
     return (size_t)lowest_ceiling().bytes;
 }
 
-/* The libraries, the threads' stacks and the allocator's reserves. */
-static double addresses_without_data(void) {
-    char text[256] = "", *at = text;
-    FILE *file = fopen("/proc/self/statm", "re");
-    bool is_read = file && fgets(text, sizeof text, file);
-    if (file)
-        fclose(file);
-    double mapped = strtod(at, &at), resident = strtod(at, &at), of_files = strtod(at, &at);
-    return is_read ? (mapped - resident + of_files) * (double)sysconf(_SC_PAGESIZE) : 0;
-}
-
 vic_status vic_require_memory(double bytes, vic_error *error, const char *format, ...) {
     /* The program, and the picture's fonts, whose library crashes if it runs out. */
     const double own_bytes = 64e6, stack_bytes = 8 << 20;
     ceiling most = lowest_ceiling();
     bytes += own_bytes + (most.counts_addresses ? stack_bytes * omp_get_max_threads() : 0);
-    double room = most.bytes - (most.counts_addresses ? addresses_without_data() : 0);
+    double room = most.bytes - (most.counts_addresses ? addresses_without_data : 0);
     if (bytes <= room)
         return VIC_OK;
     char job[512];

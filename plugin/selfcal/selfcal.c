@@ -3,6 +3,7 @@
 #include "fits_io/uvfits.h"
 #include "plugin/commands/wording.h"
 #include "plugin/selfcal/solutions.h"
+#include "repair/repair.h"
 #include "visibility/memory_source.h"
 
 /* Extended flux below this share of the image's is no news. */
@@ -149,7 +150,7 @@ vic_status vic_make_calibrated_images(const vic_arguments *arguments, const vic_
                                       const vic_progress *progress, vic_images **result,
                                       vic_error *error) {
     if (!vic_self_calibrates(arguments))
-        return vic_make_images(data, settings, progress, result, error);
+        return vic_make_repaired_images(data, settings, progress, result, error);
     VIC_TRY(check_data(data, settings, error));
     VIC_TRY(vic_require_memory(
         vic_imaging_bytes(settings) + vic_visibility_bytes(arguments, data->whole), error,
