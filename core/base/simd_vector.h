@@ -21,7 +21,6 @@
 #define VIC_UNROLL _Pragma("GCC unroll 32")
 
 typedef float vic_floats __attribute__((vector_size(4 * VIC_LANES)));
-typedef int32_t vic_ints __attribute__((vector_size(4 * VIC_LANES)));
 typedef float vic_unaligned_floats __attribute__((vector_size(4 * VIC_LANES), aligned(4)));
 
 VIC_INLINE vic_floats vic_load(const float *from) {

@@ -87,7 +87,8 @@ def mosaic(bench: Workbench, side: int) -> str:
         place = f"ra={180 - west} dec={north} seed={y * side + x} cell={cell} noise=200uJy"
         options = f"array=vla-d bandwidth=32MHz integration=800s sky=pointing.fits {place}"
         files.append(f"vis={simulated(bench, f'pointing-{side}-{y}-{x}.ms', options)}")
-    return f"{' '.join(files)} gridder=mosaic phasecenter='J2000 180deg 0deg' {grid(width, cell)}"
+    covered = grid(step * (side + 2), cell)  # to about a tenth of the primary beam
+    return f"{' '.join(files)} gridder=mosaic phasecenter='J2000 180deg 0deg' {covered}"
 
 
 def jobs(bench: Workbench, size: Size) -> dict[str, Job]:
