@@ -18,10 +18,10 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 # The manual keeps its layout when installed, and so its links.
 nobase_dist_doc_DATA = README.md CHANGELOG.md COPYING examples/image.c share/MODEL_CARD.md \
 	docs/api.md docs/architecture.md docs/benchmarks.md docs/clean.md docs/deconvolve.md \
-	docs/eht.md docs/error-bars.md docs/first-image.md docs/gpu.md docs/input.md docs/map.md \
-	docs/masks.md docs/mcmc.md docs/measurement.md docs/methods.md docs/modes.md docs/network.md \
-	docs/noise.md docs/paper.md docs/parameters.md docs/products.md docs/simulate.md \
-	docs/tclean.md docs/training.md docs/vicddpm.md \
+	docs/eht.md docs/error-bars.md docs/first-image.md docs/gpu.md docs/input.md docs/limits.md \
+	docs/map.md docs/masks.md docs/mcmc.md docs/measurement.md docs/methods.md docs/modes.md \
+	docs/network.md docs/noise.md docs/paper.md docs/parameters.md docs/products.md \
+	docs/simulate.md docs/tclean.md docs/training.md docs/vicddpm.md \
 	docs/compare.png docs/error-bars.png docs/m87.png docs/mcmc-w28.png docs/structure.png
 
 include core/part.am
