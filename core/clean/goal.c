@@ -21,6 +21,8 @@
 #define MOST_NOISE_RATIO 1.3
 /* The noise must fall to this part for a deep clean to start afresh in a grown mask. */
 #define NOISE_FALL 0.8
+/* If a deep clean lowers it to this part, it was sidelobes, and the search goes on. */
+#define SIDELOBE_FALL 0.55
 /* Each probe lowers the assumed noise to this part. */
 #define PROBE_STEP 0.7
 
@@ -140,6 +142,9 @@ void vic_goal_update(vic_goal *goal, const vic_problem *problem, const vic_clean
     vic_background background =
         vic_measure_background(problem->residual, problem->observed, pixels);
     goal->noise = background.sigma;
+    if (goal->is_deep && DEEP_SIGMAS * goal->noise < SIDELOBE_FALL * goal->final_level &&
+        resolvable(goal, problem->noise) < NOISE_FALL * goal->noise)
+        vic_goal_reconsider(goal);
     if (!vic_cleans_to_noise(settings)) {
         aim_at_threshold(goal, problem, settings, scales, background.median);
     } else if (!goal->is_deep) {

@@ -49,8 +49,8 @@ void vic_transform_kernel(vic_convolver *convolver, vic_kernel kernel, float *tr
 vic_status vic_convolver_create(int nx, int ny, vic_kernel kernel, vic_convolver **convolver,
                                 vic_error *error) {
     VIC_AUTO_PTR(vic_convolver)
-    made = vic_transform_create(nx, ny, nx + vic_kernel_reach(nx, kernel.nx),
-                                ny + vic_kernel_reach(ny, kernel.ny));
+    made = vic_transform_create(nx, ny, vic_fft_quick_length(nx + vic_kernel_reach(nx, kernel.nx)),
+                                vic_fft_quick_length(ny + vic_kernel_reach(ny, kernel.ny)));
     if (!made)
         return VIC_OUT_OF_MEMORY(error);
     made->kernel_rows =
