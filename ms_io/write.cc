@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include <casacore/tables/DataMan/IncrementalStMan.h>
 #include <casacore/tables/DataMan/StandardStMan.h>
@@ -12,6 +13,7 @@
 
 #include "ms_io/bridge.h"
 #include "ms_io/new_table.h"
+#include "ms_io/room.h"
 #include "ms_io/schema.h"
 
 extern "C" {
@@ -246,6 +248,14 @@ const char *common_frame(const vic_observation &observation) {
     return frame;
 }
 
+/* The most that the subtables and the last tiles take. */
+size_t closing_bytes(const vic_observation &observation) {
+    size_t bytes = (8 << 20) + 1024 * observation.station_count;
+    for (size_t band = 0; band < observation.band_count; band++)
+        bytes += 32 * observation.bands[band].channel_count;
+    return bytes;
+}
+
 vic_status write_tables(const std::string &path, vic_source *source, vic_error *error) {
     const vic_observation &observation = source->observation;
     VIC_AUTO_PTR(vic_chunk) chunk = nullptr;
@@ -255,9 +265,12 @@ vic_status write_tables(const std::string &path, vic_source *source, vic_error *
         return VIC_FAIL(error, VIC_BAD_INPUT, "%s holds no visibilities", source->name);
 
     const char *frame = common_frame(observation);
+    std::string parent = path.substr(0, path.rfind('/'));
+    Room{parent, 0}; /* refuses a disk too full for the empty table */
     SetupNewTable setup(path, table_description(main_table, frame), Table::NewNoReplace);
     bind_storage(setup, observation.bands[chunk->band]);
     NewTable main(setup);
+    std::optional<Room> room(std::in_place, parent, closing_bytes(observation));
     main.tableInfo() = TableInfo(TableInfo::MEASUREMENTSET);
     Span times;
     while (chunk->row_count) {
@@ -267,6 +280,7 @@ vic_status write_tables(const std::string &path, vic_source *source, vic_error *
                      std::max(times.end, chunk->rows[i].time + observation.integration / 2)};
         VIC_TRY(vic_read_for_export(source, chunk, error));
     }
+    room.reset();
     std::string folder = path + "/";
     for (const std::string &name : subtable_names()) {
         SetupNewTable part(folder + name, table_description(name, frame), Table::New);

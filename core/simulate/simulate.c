@@ -75,6 +75,8 @@ static vic_status make_sky(simulator *sim, vic_error *error) {
     vic_geometry geometry = choose_geometry(sim->schedule);
     VIC_TRY(check_sky(s, geometry, error));
     size_t pixels = vic_pixel_count(geometry);
+    VIC_TRY(vic_require_memory(20.0 * pixels, error, "a sky of %d x %d pixels", geometry.nx,
+                               geometry.ny));
     sim->sky = VIC_NEW(float, pixels);
     if (!sim->sky)
         return VIC_OUT_OF_MEMORY(error);

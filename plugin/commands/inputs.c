@@ -10,6 +10,7 @@
 #include "ms_io/ms.h"
 #include "plugin/commands/paths.h"
 #include "plugin/memory/held.h"
+#include "plugin/mpi/join.h"
 #include "plugin/parameters/notations.h"
 #include "plugin/products/staging.h"
 #include "visibility/load.h"
@@ -69,9 +70,7 @@ void vic_inputs_free(vic_inputs *inputs) {
 }
 
 size_t vic_memory_limit(const vic_arguments *arguments) {
-    const char *ranks_here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    size_t sharers = ranks_here ? strtoul(ranks_here, NULL, 10) : 1;
-    size_t share = vic_physical_memory() / VIC_MAX(sharers, 1);
+    size_t share = vic_physical_memory() / (size_t)vic_ranks_on_machine();
     return (size_t)vic_number(arguments, VIC_P_MAX_MEMORY, (double)share);
 }
 
