@@ -30,5 +30,6 @@ vic_status vic_clean(const vic_problem *problem, const vic_clean_settings *setti
 
 vic_deconvolver vic_clean_deconvolver(const vic_clean_settings *settings) {
     return (vic_deconvolver){run_clean, settings, .work = "component",
-                             .pixel_bytes = settings->automask ? 70 : 50};
+                             .pixel_bytes = (settings->automask ? 70 : 50) +
+                                            4 * VIC_MAX(settings->scale_count - 6, 0)};
 }

@@ -1,9 +1,10 @@
 #include "diffusion/patchwork.h"
 
 enum {
-    LONGEST_SIDE = 1024, /* of what a patch keeps */
-    MARGIN = 32, /* that it sees beyond that, within its rectangle; the network's results barely
-                    reach farther */
+
+    MARGIN = 32, /* that a patch sees beyond what it keeps, within its rectangle; the network's
+                    results barely reach farther */
+    LONGEST_SIDE = VIC_PATCH_SIDE - 2 * MARGIN, /* of what a patch keeps */
     LEAST_PIXELS = 384 * 384,
 };
 
@@ -14,8 +15,8 @@ vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vi
     size_t pixels = (size_t)size.nx * size.ny;
     if (pixels < LEAST_PIXELS || device->batch_pixels >= LEAST_PIXELS)
         return vic_network_init(network, device, weights, size, error);
-    size.nx = VIC_MIN(size.nx, LONGEST_SIDE + 2 * MARGIN);
-    size.ny = VIC_MIN(size.ny, LONGEST_SIDE + 2 * MARGIN);
+    size.nx = VIC_MIN(size.nx, VIC_PATCH_SIDE);
+    size.ny = VIC_MIN(size.ny, VIC_PATCH_SIDE);
     VIC_TRY(vic_network_init(network, device, weights, size, error));
     const vic_graph *graph = &network->graph;
     size_t outputs = graph->nodes[graph->last].shape.channels * pixels;
@@ -31,7 +32,7 @@ vic_status vic_patchwork_init(vic_patchwork *patchwork, vic_network *network, vi
 bool vic_runs_in_patches(const vic_patchwork *p) {
     vic_rectangle r = p->rectangles[0];
     bool is_whole = r.right - r.left == p->nx && r.top - r.bottom == p->ny;
-    return p->features.buffer && (!is_whole || VIC_MAX(p->nx, p->ny) > LONGEST_SIDE + 2 * MARGIN);
+    return p->features.buffer && (!is_whole || VIC_MAX(p->nx, p->ny) > VIC_PATCH_SIDE);
 }
 
 /* Planes that each cover `extent`. */

@@ -11,7 +11,8 @@ typedef struct {
 } vic_rectangle;
 
 enum {
-    VIC_MOST_RECTANGLES = 256
+    VIC_MOST_RECTANGLES = 256,
+    VIC_PATCH_SIDE = 1088, /* at most, with its margins */
 };
 
 /* Everything that it points to is the device's. */

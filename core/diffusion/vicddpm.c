@@ -72,7 +72,10 @@ vic_deconvolver vic_vicddpm_deconvolver(const vic_vicddpm_settings *settings) {
                              .has_likelihood = true,
                              .follows_spectrum = true,
                              .work = "step",
-                             .pixel_bytes = 280 + 4.0 * settings->sample_count,
+                             .pixel_bytes = (settings->sample_count ? 195 : 170) +
+                                            4.0 * settings->sample_count,
+                             .patch_bytes = 115,
+                             .patch_pixels = VIC_PATCH_SIDE * VIC_PATCH_SIDE,
                              .pixel_seconds = 6.5e-7 * passes,
                              .pixel_device_bytes = 400};
 }

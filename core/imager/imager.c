@@ -41,8 +41,9 @@ static int imaged_terms(const vic_imager_settings *settings) {
 
 double vic_imaging_bytes(const vic_imager_settings *settings) {
     int terms = imaged_terms(settings);
-    double per_pixel = (60 + settings->deconvolver.pixel_bytes) * terms + 32 * (terms - 1);
-    return per_pixel * (double)vic_pixel_count(settings->geometry);
+    size_t pixels = vic_pixel_count(settings->geometry);
+    return (60.0 * terms + 32 * (terms - 1)) * (double)pixels +
+           terms * vic_deconvolver_bytes(&settings->deconvolver, pixels);
 }
 
 static vic_status check_memory(const vic_plane_job *j, vic_error *error) {
@@ -51,7 +52,8 @@ static vic_status check_memory(const vic_plane_job *j, vic_error *error) {
         size_t count = j->data->parts[index].sample_count;
         held = j->data->is_streamed ? VIC_MAX(held, count) : held + count;
     }
-    double needed = vic_imaging_bytes(j->settings) + 30.0 * (double)held;
+    double rows_per_sample = (double)j->data->row_count / (double)j->data->sample_count;
+    double needed = vic_imaging_bytes(j->settings) + (24 + 64 * rows_per_sample) * (double)held;
     return vic_require_memory(needed, error, "imaging %d x %d pixels in this way",
                               j->settings->geometry.nx, j->settings->geometry.ny);
 }

@@ -16,8 +16,15 @@ typedef struct {
     bool follows_spectrum; /* takes one Taylor term, and calls the problem's follow_spectrum */
     const char *work;      /* what its iterations count, such as "component" */
     double pixel_bytes;    /* of the host's memory, for each pixel and term */
-    double pixel_seconds;  /* of one core, for the work that a GPU would take over */
+    double patch_bytes;    /* more of it, for each of the first `patch_pixels` */
+    double patch_pixels;
+    double pixel_seconds; /* of one core, for the work that a GPU would take over */
     double pixel_device_bytes;
 } vic_deconvolver;
+
+static inline double vic_deconvolver_bytes(const vic_deconvolver *method, size_t pixels) {
+    return method->pixel_bytes * (double)pixels +
+           method->patch_bytes * fmin((double)pixels, method->patch_pixels);
+}
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "repair/remedies.h"
 
+/* Of the visibilities, with the work on them, that a repair may hold at once. */
+#define COPIES 8
+
 typedef struct {
     vic_remedy *apply;
     const char *figure; /* counts its uses in the summary */
@@ -27,6 +30,16 @@ static void clear_history(history *h) {
 
 static vic_status try_remedies(void *context, const vic_misfit *misfit, vic_error *error) {
     history *h = context;
+    const vic_dataset *data = misfit->data;
+    double bytes = 12.0 * (double)data->sample_count + 40.0 * (double)data->row_count;
+    double lacks_room = !data->is_streamed && COPIES * bytes + vic_imaging_bytes(misfit->settings) >
+                                                  (double)vic_physical_memory();
+    vic_sum_doubles_over_ranks(data->ranks, &lacks_room, 1);
+    if (lacks_room > 0) {
+        vic_note(misfit->progress,
+                 "there is not enough memory to look for faults in the data: lower --max-memory");
+        return VIC_OK;
+    }
     for (size_t k = 0; k < VIC_COUNT(remedies); k++) {
         if (h->uses[k] < remedies[k].most_uses)
             VIC_TRY(remedies[k].apply(misfit, &h->next, error));

@@ -79,3 +79,10 @@ def test_the_jet_of_m87_runs_west_north_west(viclean, corpus, deconvolver):
     jet = model * (np.abs(np.hypot(east, north) - 9) < 6)
     assert 0.1 < jet.sum() < 1
     assert 280 < np.degrees(np.arctan2(np.sum(jet * east), np.sum(jet * north))) % 360 < 300
+
+
+def test_days_that_disagree_in_phase_make_no_pedestal(viclean, corpus):
+    viclean("image", corpus("alma_antennae_4fields.ms.tar.gz"), "--imagename out")
+    result = summary("out")
+    assert 2 < result["deconvolver_noise"] / result["noise"] < 5
+    assert 7 < result["flux"] < 22  # the shortest baselines see 7 Jy
