@@ -20,14 +20,15 @@ static bool holds_count(const char *card, const char *key, double most) {
            strchr("/", end[strspn(end, " ")]);
 }
 
-/* CFITSIO overruns a buffer with a column's name that has no quotes. */
-static bool has_quoted_names(fitsfile *file, LONGLONG offset) {
+/* CFITSIO overruns a buffer with a column's name that has no quotes and fills its card. */
+static bool has_safe_names(fitsfile *file, LONGLONG offset) {
     char card[CARD + 1] = "";
     for (int status = 0; !fits_read_ext(file, offset, CARD, card, &status); offset += CARD) {
         if (strncmp(card, "END     ", 8) == 0)
             return true;
         const char *value = card + strcspn(card, "=");
-        if (strncmp(card, "TTYPE", 5) == 0 && !strchr("'/", value[strspn(value, "= ")]))
+        if (strncmp(card, "TTYPE", 5) == 0 && memcmp(card + CARD - 3, "   ", 3) != 0 &&
+            !strchr("'/", value[strspn(value, "= ")]))
             return false;
     }
     return false;
@@ -49,8 +50,7 @@ static bool may_enter_next(fitsfile *file) {
             holds_count(cards[3], "NAXIS1  =", 0x1p30) &&
             holds_count(cards[4], "NAXIS2  =", size) && holds_count(cards[5], "PCOUNT  =", size) &&
             holds_count(cards[6], "GCOUNT  =", 1) &&
-            holds_count(cards[7], "TFIELDS =", MOST_COLUMNS) &&
-            has_quoted_names(file, end - start));
+            holds_count(cards[7], "TFIELDS =", MOST_COLUMNS) && has_safe_names(file, end - start));
 }
 
 bool vic_aips_next_table(fitsfile *file, const char *name) {
