@@ -99,6 +99,12 @@ static vic_status read_file(const vic_run *run, const char *path, uint32_t finge
     return VIC_OK;
 }
 
+bool vic_is_other_checkpoint(const char *path) {
+    VIC_AUTO_PTR(vic_safetensors) file = NULL;
+    return vic_safetensors_open(path, &file, &(vic_error){0}) == VIC_OK &&
+           !vic_safetensors_metadata(file, FORMAT_KEY);
+}
+
 bool vic_resume_run(vic_run *run, const char *path, uint32_t fingerprint) {
     vic_ranks ranks = run->problem->ranks;
     vic_error error;

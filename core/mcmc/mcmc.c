@@ -131,6 +131,12 @@ static void report_convergence(const vic_run *run, vic_mcmc_check check, vic_out
 vic_status vic_mcmc(const vic_mcmc_settings *settings, vic_mcmc_checkpoint checkpoint,
                     const vic_problem *problem, vic_outcome *outcome, vic_findings *findings,
                     vic_mcmc_diagnostics *diagnostics, vic_error *error) {
+    if (checkpoint.path && vic_any_rank(problem->ranks, vic_is_other_checkpoint(checkpoint.path))) {
+        vic_note(problem->progress,
+                 "%s is not mcmc's, so it is left alone and the chains are not saved",
+                 checkpoint.path);
+        checkpoint.path = NULL;
+    }
     session s = {.checkpoint = checkpoint, .fingerprint = vic_run_fingerprint(settings, problem)};
     vic_outcome of_mode = {0};
     VIC_TRY(find_mode(settings, problem, &of_mode, error));

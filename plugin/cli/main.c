@@ -25,7 +25,10 @@ static vic_status run(vic_job *job, vic_error *error) {
     bool quiet = quiet_value && strcmp(quiet_value, "true") == 0;
     terminal screen;
     vic_job_observe(job, terminal_begin(&screen, quiet));
+    /* A run outlives the reader of its notes, such as a tee that Ctrl-C has ended. */
+    sighandler_t on_broken_pipe = signal(SIGPIPE, SIG_IGN);
     vic_status status = vic_job_run(job, error);
+    signal(SIGPIPE, on_broken_pipe);
     terminal_erase_bar(&screen);
     if (!quiet && vic_job_report(job))
         fputs(vic_job_report(job), stdout);

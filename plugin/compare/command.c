@@ -1,5 +1,4 @@
 /* viclean compare: from the arguments to a contest, and from that to files. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -231,10 +230,9 @@ static vic_status write_files(vic_run *run, const vic_comparison *c, vic_staging
     VIC_TRY(stage(run, c, staging, summary, ".compare.json", &record, error));
     VIC_TRY(vic_write_comparison_figure(c, figure, error));
     VIC_TRY(vic_write_comparison_page(summary, figure, page, error));
-    size_t layout = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
-    if (json_dump_file(summary, record, layout) != 0)
-        return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", record, strerror(errno));
-    run->summary = json_dumps(summary, layout);
+    if (!(run->summary = json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(15))))
+        return VIC_OUT_OF_MEMORY(error);
+    VIC_TRY(vic_write_bytes(record, run->summary, strlen(run->summary), "", error));
     return retire_other_models(run, c, staging, error);
 }
 

@@ -1,6 +1,5 @@
 #include "plugin/products/products.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <limits.h>
 #include <string.h>
@@ -131,15 +130,6 @@ static vic_status retire_stale(const vic_run_record *run, const vic_product *pro
     return VIC_OK;
 }
 
-static vic_status write_bytes(const char *path, const char *bytes, size_t size, const char *ending,
-                              vic_error *error) {
-    FILE *file = fopen(path, "we");
-    bool written = file && fwrite(bytes, 1, size, file) == size && fputs(ending, file) >= 0;
-    if (!file || fclose(file) != 0 || !written)
-        return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path, strerror(errno));
-    return VIC_OK;
-}
-
 static vic_status write_product(const vic_run_record *run, const vic_product *product,
                                 vic_error *error) {
     if (!product->staged)
@@ -147,7 +137,8 @@ static vic_status write_product(const vic_run_record *run, const vic_product *pr
     if (product->attachment)
         return product->attachment->write(product->attachment->context, product->staged, error);
     if (product->file)
-        return write_bytes(product->staged, product->file->bytes, product->file->size, "", error);
+        return vic_write_bytes(product->staged, product->file->bytes, product->file->size, "",
+                               error);
     return product->kind == VIC_PRODUCT_PICTURE ? vic_write_picture(product->staged, run, error)
                                                 : vic_write_image_product(run, product, error);
 }
@@ -186,7 +177,7 @@ static vic_status write_all(const vic_run_record *run, const vic_product *produc
     *summary = suffixes ? vic_summarise(run, suffixes, written, start) : NULL;
     if (!*summary)
         return VIC_OUT_OF_MEMORY(error);
-    return write_bytes(products[count - 1].staged, *summary, strlen(*summary), "\n", error);
+    return vic_write_bytes(products[count - 1].staged, *summary, strlen(*summary), "\n", error);
 }
 
 static vic_status write_files(const vic_run_record *run, char **summary, vic_error *error) {

@@ -33,7 +33,7 @@ typedef struct {
     bool has_model; /* from a deconvolver or from the start */
     int major_cycles, w_planes, sample_count, term_count;
     double weight_sums[2 * VIC_MAX_TERMS - 1];
-    double flux, thermal_noise, deconvolver_noise, residual_rms, variance_scale, chi_squared;
+    double flux, thermal_noise, residual_rms, variance_scale, chi_squared;
     double jvm_factor;
     double peak_residual; /* the largest absolute value within the mask */
     double peak;          /* of the restored image, or of the residual without one */

@@ -203,6 +203,15 @@ void vic_staging_free(vic_staging *staging) {
     free(staging);
 }
 
+vic_status vic_write_bytes(const char *path, const char *bytes, size_t size, const char *ending,
+                           vic_error *error) {
+    FILE *file = fopen(path, "we");
+    bool written = file && fwrite(bytes, 1, size, file) == size && fputs(ending, file) >= 0;
+    if (!file || fclose(file) != 0 || !written)
+        return cannot_write(path, error);
+    return VIC_OK;
+}
+
 bool vic_same_file(const char *path, const char *other) {
     struct stat a, b;
     return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&

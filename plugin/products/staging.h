@@ -41,6 +41,10 @@ vic_status vic_staging_commit(vic_staging *staging, vic_status written, vic_erro
 void vic_staging_free(vic_staging *staging);
 VIC_DEFINE_AUTO(vic_staging)
 
+/* A file of the bytes, followed by the text `ending`. */
+vic_status vic_write_bytes(const char *path, const char *bytes, size_t size, const char *ending,
+                           vic_error *error);
+
 /* Whether both exist and are one file or folder. `other` may be NULL. */
 bool vic_same_file(const char *path, const char *other);
 

@@ -1,5 +1,4 @@
 /* viclean test-structure. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,13 +86,6 @@ static vic_status write_surrogate(const vic_verdicts *verdicts, const char *path
                                  error);
 }
 
-static vic_status write_text(const char *path, const char *text, vic_error *error) {
-    FILE *file = fopen(path, "wx");
-    if (!file || (fprintf(file, "%s\n", text) < 0) + (fclose(file) != 0))
-        return VIC_FAIL(error, VIC_CANNOT_WRITE, "cannot write %s: %s", path, strerror(errno));
-    return VIC_OK;
-}
-
 static vic_status write_products(const vic_verdicts *verdicts, const char *json,
                                  vic_staging *staging, vic_error *error) {
     const char *paths[PRODUCT_COUNT];
@@ -101,7 +93,7 @@ static vic_status write_products(const vic_verdicts *verdicts, const char *json,
         VIC_TRY(vic_staging_add(staging, suffixes[k], false, &paths[k], error));
     VIC_TRY(vic_draw_verdicts(verdicts, paths[PICTURE], error));
     VIC_TRY(write_surrogate(verdicts, paths[SURROGATE], error));
-    return write_text(paths[TABLE], json, error);
+    return vic_write_bytes(paths[TABLE], json, strlen(json), "\n", error);
 }
 
 vic_status vic_run_test_structure(vic_run *run, vic_error *error) {

@@ -17,7 +17,7 @@ from faults import (
     some,
     without_room,
 )
-from program import CANNOT_WRITE, command_line
+from program import CANNOT_WRITE, command_line, tool
 
 GRID = "--imsize 32 --cell 2arcsec"
 CLEAN = f"image jet.ms --imagename out {GRID} --deconvolver hogbom --no-phasecheck"
@@ -40,7 +40,7 @@ JOBS = {
     "selfcal": ([DIRTY], f"{CLEAN} --niter 5 --selfcal phase"),
     "structure": ([SAMPLES, f"{REGION} --confidence 0.5"], f"{REGION} --confidence 0.6"),
 }
-QUICK = JOBS if IS_CAMPAIGN else ["fits", "casa", "ms"]
+QUICK = JOBS if IS_CAMPAIGN else ["fits", "casa"]
 
 
 class Job:
@@ -98,6 +98,15 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_products(job):
         assert not files(".*"), moment
 
 
+def test_a_run_outlives_the_reader_of_its_notes(viclean, observed):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = command_line("image", observed / "jet.ms", "--imagename out --imsize 32 --niter 0")
+    assert subprocess.run(words, stdout=writer).returncode == -signal.SIGPIPE
+    os.close(writer)
+    assert Path("out.summary.json").exists()
+
+
 def test_the_later_of_two_runs_removes_all_of_the_other(viclean, observed):
     """One run stops itself as it writes, and another comes and goes meanwhile."""
     Path("jet.ms").symlink_to(observed / "jet.ms")
@@ -112,3 +121,19 @@ def test_the_later_of_two_runs_removes_all_of_the_other(viclean, observed):
         finally:
             first.send_signal(signal.SIGCONT)
     assert first.returncode == 0 and files("out*") == alone and not files(".*")
+
+
+@pytest.mark.parametrize("name", ["casa"])
+def test_a_disk_that_really_fills(viclean, observed, name):
+    """In a small file system that only this test sees."""
+    private = [tool("unshare"), "--map-root-user", "--mount", "sh", "-c"]
+    if subprocess.run([*private, "mount -t tmpfs small ."], capture_output=True).returncode:
+        pytest.skip("needs leave to mount a private file system")
+    words = command_line(JOBS[name][1].replace("jet.ms", str(observed / "jet.ms")))
+    for kilobytes in some(range(140, 300, 4), 2):
+        script = (
+            f'mount -t tmpfs -o size={kilobytes}k small . && cd "$PWD" && ! "$@" --quiet && ls -A'
+        )
+        result = subprocess.run([*private, script, "sh", *words], capture_output=True, text=True)
+        assert (result.returncode, result.stdout) == (0, ""), kilobytes
+        assert result.stderr.startswith("viclean: ") and "No space left" in result.stderr

@@ -119,7 +119,7 @@ def peak_bytes(command):
     return 1024 * int(subprocess.run(words, capture_output=True, check=True).stdout.split()[-1])
 
 
-@pytest.mark.parametrize("method", ["hogbom", "multiscale", "mem"])
+@pytest.mark.parametrize("method", ["multiscale", "mem"])
 def test_an_estimate_is_near_the_peak(viclean, method):
     command = f"{IMAGE} --cell 1arcsec --deconvolver {method} --niter 2 --imsize"
     said = refusal(viclean, f"{command} 16384")

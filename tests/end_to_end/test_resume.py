@@ -7,7 +7,7 @@ import pytest
 from casacore import tables
 from faults import IS_CAMPAIGN, Snapshot, about, files, moments, signalled, some, without_room
 from foreign import edit
-from program import CANNOT_WRITE, mpirun
+from program import CANNOT_WRITE, SOURCE, mpirun
 
 GRID = "--imagename out --imsize 32 --cell 2arcsec"
 CUBE = f"image in.ms {GRID} --specmode cubedata --deconvolver hogbom --niter 20"
@@ -63,6 +63,13 @@ def test_training_killed_at_any_moment_ends_the_same(viclean):
         assert signalled(moment, command).returncode == -signal.SIGKILL
         viclean("train out.safetensors --resume" if files("out.checkpoint") else command)
         assert Path("out.safetensors").read_bytes() == whole and len(files("out*")) == 3, moment
+
+
+def test_chains_leave_a_training_checkpoint_of_their_name_alone(viclean):
+    held = (SOURCE / "tests/unit/diffusion/expected.safetensors").read_bytes()
+    Path("out.checkpoint").write_bytes(held)
+    said = viclean.run("image in.ms --imagename out --imsize 4 --cell 2arcsec", CHAINS).stdout
+    assert "left alone" in said and Path("out.checkpoint").read_bytes() == held
 
 
 def test_an_interrupted_cube_says_that_it_can_go_on(viclean):

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "plugin/products/staging.h"
 #include "tests/support/empty_folder.h"
@@ -114,6 +115,49 @@ static void runs_on_one_name_do_not_mix(void **state) {
     assert_string_equal(folder_listing("."), "x.a x.b x.c ");
 }
 
+static void put_killed_run(const char *new_part, const char *machine) {
+    char path[64];
+    snprintf(path, sizeof path, ".viclean-killed/%s", new_part);
+    assert_int_equal(mkdir(".viclean-killed", 0700), 0);
+    assert_int_equal(mkdir(".viclean-killed/earlier", 0700) | mkdir(path, 0700), 0);
+    put_file(".viclean-killed/owner", machine);
+}
+
+static void a_killed_commit_is_undone_or_completed(void **state) {
+    (void)state;
+    put_killed_run("fresh", "");
+    put_file(".viclean-killed/fresh/x.a", "new");
+    put_file(".viclean-killed/earlier/x.a", "old");
+    put_file(".viclean-killed/earlier/x.b", "old");
+    put_file("x.b", "the user's since");
+    vic_recover_products("other");
+    assert_string_equal(folder_listing("."), "x.a x.b ");
+    assert_holds("x.a", "old");
+    assert_holds("x.b", "the user's since");
+
+    put_killed_run("ready", "elsewhere");
+    put_file(".viclean-killed/ready/x.c", "new");
+    put_file(".viclean-killed/earlier/x.c", "old");
+    put_file(".viclean-killed/earlier/x.stale", "old");
+    vic_recover_products("./x");
+    assert_string_equal(folder_listing("."), "x.a x.b x.c ");
+    assert_holds("x.c", "new");
+}
+
+static void runs_that_may_be_alive_keep_their_folders(void **state) {
+    (void)state;
+    vic_staging *alive = stage_three("new");
+    put_killed_run("fresh", "elsewhere");
+    vic_recover_products("x");
+    assert_ok(vic_staging_commit(alive, VIC_OK, &error));
+    vic_staging_free(alive);
+    assert_string_equal(folder_listing("."), ".viclean-killed x.a x.b x.c ");
+
+    assert_int_equal(utime(".viclean-killed/owner", &(struct utimbuf){0}), 0);
+    vic_recover_products("x");
+    assert_string_equal(folder_listing("."), "x.a x.b x.c ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_empty_folder(nothing_changes_until_the_commit),
@@ -121,6 +165,8 @@ int main(void) {
         test_in_empty_folder(a_folder_replaces_a_folder_but_not_what_it_links_to),
         test_in_empty_folder(bad_places_are_refused),
         test_in_empty_folder(runs_on_one_name_do_not_mix),
+        test_in_empty_folder(a_killed_commit_is_undone_or_completed),
+        test_in_empty_folder(runs_that_may_be_alive_keep_their_folders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
