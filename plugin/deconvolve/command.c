@@ -87,8 +87,9 @@ static vic_status plan_products(deconvolving *work, vic_error *error) {
 
 static vic_status check_size(const deconvolving *work, vic_error *error) {
     vic_geometry g = work->axes.geometry;
-    double bytes = PIXEL_BYTES + (work->method ? work->method->deconvolver.pixel_bytes : 0);
-    double needed = bytes * (double)vic_pixel_count(g) * work->earlier->term_count;
+    size_t pixels = vic_pixel_count(g);
+    double methods = work->method ? vic_deconvolver_bytes(&work->method->deconvolver, pixels) : 0;
+    double needed = (PIXEL_BYTES * (double)pixels + methods) * work->earlier->term_count;
     return vic_require_memory(needed, error, "deconvolving %d x %d pixels in this way", g.nx, g.ny);
 }
 

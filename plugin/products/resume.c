@@ -135,7 +135,7 @@ static int made_count(const vic_results *results) {
 
 static vic_status take_in(vic_results *results, const vic_progress *progress, vic_error *error) {
     int planes = vic_plane_count(&results->axes);
-    VIC_AUTO uint32_t *checksums = calloc((size_t)planes * VIC_MAX_STACKS, sizeof *checksums);
+    VIC_AUTO uint32_t *checksums = VIC_NEW_ZEROED(uint32_t, (size_t)planes * VIC_MAX_STACKS);
     VIC_AUTO float *buffer = VIC_NEW(float, vic_pixel_count(results->axes.geometry));
     if (!checksums || !buffer)
         return VIC_OUT_OF_MEMORY(error);

@@ -123,7 +123,7 @@ def test_the_later_of_two_runs_removes_all_of_the_other(viclean, observed):
     assert first.returncode == 0 and files("out*") == alone and not files(".*")
 
 
-@pytest.mark.parametrize("name", ["casa"])
+@pytest.mark.parametrize("name", ["casa", "ms"])
 def test_a_disk_that_really_fills(viclean, observed, name):
     """In a small file system that only this test sees."""
     private = [tool("unshare"), "--map-root-user", "--mount", "sh", "-c"]

@@ -84,6 +84,7 @@ def test_fixed_limits(viclean, command, code, words):
         f"{IMAGE} --imsize 256 --nsamples 10000",
         f"{IMAGE} --imsize 256 --deconvolver mcmc --chains 64",
         f"{IMAGE} --imsize 2 --niter 0 --specmode cube --width 2kHz",
+        f"{SIMULATE} --imsize 8192 --duration 1h --integration 30min",
         "compare jet.ms --imsize 2600 --deconvolvers hogbom,clark,multiscale --threads 1",
     ],
 )
