@@ -8,7 +8,8 @@ from astropy.io import fits
 from scipy.special import j1
 from workbench import Workbench
 
-METHODS = ["vicddpm", "hogbom", "clark", "multiscale", "mtmfs", "mem", "sparse", "sara"]
+METHODS = ["vicddpm", "hogbom", "clark", "multiscale", "mtmfs"]
+SOLVERS = ["mem", "sparse", "sara"]  # the usual size converges within 1,000 iterations
 
 # Chains take as long as they need to mix, so only a fixed number of iterations can be compared.
 SHORT_CHAINS = "chains=2 burnin=1024 niter=256"
@@ -103,6 +104,7 @@ def jobs(bench: Workbench, size: Size) -> dict[str, Job]:
     pointings = mosaic(bench, size.mosaic_side)
     images = {
         **{f"`{method}`": f"{plane} deconvolver={method}" for method in METHODS},
+        **{f"`{method}`": f"{plane} deconvolver={method} niter=1000" for method in SOLVERS},
         "`mcmc`": f"vis={compact} {quarter} deconvolver=mcmc {SHORT_CHAINS}",
         "Stokes IQ, `multiscale`": f"{plane} stokes=IQ deconvolver=multiscale",
         "cube, `multiscale`": f"{cube} deconvolver=multiscale",
