@@ -44,8 +44,7 @@ static vic_imager_settings settings_on(const vic_misfit *misfit, vic_geometry ge
                                  .gridder = own->gridder,
                                  .accuracy = own->accuracy,
                                  .reference_frequency = own->reference_frequency,
-                                 .pattern = own->pattern,
-                                 .pblimit = own->pblimit,
+
                                  .is_signed = own->is_signed,
                                  .skip_phase_check = true,
                                  .device = own->device};
@@ -116,7 +115,8 @@ vic_status vic_subtract_outside(const vic_misfit *misfit, vic_dataset **repaired
                                 vic_error *error) {
     const vic_dataset *data = misfit->data;
     double reach = 0;
-    VIC_TRY(look_around(misfit, &reach, error));
+    if (misfit->settings->gridder != VIC_GRIDDER_MOSAIC) /* which holds all that its dishes saw */
+        VIC_TRY(look_around(misfit, &reach, error));
     if (reach == 0)
         return VIC_OK;
     vic_clean_settings clean = {VIC_MULTISCALE, MOST_COMPONENTS, .gain = 0.1, .cyclefactor = 1};
@@ -127,23 +127,21 @@ vic_status vic_subtract_outside(const vic_misfit *misfit, vic_dataset **repaired
     if (!fits_in_memory(&settings))
         return VIC_OK;
     VIC_AUTO_PTR(vic_images) wide = NULL;
-    VIC_TRY(vic_make_images(
-        data, &settings,
-        &(vic_progress){misfit->progress ? misfit->progress->advance : NULL,
-                        .context = misfit->progress ? misfit->progress->context : NULL},
-        &wide, error));
+    vic_progress quiet = misfit->progress ? *misfit->progress : (vic_progress){0};
+    quiet.note = NULL;
+    VIC_TRY(vic_make_images(data, &settings, &quiet, &wide, error));
     size_t pixels = vic_pixel_count(wide->geometry);
     for (size_t i = 0; i < wide->model_term_count * pixels; i++)
         if (distance(wide->geometry, i % pixels, misfit->settings->geometry) <= 1)
             wide->model[i] = 0;
-    if (vic_peak(wide->model, pixels) == 0)
+    double flux = vic_sum(wide->model, pixels);
+    if (strength((float)flux, &settings) <= 0)
         return VIC_OK;
-    vic_sky_model outer = {misfit->sky.optics, wide->model, wide->model_term_count,
-                           wide->primary_beam};
+    vic_sky_model outer = {misfit->sky.optics, wide->model, wide->model_term_count, NULL};
     outer.optics.geometry = wide->geometry;
     vic_note(
         misfit->progress,
         "subtracted %.3g Jy of sources outside the image; one %.1f times as wide would hold them",
-        vic_sum(wide->model, pixels), MARGIN * reach);
+        flux, MARGIN * reach);
     return vic_rewrite(data, &outer, subtract, NULL, repaired, error);
 }
