@@ -109,7 +109,7 @@ static void upload_coverage(const vic_chains *chains, int chain, const vic_uv_to
 vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net_weights *weights,
                            vic_kernel psf, const uint8_t *mask, vic_sky_prior sky, int most_items,
                            vic_error *error) {
-    *chains = (vic_chains){.device = device, .most_items = most_items};
+    *chains = (vic_chains){.device = device, .most_items = most_items, .window.psf = psf};
     VIC_AUTO uint8_t *token_of_cell = vic_label_uv_cells(psf.nx / 2, psf.ny / 2);
     VIC_TRY(make_chains(chains, psf, token_of_cell, most_items, 1, error));
     vic_net_size size = {chains->nx, chains->ny, VIC_MAX_TOKENS, most_items};
@@ -180,7 +180,11 @@ static void fit_data(const vic_chains *chains, int batch, int iterations) {
         {chains->residual, rhs, chains->s, chains->dirty, chains->x, chains->sd, chains->noisy,
          chains->allowed},
         .scalars = {PRECISION}, .sum = SD_SQUARES);
-    vic_solve(&chains->solver, batch, iterations, chains->s, rhs, chains->d, chains->left);
+    if (chains->window.size && !chains->solver.exact)
+        vic_solve_in_window(&chains->window, &chains->solver, iterations, chains->s, rhs, chains->d,
+                            chains->left);
+    else
+        vic_solve(&chains->solver, batch, iterations, chains->s, rhs, chains->d, chains->left);
     MAP(step_solved, {chains->x, chains->left, chains->d, chains->residual});
 }
 

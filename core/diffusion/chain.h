@@ -7,10 +7,9 @@
 #ifndef VIC_DIFFUSION_CHAIN_H
 #define VIC_DIFFUSION_CHAIN_H
 
-#include "diffusion/patchwork.h"
-#include "diffusion/solve.h"
 #include "diffusion/tokens.h"
 #include "diffusion/vicddpm.h"
+#include "diffusion/window.h"
 #include "net/network.h"
 
 /* Registers that hold a chain's own numbers. */
@@ -38,10 +37,12 @@ typedef struct {
     vic_solver solver;
     vic_network network;
     vic_patchwork patchwork;
+    vic_solve_window window;
     float psf_norm;
 } vic_chains;
 
-/* `psf` is twice the image's size; `mask` may be NULL. The caller then fills `dirty`. */
+/* `psf` is twice the image's size, and outlives them; `mask` may be NULL. The caller then fills
+ * `dirty`. */
 vic_status vic_chains_init(vic_chains *chains, vic_device *device, const vic_net_weights *weights,
                            vic_kernel psf, const uint8_t *mask, vic_sky_prior sky, int most_items,
                            vic_error *error);

@@ -35,18 +35,13 @@ static bool overlap(vic_rectangle a, vic_rectangle b) {
     return a.left < b.right && b.left < a.right && a.bottom < b.top && b.bottom < a.top;
 }
 
-static vic_rectangle around(vic_rectangle a, vic_rectangle b) {
-    return (vic_rectangle){VIC_MIN(a.left, b.left), VIC_MIN(a.bottom, b.bottom),
-                           VIC_MAX(a.right, b.right), VIC_MAX(a.top, b.top)};
-}
-
 /* False if there is no room for it. */
 static bool add_rectangle(vic_patchwork *p, vic_rectangle r) {
     for (int k = 0; k < p->rectangle_count; k++) {
         vic_rectangle old = p->rectangles[k];
         if (overlap(old, r)) {
             p->rectangles[k] = p->rectangles[--p->rectangle_count];
-            r = around(old, r);
+            r = vic_rectangle_around(old, r);
             k = -1;
         }
     }
@@ -186,5 +181,5 @@ vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, int *step, i
         admit(p->rectangles[k], chains, &cells, (images){scratch, mask, allowed, sd});
     vic_upload(chains->device, chains->allowed, allowed, chains->pixels);
     vic_upload(chains->device, chains->sd, sd, chains->pixels);
-    return VIC_OK;
+    return vic_place_window(&chains->window, chains->device, p, error);
 }

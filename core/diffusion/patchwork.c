@@ -35,20 +35,15 @@ bool vic_runs_in_patches(const vic_patchwork *p) {
     return p->features.buffer && (!is_whole || VIC_MAX(p->nx, p->ny) > VIC_PATCH_SIDE);
 }
 
-/* Planes that each cover `extent`. */
-typedef struct {
-    vic_view first;
-    vic_rectangle extent;
-} planes;
-
 /* The rows of `part`, as the items of a batch. */
-static vic_view rows_of(planes p, int plane, vic_rectangle part) {
+static vic_view rows_of(vic_placed_view p, int plane, vic_rectangle part) {
     size_t nx = p.extent.right - p.extent.left, ny = p.extent.top - p.extent.bottom;
     size_t start = (plane * ny + part.bottom - p.extent.bottom) * nx + part.left - p.extent.left;
     return (vic_view){p.first.buffer, p.first.offset + start, nx};
 }
 
-static void copy_part(vic_device *device, planes to, planes from, int count, vic_rectangle part) {
+void vic_copy_part(vic_device *device, vic_placed_view to, vic_placed_view from, int count,
+                   vic_rectangle part) {
     for (int plane = 0; plane < count; plane++)
         vic_copy(device, part.top - part.bottom, rows_of(to, plane, part),
                  rows_of(from, plane, part), part.right - part.left);
@@ -65,11 +60,13 @@ static void run_patch(const vic_patchwork *patchwork, const vic_network *network
     vic_graph *graph = &small.graph;
     vic_build_graph(&(vic_net_design){.recipe = VIC_RECIPE_GENERAL}, seen.right - seen.left,
                     seen.top - seen.bottom, graph->nodes[graph->tokens].shape.nx, graph);
-    copy_part(small.device, (planes){small.images, seen}, (planes){patchwork->features, whole},
-              graph->nodes[graph->images].shape.channels, seen);
+    vic_copy_part(small.device, (vic_placed_view){small.images, seen},
+                  (vic_placed_view){patchwork->features, whole},
+                  graph->nodes[graph->images].shape.channels, seen);
     vic_network_run(&small, 1);
-    copy_part(small.device, (planes){patchwork->output, whole}, (planes){small.output, seen},
-              graph->nodes[graph->last].shape.channels, kept);
+    vic_copy_part(small.device, (vic_placed_view){patchwork->output, whole},
+                  (vic_placed_view){small.output, seen}, graph->nodes[graph->last].shape.channels,
+                  kept);
 }
 
 /* Edge `index` of the pieces, all of about one length, that a side is cut into. */

@@ -10,6 +10,21 @@ typedef struct {
     int left, bottom, right, top;
 } vic_rectangle;
 
+static inline vic_rectangle vic_rectangle_around(vic_rectangle a, vic_rectangle b) {
+    return (vic_rectangle){VIC_MIN(a.left, b.left), VIC_MIN(a.bottom, b.bottom),
+                           VIC_MAX(a.right, b.right), VIC_MAX(a.top, b.top)};
+}
+
+/* Planes that each cover `extent`. */
+typedef struct {
+    vic_view first;
+    vic_rectangle extent;
+} vic_placed_view;
+
+/* Copies `part` of `count` planes. */
+void vic_copy_part(vic_device *device, vic_placed_view to, vic_placed_view from, int count,
+                   vic_rectangle part);
+
 enum {
     VIC_MOST_RECTANGLES = 256,
     VIC_PATCH_SIDE = 1088, /* at most, with its margins */

@@ -3,7 +3,7 @@
 #include "diffusion/drift.h"
 
 /* With sparse data, the solves end when one lowers chi-squared by less than this for each value. */
-#define LEAST_GAIN 0.02
+#define LEAST_GAIN 0.002
 
 /* Each pixel next to a missed peak may move by this share of it. */
 #define FREEDOM 0.15f

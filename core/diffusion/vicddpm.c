@@ -72,7 +72,7 @@ vic_deconvolver vic_vicddpm_deconvolver(const vic_vicddpm_settings *settings) {
                              .has_likelihood = true,
                              .follows_spectrum = true,
                              .work = "step",
-                             .pixel_bytes = (settings->sample_count ? 195 : 170) +
+                             .pixel_bytes = (settings->sample_count ? 205 : 180) +
                                             4.0 * settings->sample_count,
                              .patch_bytes = 115,
                              .patch_pixels = VIC_PATCH_SIDE * VIC_PATCH_SIDE,
