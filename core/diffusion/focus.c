@@ -70,15 +70,21 @@ typedef struct {
     float *levels, strongest;
 } survey;
 
-static survey survey_cells(const vic_patchwork *p, const float *residual, const uint8_t *mask,
-                           float *levels) {
+size_t vic_focus_floats(const vic_chains *chains) {
+    return (size_t)VIC_CEIL_DIV(chains->nx, CELL) * VIC_CEIL_DIV(chains->ny, CELL);
+}
+
+/* A solve leaves passing sidelobes outside the focus, so emission must show twice in a row. */
+static survey survey_cells(const vic_patchwork *p, vic_focus focus, bool is_first, float *levels) {
     int across = VIC_CEIL_DIV(p->nx, CELL), down = VIC_CEIL_DIV(p->ny, CELL);
     float strongest = 0;
 #pragma omp parallel for reduction(max : strongest)
     for (int k = 0; k < across * down; k++) {
-        levels[k] = significance(residual, mask, p->nx,
-                                 cell_at(p, k % across * CELL, k / across * CELL, 0));
-        strongest = VIC_MAX(strongest, levels[k]);
+        float level = significance(focus.scratch, focus.mask, p->nx,
+                                   cell_at(p, k % across * CELL, k / across * CELL, 0));
+        levels[k] = is_first ? level : VIC_MIN(level, focus.history[k]);
+        focus.history[k] = level;
+        strongest = VIC_MAX(strongest, level);
     }
     return (survey){across, down, levels, strongest};
 }
@@ -150,17 +156,17 @@ void vic_clear_focus(vic_chains *chains) {
     vic_fill(chains->device, 1, chains->allowed, 0, chains->pixels);
 }
 
-vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, int *step, int steps,
-                           float *scratch, vic_error *error) {
+vic_status vic_widen_focus(vic_chains *chains, vic_focus focus, int *step, int steps,
+                           vic_error *error) {
     vic_patchwork *p = &chains->patchwork;
     vic_rectangle whole = {0, 0, chains->nx, chains->ny};
     if (*step > 0 && p->rectangle_count && memcmp(p->rectangles, &whole, sizeof whole) == 0)
         return VIC_OK;
-    VIC_AUTO float *levels = VIC_NEW(float, (size_t)2 * (p->nx / CELL + 1) * (p->ny / CELL + 1));
+    VIC_AUTO float *levels = VIC_NEW(float, 2 * vic_focus_floats(chains));
     if (!levels)
         return VIC_OUT_OF_MEMORY(error);
-    vic_download(chains->device, scratch, chains->left, chains->pixels);
-    survey cells = survey_cells(p, scratch, mask, levels);
+    vic_download(chains->device, focus.scratch, chains->left, chains->pixels);
+    survey cells = survey_cells(p, focus, *step == 0, levels);
     if (*step == 0 && cells.strongest <= 1) {
         *step = VIC_MAX(steps - EMPTY_STEPS, 0);
         vic_chains_combine(chains, 1, chains->sd, EMPTY_SD, chains->sd, 0, chains->sd);
@@ -178,7 +184,7 @@ vic_status vic_widen_focus(vic_chains *chains, const uint8_t *mask, int *step, i
     vic_download(chains->device, allowed, chains->allowed, chains->pixels);
     vic_download(chains->device, sd, chains->sd, chains->pixels);
     for (int k = 0; k < p->rectangle_count; k++)
-        admit(p->rectangles[k], chains, &cells, (images){scratch, mask, allowed, sd});
+        admit(p->rectangles[k], chains, &cells, (images){focus.scratch, focus.mask, allowed, sd});
     vic_upload(chains->device, chains->allowed, allowed, chains->pixels);
     vic_upload(chains->device, chains->sd, sd, chains->pixels);
     return vic_place_window(&chains->window, chains->device, p, error);

@@ -4,7 +4,6 @@
 
 #include "base/statistics.h"
 #include "diffusion/drift.h"
-#include "diffusion/focus.h"
 #include "diffusion/polish.h"
 
 /* Single precision resolves nothing fainter than this, against the dirty image's peak. */
@@ -113,8 +112,7 @@ static vic_status take_steps(vic_search *s, vic_error *error) {
         long taken = s->outcome->iterations;
         VIC_TRY(vic_advance(s->problem->progress, "deconvolving",
                             (double)taken / (double)(taken + s->steps - s->step + 1), error));
-        VIC_TRY(vic_widen_focus(s->chains, s->problem->mask, &s->step, s->steps, s->exact->image,
-                                error));
+        VIC_TRY(vic_widen_focus(s->chains, s->focus, &s->step, s->steps, error));
         vic_chains_observe(c, 1, 0, s->step++);
         s->outcome->iterations++;
         vic_residual_marks before = s->left;
@@ -196,9 +194,10 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
     size_t pixels = chains->pixels;
     VIC_AUTO float *dirty = VIC_COPY(problem->residual, pixels);
     VIC_AUTO float *spectral = problem->follow_spectrum ? VIC_NEW(float, pixels) : NULL;
+    VIC_AUTO float *history = VIC_NEW(float, vic_focus_floats(chains));
     found->x = VIC_NEW(float, pixels);
     found->sd = VIC_NEW(float, pixels);
-    if (!dirty || (problem->follow_spectrum && !spectral) || !found->x || !found->sd)
+    if (!dirty || (problem->follow_spectrum && !spectral) || !history || !found->x || !found->sd)
         return VIC_OUT_OF_MEMORY(error);
     *outcome = (vic_outcome){.stop_reason = VIC_STOP_STEPS};
     double peak = vic_peak(dirty, pixels), noise = fmax(problem->noise, LEAST_NOISE * peak);
@@ -207,6 +206,7 @@ vic_status vic_find_mean(vic_chains *chains, vic_exact_operator *exact,
                     .exact = exact,
                     .settings = settings,
                     .outcome = outcome,
+                    .focus = {problem->mask, exact->image, history},
                     .dirty = dirty,
                     .spectral = spectral,
                     .terms = 1,

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/statistics.h"
-#include "diffusion/focus.h"
 
 enum {
     STEPS_AFTER_CHANGE = 6

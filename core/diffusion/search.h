@@ -2,7 +2,7 @@
 #ifndef VIC_DIFFUSION_SEARCH_H
 #define VIC_DIFFUSION_SEARCH_H
 
-#include "diffusion/chain.h"
+#include "diffusion/focus.h"
 #include "diffusion/residual_marks.h"
 
 /* A residual that no sky would lower keeps more than this share through a solve. */
@@ -18,6 +18,7 @@ typedef struct {
     vic_exact_operator *exact;
     vic_vicddpm_settings *settings;
     vic_outcome *outcome;
+    vic_focus focus;
     const float *dirty; /* Jy/beam */
     float *spectral;    /* Jy/beam: what the spectrum has taken from the chain's dirty image */
     int terms;          /* of that spectrum */
