@@ -154,3 +154,12 @@ def test_scrambled_phases_are_refused_unless_the_check_is_off(viclean):
     assert "not calibrated" in viclean("info raw.uvfits").stdout
     viclean(image, "--no-phasecheck")
     assert summary("raw")["iterations"] == 10
+
+
+@pytest.mark.parametrize("sky, seed", [("jet", 0), ("random", 3)])
+def test_clean_does_not_take_the_sidelobes_of_few_stations_for_noise(viclean, sky, seed):
+    observation = "--array vlba --imsize 128 --integration 600s --noise 10uJy"
+    viclean("simulate in.uvfits", observation, "--sky", sky, "--seed", seed)
+    cell = f"{fits.getheader('in.sky.fits')['CDELT2']}deg"
+    viclean("image in.uvfits --imsize 128 --deconvolver multiscale --cell", cell)
+    assert summary("in")["chi_squared"] < 1.5
