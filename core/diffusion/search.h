@@ -8,10 +8,6 @@
 /* A residual that no sky would lower keeps more than this share through a solve. */
 #define VIC_STUCK 0.8
 
-enum {
-    VIC_SETTLING_STEPS = 3, /* before these are done, the residual says nothing of the noise */
-};
-
 typedef struct {
     vic_chains *chains;
     const vic_problem *problem; /* its residual is the last exact one */

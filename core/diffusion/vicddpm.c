@@ -10,7 +10,7 @@ static void report_errors(const vic_found_mean *found, const vic_vicddpm_setting
     const vic_problem *problem = found->problem;
     size_t pixels = vic_pixel_count(problem->geometry);
     vic_multiply(samples, pixels * settings->sample_count, found->noise);
-    for (size_t k = 0; found->bright && k < (size_t)settings->sample_count; k++)
+    for (size_t k = 0; samples && found->bright && k < (size_t)settings->sample_count; k++)
         for (size_t i = 0; i < pixels; i++)
             samples[k * pixels + i] += found->bright[i];
     double unit = found->noise * hypot(1, vic_unseen_level(problem, settings->sky));

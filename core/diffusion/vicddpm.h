@@ -9,6 +9,7 @@
 
 enum {
     VIC_DEFAULT_MEAN_STEPS = 12,
+    VIC_SETTLING_STEPS = 3, /* before these are done, the residual says nothing of the noise */
     VIC_MAX_MEAN_STEPS = 1000,
     VIC_MAX_SAMPLES = 10000,
 };

@@ -9,6 +9,7 @@
 #include "paper/schedule.h"
 #include "plugin/commands/wording.h"
 #include "plugin/methods/methods.h"
+#include "selfcal/selfcal.h"
 
 #define CELL_TOLERANCE 0.05
 
@@ -66,6 +67,20 @@ static vic_status adopt_paper_network(const vic_arguments *arguments, vic_method
     return vic_read_paper_field(path, &state->trained, error);
 }
 
+static vic_status check_repair(const vic_arguments *arguments, const vicddpm_state *state,
+                               vic_error *error) {
+    if (!arguments->given[VIC_P_REPAIR] || !vic_choice(arguments, VIC_P_REPAIR))
+        return VIC_OK;
+    const char *obstacle = vic_choice(arguments, VIC_P_SELFCAL) != VIC_SELFCAL_NONE ? "--selfcal"
+                           : state->network->design.recipe == VIC_RECIPE_PAPER
+                               ? "a network of the paper recipe"
+                           : state->settings.steps <= VIC_SETTLING_STEPS ? "so few --steps"
+                                                                         : NULL;
+    return obstacle ? VIC_FAIL(error, VIC_BAD_PARAMETER,
+                               "--repair cannot be done with %s: leave it out", obstacle)
+                    : VIC_OK;
+}
+
 vic_status vic_set_up_vicddpm(const vic_arguments *arguments, vic_method *method,
                               vic_error *error) {
     if (arguments->given[VIC_P_NITER] && arguments->command != VIC_COMMAND_COMPARE)
@@ -88,6 +103,7 @@ vic_status vic_set_up_vicddpm(const vic_arguments *arguments, vic_method *method
     method->deconvolver = vic_vicddpm_deconvolver(&state->settings);
     if (state->network->design.recipe == VIC_RECIPE_PAPER)
         VIC_TRY(adopt_paper_network(arguments, method, error));
+    VIC_TRY(check_repair(arguments, state, error));
     snprintf(state->steps, sizeof state->steps, "%d", state->settings.steps);
     snprintf(state->samples, sizeof state->samples, "%d", state->settings.sample_count);
     method->chosen[VIC_P_STEPS] = state->steps;

@@ -74,7 +74,9 @@ HARD = {
     "wrong weights": Case(spoil=wrong_weights),
     "gain errors of 3%": Case(spoil=gain_errors),
     "interference": Case(spoil=interference),
-    "faint halo, 1e6 core": Case(extra=((20.3, -11.6, 10, 0), (-20, 10, 0.02, 14), (50, -30, 0.005, 6))),
+    "faint halo, 1e6 core": Case(
+        extra=((20.3, -11.6, 10, 0), (-20, 10, 0.02, 14), (50, -30, 0.005, 6))
+    ),
 }
 
 

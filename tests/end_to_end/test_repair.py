@@ -54,3 +54,8 @@ def test_ranks_repair_together(spoiled):
     result = mpirun(*[("image", spoiled, GRID, "--threads 1 --imagename", Path("out"))] * 2)
     assert result.returncode == 0, result.stderr
     assert image_error(spoiled, "out") < 6
+
+
+@pytest.mark.parametrize("options", ["--selfcal phase", "--steps 2", "--deconvolver clark"])
+def test_repairs_that_cannot_be_made_are_refused(viclean, spoiled, options):
+    assert "--repair" in viclean.refuses("image", spoiled, GRID, "--repair", options)
