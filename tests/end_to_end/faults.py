@@ -73,6 +73,8 @@ def without_room(moment, *arguments):
 def steady(path):
     if path.suffix == ".f0i":  # casacore pads these with whatever is in its memory
         return path.stat().st_size
+    if path.suffix == ".html":  # whose table has timings
+        return re.sub(r"(?s)<table.*</table>", "", path.read_text())
     if not path.name.endswith((".summary.json", ".compare.json")):
         return path.read_bytes()
     unsteady = dict.fromkeys(["timings", "notes", "scores", "major_cycles"])

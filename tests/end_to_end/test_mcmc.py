@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from astropy.io import fits
-from program import BAD_PARAMETER, command_line, pixels, snr, summary
-from test_cubes import images_of, mpirun
+from program import BAD_PARAMETER, command_line, mpirun, pixels, snr, summary
+from test_cubes import images_of
 
 UNCONVERGED = 10
 BRIEF = "--imsize 32 --cell 2arcsec --deconvolver mcmc --burnin 1024 --niter 1024 --nsamples 8"
@@ -69,9 +69,9 @@ def test_ranks_give_the_products_of_one_process(viclean, observed):
     arguments = observed / "jet.uvfits", BRIEF, "--chains 2"
     viclean.run("image", *arguments, "--imagename one")
     viclean.run("image", *arguments, "--imagename longer --niter 1500")
-    result = mpirun(*[(*arguments, "--imagename ranks")] * 3)  # so one has no chain
+    result = mpirun(*[("image", *arguments, "--imagename ranks")] * 3)  # so one has no chain
     assert result.returncode == UNCONVERGED and images_of("ranks") == images_of("one")
-    result = mpirun(*[(*arguments, "--imagename ranks --niter 1500")] * 2)
+    result = mpirun(*[("image", *arguments, "--imagename ranks --niter 1500")] * 2)
     assert "going on from" in result.stdout and images_of("ranks") == images_of("longer")
 
 
