@@ -1,7 +1,8 @@
 """The VIC-DDPM paper's benchmark: Galaxy10 seen by the EHT.
 
 GALAXIES in the environment says how many of the 256 test images to take. EHTIM_PYTHON may name a
-Python that has eht-imaging, which is then run too.
+Python that has eht-imaging, which is then run too. PAPER_NETWORKS may name a folder of weights
+of the paper recipe, which are then scored too.
 """
 
 import json
@@ -160,6 +161,20 @@ def report_samples_and_steps(bench: Workbench) -> None:
     )
 
 
+def report_paper_networks(bench: Workbench, folder: Path, count: int) -> None:
+    scores = defaultdict(list)
+    for plane in range(count):
+        data = observe_galaxy(bench, plane, 1e4)
+        truth = pixels(bench.folder / "galaxy.sky.fits")
+        for network in sorted(folder.resolve().glob("*.safetensors")):
+            image, _ = run(bench, data, f"--network {network} --steps 50", "model")
+            scores[network.stem].append(score(image, truth))
+    rows = [[name, *cells(values)] for name, values in scores.items()]
+    print_table(
+        f"The paper recipe, on {count} galaxies at SNR 1e4", ["network", "picture", "flux"], rows
+    )
+
+
 def report_ehtim(bench: Workbench, python: str) -> None:
     """Its weights are tuned on the last two test images, and it is scored on the first."""
     peer, rows = Path(__file__).resolve().with_name("ehtim_imager.py"), []
@@ -201,7 +216,10 @@ def report_ehtim(bench: Workbench, python: str) -> None:
 
 
 def report(bench: Workbench) -> None:
-    report_methods(bench, int(os.environ.get("GALAXIES", 256)))
+    count = int(os.environ.get("GALAXIES", 256))
+    report_methods(bench, count)
     report_samples_and_steps(bench)
+    if "PAPER_NETWORKS" in os.environ:
+        report_paper_networks(bench, Path(os.environ["PAPER_NETWORKS"]), count)
     if "EHTIM_PYTHON" in os.environ:
         report_ehtim(bench, os.environ["EHTIM_PYTHON"])
