@@ -2,7 +2,9 @@
 folder, and fails if their restored images differ. It needs only NumPy, as GPU machines may have
 no Astropy."""
 
+import math
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -53,8 +55,8 @@ CASES = {
     "deconvolve by sara": f"{DECONVOLVE} --deconvolver sara",
     "paper": "image ring.uvfits --network paper.safetensors --steps 10",
 }
-# Of the residual's rms, and of the image's own.
-TOLERANCES = 0.5, 2e-3
+# The change must be within one of these shares: of the residual's rms, or of the image's own.
+TOLERANCES = 0.1, 2e-3
 
 
 def viclean(command: str, device: str = "") -> str:
@@ -65,10 +67,12 @@ def viclean(command: str, device: str = "") -> str:
 
 
 def pixels(path: Path) -> NDArray[Any]:
-    """Of a FITS file with one image of floats, and padding of zeros."""
+    """Of a FITS file's first image, which is of floats."""
     data = path.read_bytes()
     end = next(at for at in range(0, len(data), 80) if data[at : at + 4] == b"END ")
-    return np.nan_to_num(np.frombuffer(data, ">f4", offset=(end // 2880 + 1) * 2880).astype(float))
+    count = math.prod(map(int, re.findall(rb"NAXIS\d += +(\d+)", data[:end])))
+    values = np.frombuffer(data, ">f4", count, offset=(end // 2880 + 1) * 2880)
+    return np.nan_to_num(values.astype(float))
 
 
 def product(name: str, kind: str) -> NDArray[Any]:
