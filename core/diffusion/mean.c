@@ -15,8 +15,9 @@
 /* The network has not seen the noise if the polish lowers the residual by this factor. */
 #define BLINDED 3.0
 
-/* In units of the noise. What the chain keeps of a pixel grows as a logarithm above this. */
-#define BRIGHT 0.5f
+/* What the chain keeps of a pixel grows as a logarithm above this, in units of the noise over the
+   square of the PSF's norm, which is about the beam's area. */
+#define BRIGHT 10.0f
 
 enum {
     MOST_RAISES = 4,
@@ -149,13 +150,14 @@ static vic_status set_bright_aside(vic_search *s, const float *sd, vic_error *er
     if (!(s->bright = VIC_NEW(float, 2 * c->pixels)))
         return VIC_OUT_OF_MEMORY(error);
     bool is_signed = s->settings->sky == VIC_SKY_SIGNED;
+    float knee = BRIGHT / (c->psf_norm * c->psf_norm);
     float *kept = vic_fetch(s, c->x);
     for (size_t i = 0; i < c->pixels; i++) {
         float whole = kept[i];
-        kept[i] = is_signed || whole > 0 ? BRIGHT * asinhf(whole / BRIGHT) : 0;
+        kept[i] = is_signed || whole > 0 ? knee * asinhf(whole / knee) : 0;
         s->bright[i] = (float)((whole - kept[i]) * s->noise);
         s->bright[c->pixels + i] =
-            (float)(sd[i] * s->noise * fabsf(whole - kept[i]) / VIC_MAX(fabsf(whole), BRIGHT));
+            (float)(sd[i] * s->noise * fabsf(whole - kept[i]) / VIC_MAX(fabsf(whole), knee));
     }
     vic_upload(c->device, c->x, kept, c->pixels);
     vic_set_exact(s, s->exact_steps > 0);
