@@ -3,7 +3,7 @@
 import re
 
 # Pictures that the pages name, and that are not distributed. A simulated sky takes their names.
-SKIES = ["M31.fits", "cube.fits", "galaxies.fits", "galaxy10.fits"]
+SKIES = ["M31.fits", "cube.fits", "galaxies.fits"]
 SKIES += ["galaxy10_train.fits.gz", "sdss_train.fits.gz"]
 
 # Why, the whole command, and its stand-in. The last of a repeated option counts.

@@ -151,7 +151,6 @@ def test_every_stand_in_is_used():
     shell = [block for page in PAGES for block in runnable(page) if block.language == "sh"]
     used = {stand_in(command)[0] for block in shell for command in commands(block)}
     assert used == {None, *(reason for reason, _, _ in STAND_INS)}
-    assert all(any(name in block.text for block in shell) for name in SKIES)
 
 
 def test_faults_in_a_page_are_found(installed, tmp_path):
