@@ -25,6 +25,7 @@ enum {
     VIC_MOST_ITEMS = 65535, /* in a batch, which lies along a launch's y */
     VIC_TRAYS = 4,
     VIC_LANES = 16,
+    VIC_RETIRED_GRAPHS = 8,
 };
 
 /* A stream, with all that its operations need to themselves. */
@@ -37,6 +38,11 @@ typedef struct {
     } scratch[VIC_SCRATCH_COUNT];
     unsigned *arrivals; /* a counter for each item, 0 between kernels */
 } vic_lane;
+
+typedef struct {
+    cudaGraphExec_t runnable; /* or NULL */
+    size_t nodes;
+} vic_graph_launcher;
 
 typedef struct vic_card vic_card;
 typedef void (*vic_releaser)(vic_card *card, void *object);
@@ -74,6 +80,8 @@ struct vic_card {
     struct vic_fft_plan *fft_plans;
     struct vic_convolution_plan *convolution_plans;
     struct vic_recording *recordings; /* the last used first */
+    vic_graph_launcher retired[VIC_RETIRED_GRAPHS];
+    size_t retirements;
     bool is_recording;
 };
 
@@ -122,5 +130,6 @@ void vic_card_repeat(vic_device *device, void (*work)(const void *context), cons
 
 /* Recordings hold addresses, so they go when scratch moves or anything is made. */
 void vic_card_forget_recordings(vic_card *card);
+void vic_card_close_recordings(vic_card *card);
 
 #endif

@@ -5,7 +5,7 @@
 #include "gpu/cuda/operations.h"
 
 enum {
-    WORK_BYTES = 16 << 20 /* for each lane */
+    WORK_BYTES = 32 << 20 /* for each lane: what cuBLAS asks for on Hopper */
 };
 
 static bool check(vic_card *card, cublasStatus_t status, const char *call) {

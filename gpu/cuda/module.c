@@ -16,7 +16,7 @@ enum {
 static void free_card(vic_device *device) {
     vic_card *card = (vic_card *)device;
     vic_card_close_lanes(card);
-    vic_card_forget_recordings(card);
+    vic_card_close_recordings(card);
     vic_card_disown(card, &card->made, 0);
     vic_card_disown(card, &card->fixtures, 0);
     vic_card_free_idle(card);

@@ -12,24 +12,57 @@ enum {
 typedef struct vic_recording {
     struct vic_recording *next;
     void (*work)(const void *context);
-    cudaGraphExec_t graph;
+    vic_graph_launcher graph;
     bool was_tried; /* if it then has no graph, it runs launch by launch */
     size_t size;
     char context[];
 } recording;
 
-static void forget_from(recording **link) {
+/* The next plane's steps differ only in their addresses, and to change those in a launcher is
+   quicker than to make another. So the latest few are kept. */
+static void retire(vic_card *card, vic_graph_launcher graph) {
+    vic_graph_launcher *place = &card->retired[card->retirements++ % VIC_RETIRED_GRAPHS];
+    if (place->runnable)
+        cudaGraphExecDestroy(place->runnable);
+    *place = graph;
+}
+
+static void forget_from(vic_card *card, recording **link) {
     while (*link) {
         recording *first = *link;
         *link = first->next;
-        if (first->graph)
-            cudaGraphExecDestroy(first->graph);
+        if (first->graph.runnable)
+            retire(card, first->graph);
         free(first);
     }
 }
 
 void vic_card_forget_recordings(vic_card *card) {
-    forget_from(&card->recordings);
+    forget_from(card, &card->recordings);
+}
+
+void vic_card_close_recordings(vic_card *card) {
+    vic_card_forget_recordings(card);
+    for (int k = 0; k < VIC_RETIRED_GRAPHS; k++)
+        retire(card, (vic_graph_launcher){0});
+}
+
+/* A retired launcher is tried once. */
+static vic_graph_launcher launcher_for(vic_card *card, cudaGraph_t graph) {
+    vic_graph_launcher made = {0};
+    if (cudaGraphGetNodes(graph, NULL, &made.nodes) != cudaSuccess)
+        return made;
+    for (vic_graph_launcher *old = card->retired; old < card->retired + VIC_RETIRED_GRAPHS; old++)
+        if (old->runnable && old->nodes == made.nodes) {
+            cudaGraphExecUpdateResultInfo outcome;
+            made.runnable = vic_steal(&old->runnable);
+            if (cudaGraphExecUpdate(made.runnable, graph, &outcome) == cudaSuccess)
+                return made;
+            cudaGraphExecDestroy(made.runnable);
+        }
+    if (cudaGraphInstantiate(&made.runnable, graph, 0) != cudaSuccess)
+        made.runnable = NULL;
+    return made;
 }
 
 /* Takes it out of the list, if it is there. */
@@ -43,30 +76,29 @@ static recording *take(vic_card *card, void (*work)(const void *), const void *c
             return r;
         }
     }
-    forget_from(link);
+    forget_from(card, link);
     return NULL;
 }
 
 /* Nothing runs while it is recorded. So a library that refuses to be recorded has done no harm: the
    failure is dropped, and a real one comes back when the work is then run. */
-static cudaGraphExec_t record(vic_card *card, void (*work)(const void *), const void *context) {
+static vic_graph_launcher record(vic_card *card, void (*work)(const void *), const void *context) {
     if (!VIC_CUDA(card, cudaStreamBeginCapture, card->lane->stream,
                   cudaStreamCaptureModeThreadLocal))
-        return NULL;
+        return (vic_graph_launcher){0};
     card->is_recording = true;
     work(context);
     card->is_recording = false;
 
     cudaGraph_t graph = NULL;
-    cudaGraphExec_t runnable = NULL;
-    if (cudaStreamEndCapture(card->lane->stream, &graph) != cudaSuccess || !vic_card_works(card) ||
-        cudaGraphInstantiateWithFlags(&runnable, graph, 0) != cudaSuccess)
-        runnable = NULL;
+    vic_graph_launcher launcher = {0};
+    if (cudaStreamEndCapture(card->lane->stream, &graph) == cudaSuccess && vic_card_works(card))
+        launcher = launcher_for(card, graph);
     if (graph)
         cudaGraphDestroy(graph);
     card->failure.status = VIC_OK;
     cudaGetLastError();
-    return runnable;
+    return launcher;
 }
 
 static recording *rehearse(void (*work)(const void *), const void *context, size_t size) {
@@ -94,8 +126,8 @@ void vic_card_repeat(vic_device *device, void (*work)(const void *context), cons
         if (!r->was_tried)
             r->graph = record(card, work, context);
         r->was_tried = true;
-        if (r->graph)
-            (void)VIC_CUDA(card, cudaGraphLaunch, r->graph, card->lane->stream);
+        if (r->graph.runnable)
+            (void)VIC_CUDA(card, cudaGraphLaunch, r->graph.runnable, card->lane->stream);
         else
             work(context);
     }
