@@ -61,6 +61,13 @@ static bool make_zeros(vic_device *device, vic_view *view, size_t count) {
     return view->buffer;
 }
 
+static bool make_identity(vic_device *device, vic_view *view, size_t side) {
+    if (!make_zeros(device, view, side * side))
+        return false;
+    vic_fill(device, (int)side, (vic_view){view->buffer, 0, side + 1}, 1, 1);
+    return true;
+}
+
 static bool add_bench(vic_optimiser *o, int array, const family *f) {
     vic_device *device = o->trainable->device;
     vic_muon_bench *b = &o->benches[o->bench_count++];
@@ -70,7 +77,8 @@ static bool add_bench(vic_optimiser *o, int array, const family *f) {
     b->registers = device->make_buffer(device, sizeof(double) * VIC_REGISTER_COUNT * f->count);
     return b->registers && make_zeros(device, &b->updates[0], updates) &&
            make_zeros(device, &b->updates[1], updates) && make_zeros(device, &b->gram, grams) &&
-           make_zeros(device, &b->polynomial, grams);
+           make_zeros(device, &b->polynomial, grams) &&
+           make_identity(device, &b->identity, shorter);
 }
 
 vic_status vic_optimiser_init(vic_optimiser *optimiser, const vic_trainable *trainable,
@@ -100,7 +108,7 @@ static vic_view in_items_of(vic_view block, size_t floats) {
     return (vic_view){block.buffer, block.offset, floats};
 }
 
-/* Brings each matrix's singular values near 1 by a quintic iteration, M = a M + (b G + c G G) M,
+/* Brings each matrix's singular values near 1 by a quintic iteration, M = (a + b G + c G G) M,
    with G its Gram matrix on the shorter side. Takes them in updates[0], and says where they end. */
 static vic_view orthogonalise(vic_device *device, const vic_muon_bench *bench, const family *f) {
     const float a = 3.4445f, b = -4.775f, c = 2.0315f;
@@ -119,14 +127,14 @@ static vic_view orthogonalise(vic_device *device, const vic_muon_bench *bench, c
         device->multiply(
             device, f->count,
             &(vic_product_operands){shorter, shorter, longer, m, m, gram, tall, !tall, 1, 0});
-        vic_copy(device, f->count, p, gram, gram_size);
+        VIC_MAP(device, f->count, gram_size, NULL, combine, {p, gram, bench->identity},
+                .constants = {b, a});
         device->multiply(
             device, f->count,
-            &(vic_product_operands){shorter, shorter, shorter, gram, gram, p, false, false, c, b});
-        vic_copy(device, f->count, next, m, size);
+            &(vic_product_operands){shorter, shorter, shorter, gram, gram, p, false, false, c, 1});
         device->multiply(device, f->count,
                          &(vic_product_operands){f->rows, f->columns, shorter, tall ? m : p,
-                                                 tall ? p : m, next, false, false, 1, a});
+                                                 tall ? p : m, next, false, false, 1, 0});
         m = next;
     }
     return m;

@@ -8,7 +8,7 @@
 /* Work space for the inner matrices of one shape. */
 typedef struct {
     int first_array;
-    vic_view updates[2], gram, polynomial;
+    vic_view updates[2], gram, polynomial, identity;
     vic_buffer *registers;
 } vic_muon_bench;
 
