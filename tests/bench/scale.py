@@ -68,7 +68,7 @@ def report(bench: Workbench) -> None:
     for name, job in usual.items():
         least, middle, most = (by_program(bench, size[name]) for size in (tiny, usual, large))
         c, python = by_c(bench, job), by_python(bench, job)
-        if middle.seconds < 1:  # the first of a quick job's runs may find nothing in the caches
+        for _ in range(2 if middle.seconds < 1 else 1):  # one run alone drifts by over 5%
             middle = min(middle, by_program(bench, job), key=lambda run: run.seconds)
             c, python = min(c, by_c(bench, job)), min(python, by_python(bench, job))
         growth = f"{most.seconds / middle.seconds:.0f}x, {most.megabytes / middle.megabytes:.0f}x"

@@ -104,7 +104,7 @@ def jobs(bench: Workbench, size: Size) -> dict[str, Job]:
     pointings = mosaic(bench, size.mosaic_side)
     images = {
         **{f"`{method}`": f"{plane} deconvolver={method}" for method in METHODS},
-        **{f"`{method}`": f"{plane} deconvolver={method} niter=1000" for method in SOLVERS},
+        **{f"`{method}`": f"{plane} deconvolver={method} niter=300" for method in SOLVERS},
         "`mcmc`": f"vis={compact} {quarter} deconvolver=mcmc {SHORT_CHAINS}",
         "Stokes IQ, `multiscale`": f"{plane} stokes=IQ deconvolver=multiscale",
         "cube, `multiscale`": f"{cube} deconvolver=multiscale",
@@ -115,11 +115,11 @@ def jobs(bench: Workbench, size: Size) -> dict[str, Job]:
             f"vis={drifting} {grid(size.side, size.cell)} selfcal=phase deconvolver=multiscale"
         ),
     }
-    residual = "residual=dirty.residual.fits psf=dirty.psf.fits"
+    residual = f"residual={size.name}.residual.fits psf={size.name}.psf.fits"
     return {
         "`simulate`": Job("simulate", f"output=again.ms overwrite=true {observing}"),
         "`info`": Job("info", data),
-        "dirty": Job("image", f"{plane} niter=0 imagename=dirty"),
+        "dirty": Job("image", f"{plane} niter=0 imagename={size.name}"),
         "`deconvolve`, `multiscale`": Job(
             "deconvolve", f"imagename=minor {residual} deconvolver=multiscale"
         ),
