@@ -19,6 +19,8 @@
 /* Empty sky starts with this share of the usual uncertainty. With all of it, the network adds a
    pedestal that takes ten steps to fade. */
 #define EMPTY_SD 0.04f
+/* The share grows with the significance, and is whole from this on. */
+#define CERTAIN 5.0f
 
 enum {
     CELL = 64,
@@ -89,12 +91,13 @@ static survey survey_cells(const vic_patchwork *p, vic_focus focus, bool is_firs
     return (survey){across, down, levels, strongest};
 }
 
-static bool is_near_emission(const survey *s, int x, int y) {
+/* Of the usual first uncertainty, by the most significant cell about a pixel. */
+static float share_of_sd(const survey *s, int x, int y) {
+    float level = 0;
     for (int j = VIC_MAX(y / CELL - 1, 0); j < VIC_MIN(y / CELL + 2, s->down); j++)
         for (int i = VIC_MAX(x / CELL - 1, 0); i < VIC_MIN(x / CELL + 2, s->across); i++)
-            if (s->levels[j * s->across + i] > 1)
-                return true;
-    return false;
+            level = VIC_MAX(level, s->levels[j * s->across + i]);
+    return VIC_CLAMP((level - 1) / (CERTAIN - 1), EMPTY_SD, 1);
 }
 
 static float least_to_join(const vic_patchwork *p, const survey *s) {
@@ -141,7 +144,7 @@ static void admit(vic_rectangle r, const vic_chains *chains, const survey *s, im
 #pragma omp parallel for
     for (int y = r.bottom; y < r.top; y++)
         for (int x = r.left; x < r.right; x += CELL) {
-            float own = is_near_emission(s, x, y) ? first : EMPTY_SD * first;
+            float own = share_of_sd(s, x, y) * first;
             for (size_t i = y * nx + x; i < y * nx + VIC_MIN(x + CELL, r.right); i++) {
                 in.sd[i] = in.allowed[i] == 0 ? own : VIC_MAX(in.sd[i], own);
                 in.allowed[i] = !in.mask || in.mask[i];
