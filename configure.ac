@@ -1,4 +1,4 @@
-AC_INIT([viclean], [0.2.0])
+AC_INIT([viclean], [0.3.0])
 
 # Autoconf's tests clear away core dumps, and would trip over the folder core/.
 rm() {

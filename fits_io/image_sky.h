@@ -2,8 +2,8 @@
 #ifndef VIC_FITS_IO_IMAGE_SKY_H
 #define VIC_FITS_IO_IMAGE_SKY_H
 
+#include "base/geometry.h"
 #include "base/progress.h"
-#include "measure/geometry.h"
 #include "visibility/source.h"
 
 typedef struct {

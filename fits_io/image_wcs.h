@@ -4,8 +4,8 @@
 
 #include <wcs.h>
 
+#include "base/geometry.h"
 #include "fits_io/file.h"
-#include "measure/geometry.h"
 #include "visibility/source.h"
 
 typedef struct wcsprm vic_wcs;

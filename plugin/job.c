@@ -8,10 +8,10 @@
 #include "base/control_group.h"
 #include "base/crowding.h"
 #include "config.h"
-#include "plugin/commands/commands.h"
 #include "plugin/memory/held.h"
 #include "plugin/mpi/join.h"
 #include "plugin/parameters/names.h"
+#include "plugin/run/run.h"
 
 struct vic_job {
     vic_arguments arguments;

@@ -4,8 +4,8 @@
 #define VIC_CLEAN_PLANE_H
 
 #include "base/error.h"
+#include "base/geometry.h"
 #include "base/memory.h"
-#include "measure/geometry.h"
 
 /* It counts as 0 outside the rectangle. */
 typedef struct {

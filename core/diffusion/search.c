@@ -73,8 +73,7 @@ vic_status vic_follow_spectrum(vic_search *s, vic_spectrum_step step, vic_error 
     step.noise = s->noise;
     step.distrusts_psf = vic_solves_exactly(&c->solver);
     int before = s->terms;
-    step.terms = &s->terms;
-    VIC_TRY(p->follow_spectrum(p->context, &step, &(bool){false}, error));
+    VIC_TRY(p->follow_spectrum(p->context, &step, &s->terms, error));
     if (s->terms == 1)
         return VIC_OK;
     if (s->terms > before) {

@@ -1,10 +1,10 @@
 /* Cutting a part of a dataset into facets. */
 #include <stdlib.h>
 
+#include "base/phasor.h"
 #include "imager/facet.h"
 #include "measure/coverage.h"
 #include "measure/gridder/design.h"
-#include "measure/gridder/phasor.h"
 
 /* Channels within this fraction of each other in frequency share a primary beam. */
 #define SLICE_WIDTH 0.04

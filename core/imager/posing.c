@@ -53,14 +53,11 @@ static vic_status chi_squared(void *context, const float *model, double *value, 
     return VIC_OK;
 }
 
-static vic_status follow_spectrum(void *context, const vic_spectrum_step *step, bool *is_fitted,
+static vic_status follow_spectrum(void *context, const vic_spectrum_step *step, int *terms,
                                   vic_error *error) {
     vic_weighted_data *data = context;
     VIC_TRY(vic_fit_spectrum(data->spectrum, step, error));
-    int terms = vic_spectrum_terms(data->spectrum);
-    *is_fitted = terms > 1;
-    if (step->terms)
-        *step->terms = terms;
+    *terms = vic_spectrum_terms(data->spectrum);
     return VIC_OK;
 }
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/phasor.h"
 #include "imager/facet.h"
-#include "measure/gridder/phasor.h"
 
 static void return_to_part(const vic_facet *facet, const vic_visibilities *part,
                            const vic_complex *own, vic_complex *values) {

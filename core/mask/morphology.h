@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 
 /* How many pixels are not 0; all of them if `mask` is NULL. */
 size_t vic_mask_size(const uint8_t *mask, size_t pixels);

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/source.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define VIC_MEASURE_BEAM_H
 
 #include "base/error.h"
-#include "measure/geometry.h"
+#include "base/geometry.h"
 
 typedef struct {
     double major, minor; /* full widths at half maximum, radians */

@@ -2,7 +2,7 @@
 #ifndef VIC_MEASURE_COVERAGE_H
 #define VIC_MEASURE_COVERAGE_H
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/dataset.h"
 
 /* Over the usable samples, in wavelengths. */

@@ -2,7 +2,7 @@
 #ifndef VIC_MEASURE_DENSITY_H
 #define VIC_MEASURE_DENSITY_H
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/dataset.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef VIC_MEASURE_PRIMARY_BEAM_H
 #define VIC_MEASURE_PRIMARY_BEAM_H
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/dataset.h"
 
 /* The axis is pixel (nx / 2, ny / 2). The pattern narrows in proportion to frequency, and is 0

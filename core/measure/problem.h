@@ -23,7 +23,6 @@ typedef struct {
     /* Gets the dirty image of the rest of the spectrum, if there is more than one term. It may be
        `freedom`. */
     float *response;
-    int *terms; /* gets how many there are; may be NULL */
 } vic_spectrum_step;
 
 /* All arrays are the caller's. */
@@ -69,8 +68,9 @@ typedef struct {
     vic_status (*review_data)(void *context, const float *model, bool is_suspect, double *noise,
                               vic_error *error);
     /* Fits how the sky changes across a wide band, given its mean. The exact residual and
-   chi-squared then allow for that change. NULL if it cannot matter. */
-    vic_status (*follow_spectrum)(void *context, const vic_spectrum_step *step, bool *is_fitted,
+   chi-squared then allow for that change. `terms` gets how many there are. NULL if it cannot
+   matter. */
+    vic_status (*follow_spectrum)(void *context, const vic_spectrum_step *step, int *terms,
                                   vic_error *error);
     double value_count; /* the real values that chi-squared is over; 0 if not known */
     void *context;

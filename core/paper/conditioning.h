@@ -4,7 +4,7 @@
 #ifndef VIC_PAPER_CONDITIONING_H
 #define VIC_PAPER_CONDITIONING_H
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "net/network.h"
 #include "visibility/visibilities.h"
 

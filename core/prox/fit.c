@@ -172,9 +172,9 @@ static vic_status follow_spectrum(vic_fit *fit, double noise, bool is_settled, v
         .keeps_terms = fit->outcome->cycles % (is_settled ? 3 * LOOK_EVERY : LOOK_EVERY) != 1,
         .distrusts_psf = descends_exactly(fit),
         .response = change};
-    bool is_fitted = false;
-    VIC_TRY(p->follow_spectrum(p->context, &step, &is_fitted, error));
-    if (!is_fitted)
+    int terms = 1;
+    VIC_TRY(p->follow_spectrum(p->context, &step, &terms, error));
+    if (terms == 1)
         return VIC_OK;
     for (size_t i = 0; i < d->pixels; i++) {
         change[i] -= fit->spectral[i];

@@ -3,7 +3,7 @@
 #define VIC_SCORE_LIKENESS_H
 
 #include "base/error.h"
-#include "measure/geometry.h"
+#include "base/geometry.h"
 
 /* The range of the data is the truth's, from its least to its greatest value. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "measure/gridder/phasor.h"
+#include "base/phasor.h"
 
 void vic_fourier_sum_free(vic_fourier_sum *sum) {
     if (!sum)

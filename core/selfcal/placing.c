@@ -1,6 +1,6 @@
 #include "selfcal/placing.h"
 
-#include "measure/gridder/phasor.h"
+#include "base/phasor.h"
 
 /* Pixels above this share of the peak count alike in a source's outline. */
 #define OUTLINE_LEVEL 0.25

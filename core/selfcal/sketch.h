@@ -2,7 +2,7 @@
 #ifndef VIC_SELFCAL_SKETCH_H
 #define VIC_SELFCAL_SKETCH_H
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 
 typedef struct {
     double x, y; /* from the centre, which is pixel side / 2 */

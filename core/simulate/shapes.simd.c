@@ -1,7 +1,7 @@
 #include "simulate/shapes.h"
 
 #include "base/elementary.h"
-#include "measure/gridder/phasor.h"
+#include "base/phasor.h"
 
 typedef struct {
     float along, across;

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/source.h"
 
 /* For help texts. Letter case does not matter. */

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "measure/geometry.h"
+#include "base/geometry.h"
 
 /* Overwrites `image` with the sky `name`, one of VIC_SKY_NAMES, drawn to fit the field's shorter
    side. It is nowhere negative, and sums to 1 unless it is "empty". The seed varies its details. */

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "net/plan.h"
-#include "paper/objective.h"
 #include "train/optimiser.h"
+#include "train/paper.h"
 #include "train/state.h"
 
 enum {

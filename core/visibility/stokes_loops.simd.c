@@ -2,8 +2,8 @@
 
 #include <float.h>
 
+#include "base/phasor.h"
 #include "base/simd_vector.h"
-#include "measure/gridder/phasor.h"
 
 /* It has no branch, so that the compiler vectorises it where `hands` is a constant. */
 VIC_INLINE void combine_hands(const vic_chunk *chunk, vic_hands hands, size_t count,

@@ -5,14 +5,14 @@
 #include <zlib.h>
 
 #include "base/clock.h"
-#include "plugin/commands/imager_settings.h"
-#include "plugin/commands/paths.h"
-#include "plugin/commands/resumable.h"
 #include "plugin/image/imaging.h"
 #include "plugin/image/save_model.h"
-#include "plugin/masks/usemask.h"
+#include "plugin/methods/usemask.h"
 #include "plugin/products/resume.h"
 #include "plugin/products/staging.h"
+#include "plugin/run/imager_settings.h"
+#include "plugin/run/paths.h"
+#include "plugin/run/resumable.h"
 #include "plugin/selfcal/selfcal.h"
 
 static void imaging_clear(vic_imaging *work) {

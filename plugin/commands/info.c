@@ -4,9 +4,9 @@
 
 #include "imager/vetting.h"
 #include "measure/coverage.h"
-#include "plugin/commands/commands.h"
-#include "plugin/commands/inputs.h"
-#include "plugin/commands/wording.h"
+#include "plugin/parameters/wording.h"
+#include "plugin/run/inputs.h"
+#include "plugin/run/run.h"
 #include "visibility/survey.h"
 
 enum {

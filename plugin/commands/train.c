@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "plugin/commands/commands.h"
-#include "plugin/commands/device.h"
 #include "plugin/commands/train_data.h"
 #include "plugin/commands/train_files.h"
 #include "plugin/commands/train_settings.h"
-#include "plugin/commands/wording.h"
 #include "plugin/mpi/join.h"
+#include "plugin/parameters/wording.h"
+#include "plugin/run/device.h"
+#include "plugin/run/run.h"
 
 enum {
     CPU_BATCH = 8,

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "fits_io/image_reader.h"
-#include "plugin/commands/inputs.h"
+#include "plugin/run/inputs.h"
 
 #define REFUSE(...) VIC_FAIL(error, VIC_BAD_PARAMETER, __VA_ARGS__)
 #define MOST_SKY_PIXELS 2e9

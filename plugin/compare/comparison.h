@@ -5,8 +5,8 @@
 #include <jansson.h>
 
 #include "imager/imager.h"
-#include "plugin/commands/commands.h"
 #include "plugin/methods/methods.h"
+#include "plugin/run/run.h"
 #include "score/likeness.h"
 
 enum {

@@ -5,16 +5,16 @@
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "imager/foreign.h"
-#include "plugin/commands/commands.h"
-#include "plugin/commands/device.h"
-#include "plugin/commands/resumable.h"
-#include "plugin/commands/wording.h"
 #include "plugin/deconvolve/earlier.h"
 #include "plugin/image/restoring_beam.h"
 #include "plugin/image/start_model.h"
 #include "plugin/masks/masks.h"
-#include "plugin/masks/usemask.h"
+#include "plugin/methods/usemask.h"
+#include "plugin/parameters/wording.h"
 #include "plugin/products/resume.h"
+#include "plugin/run/device.h"
+#include "plugin/run/resumable.h"
+#include "plugin/run/run.h"
 
 /* Beside the method's own, for each pixel and term. */
 #define PIXEL_BYTES 80.0

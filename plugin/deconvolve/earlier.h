@@ -3,7 +3,7 @@
 #define VIC_DECONVOLVE_EARLIER_H
 
 #include "clean/terms.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "plugin/parameters/arguments.h"
 
 /* All have the residual's shape but the PSFs, and any may have one channel or Stokes parameter for

@@ -2,15 +2,15 @@
 #ifndef VIC_IMAGE_IMAGING_H
 #define VIC_IMAGE_IMAGING_H
 
-#include "plugin/commands/commands.h"
-#include "plugin/commands/device.h"
-#include "plugin/commands/inputs.h"
 #include "plugin/image/restoring_beam.h"
 #include "plugin/image/start_model.h"
 #include "plugin/masks/masks.h"
 #include "plugin/methods/methods.h"
 #include "plugin/mpi/join.h"
 #include "plugin/products/products.h"
+#include "plugin/run/device.h"
+#include "plugin/run/inputs.h"
+#include "plugin/run/run.h"
 
 typedef struct {
     vic_run *run;

@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "measure/coverage.h"
-#include "plugin/commands/imager_settings.h"
-#include "plugin/commands/wording.h"
 #include "plugin/image/imaging.h"
 #include "plugin/image/save_model.h"
+#include "plugin/parameters/wording.h"
+#include "plugin/run/imager_settings.h"
 #include "plugin/selfcal/selfcal.h"
 
 /* Chains go back to the visibilities each in its own time, so every rank needs all of them. */

@@ -1,8 +1,8 @@
 /* A thousand planes may each have the same thing to say, in slightly different numbers. */
 #include <string.h>
 
-#include "plugin/commands/wording.h"
 #include "plugin/image/imaging.h"
+#include "plugin/parameters/wording.h"
 
 /* Lines are of one kind if they agree up to their first digit. */
 static bool is_alike(const char *line, const char *other) {

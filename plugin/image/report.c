@@ -1,8 +1,8 @@
 /* What the image command prints at its end. */
 #include "base/clock.h"
 #include "base/statistics.h"
-#include "plugin/commands/wording.h"
 #include "plugin/image/imaging.h"
+#include "plugin/parameters/wording.h"
 
 static void report_axes(FILE *out, const vic_image_axes *axes, const vic_plane_figures *overall) {
     fprintf(out, "Image     %s, from %zu visibilities\n", VIC_GEOMETRY_TEXT(axes->geometry),

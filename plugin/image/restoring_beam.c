@@ -6,10 +6,10 @@
 #include "base/statistics.h"
 #include "imager/restore.h"
 #include "measure/beam_algebra.h"
-#include "plugin/commands/wording.h"
 #include "plugin/image/side_by_side.h"
 #include "plugin/parameters/notations.h"
 #include "plugin/parameters/value.h"
+#include "plugin/parameters/wording.h"
 
 enum {
     ROOM_A_PIXEL = 200 /* bytes: a few times what restoring takes */

@@ -3,7 +3,7 @@
 #define VIC_IMAGE_SAVE_MODEL_H
 
 #include "imager/predict.h"
-#include "plugin/commands/inputs.h"
+#include "plugin/run/inputs.h"
 
 bool vic_saves_model(const vic_arguments *arguments);
 

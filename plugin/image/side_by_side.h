@@ -2,8 +2,8 @@
 #ifndef VIC_IMAGE_SIDE_BY_SIDE_H
 #define VIC_IMAGE_SIDE_BY_SIDE_H
 
+#include "base/geometry.h"
 #include "base/progress.h"
-#include "measure/geometry.h"
 
 typedef struct {
     /* On any thread. Its `progress` takes no notes, and tells it when to stop. */

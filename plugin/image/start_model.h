@@ -6,7 +6,7 @@
 #include <limits.h>
 
 #include "measure/problem.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "plugin/parameters/arguments.h"
 #include "plugin/products/products.h"
 

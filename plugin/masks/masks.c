@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 
 /* The planes of a mask image that go with one of ours. */
 typedef struct {

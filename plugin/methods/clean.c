@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "plugin/masks/usemask.h"
+#include "plugin/methods/usemask.h"
 
 typedef struct {
     vic_clean_settings clean;

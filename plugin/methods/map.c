@@ -6,7 +6,7 @@
 
 #include "base/statistics.h"
 #include "diffusion/vicddpm.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "plugin/methods/methods.h"
 #include "prox/estimate.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "plugin/masks/usemask.h"
+#include "plugin/methods/usemask.h"
 
 static vic_status set_up(const vic_arguments *arguments, vic_method *method, vic_error *error) {
     switch (method->id) {

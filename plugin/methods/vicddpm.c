@@ -7,8 +7,8 @@
 #include "paper/deconvolve.h"
 #include "paper/field.h"
 #include "paper/schedule.h"
-#include "plugin/commands/wording.h"
 #include "plugin/methods/methods.h"
+#include "plugin/parameters/wording.h"
 #include "selfcal/selfcal.h"
 
 #define CELL_TOLERANCE 0.05

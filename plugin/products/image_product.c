@@ -6,7 +6,7 @@
 
 #include "fits_io/image.h"
 #include "ms_io/image.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 
 enum {
     MAX_CARDS = VIC_MAX_FOUND_FIGURES + 2

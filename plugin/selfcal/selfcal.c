@@ -1,7 +1,7 @@
 #include "plugin/selfcal/selfcal.h"
 
 #include "fits_io/uvfits.h"
-#include "plugin/commands/wording.h"
+#include "plugin/parameters/wording.h"
 #include "plugin/selfcal/solutions.h"
 #include "repair/repair.h"
 #include "visibility/memory_source.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "fits_io/image.h"
-#include "plugin/commands/commands.h"
 #include "plugin/products/staging.h"
+#include "plugin/run/run.h"
 #include "plugin/structure/verdicts.h"
 
 enum {

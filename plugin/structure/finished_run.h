@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "prox/credible.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/visibilities.h"
 
 typedef struct {

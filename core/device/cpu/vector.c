@@ -1,6 +1,6 @@
 /* Vector operations, blurs and window sums, shared out among the threads. */
+#include "base/geometry.h"
 #include "device/cpu/cpu.h"
-#include "measure/geometry.h"
 
 /* Pieces depend on the count alone, so that sums do not depend on the threads. */
 enum {

@@ -2,9 +2,9 @@
    into lines that stay in cache, and then those lines are filtered along their length. */
 #include "device/cpu/wavelet.h"
 
+#include "base/geometry.h"
 #include "base/numbers.h"
 #include "base/simd_vector.h"
-#include "measure/geometry.h"
 
 enum {
     MOST_TAPS = 2 * VIC_MAX_WAVELET_ORDER,

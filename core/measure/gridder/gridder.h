@@ -6,7 +6,7 @@
 #ifndef VIC_MEASURE_GRIDDER_GRIDDER_H
 #define VIC_MEASURE_GRIDDER_GRIDDER_H
 
-#include "measure/geometry.h"
+#include "base/geometry.h"
 #include "visibility/visibilities.h"
 
 #define VIC_DEFAULT_ACCURACY 1e-4

@@ -2,8 +2,8 @@
 #ifndef VIC_MEASURE_GRIDDER_PLACE_H
 #define VIC_MEASURE_GRIDDER_PLACE_H
 
+#include "base/phasor.h"
 #include "measure/gridder/design.h"
-#include "measure/gridder/phasor.h"
 
 /* Where a sample's first tap lies, in cells from `centre`, taking the nearest of its aliases. */
 typedef struct {

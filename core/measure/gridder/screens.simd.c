@@ -1,5 +1,5 @@
+#include "base/phasor.h"
 #include "measure/gridder/loops.h"
-#include "measure/gridder/phasor.h"
 
 static void find_depths(const vic_grid_design *design, int y, double *restrict depth) {
     int half = design->geometry.nx / 2, dy = y - design->geometry.ny / 2;

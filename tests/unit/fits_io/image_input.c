@@ -4,7 +4,7 @@
 #include "fits_io/file.h"
 #include "fits_io/image.h"
 #include "fits_io/image_sky.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "tests/support/empty_folder.h"
 
 /* Cards as CFITSIO's templates have them, separated by semicolons. */

@@ -7,7 +7,7 @@
 #include "fits_io/file.h"
 #include "fits_io/image.h"
 #include "ms_io/image.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "tests/support/empty_folder.h"
 
 enum {

@@ -5,9 +5,9 @@
 #include "base/statistics.h"
 #include "measure/coverage.h"
 #include "paper/examples.h"
-#include "paper/objective.h"
 #include "tests/support/simulated.h"
 #include "tests/support/testing.h"
+#include "train/paper.h"
 
 enum {
     SIDE = 16,

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "plugin/products/image_product.h"
 #include "tests/support/empty_folder.h"
 

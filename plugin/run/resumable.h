@@ -1,9 +1,9 @@
 /* Telling whether a command is the one that an earlier run did not finish. */
-#ifndef VIC_COMMANDS_RESUMABLE_H
-#define VIC_COMMANDS_RESUMABLE_H
+#ifndef VIC_RUN_RESUMABLE_H
+#define VIC_RUN_RESUMABLE_H
 
-#include "plugin/commands/commands.h"
 #include "plugin/products/products.h"
+#include "plugin/run/run.h"
 
 typedef struct {
     const vic_arguments *arguments;

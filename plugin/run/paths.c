@@ -1,4 +1,4 @@
-#include "plugin/commands/paths.h"
+#include "plugin/run/paths.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/commands/inputs.h"
 #include "plugin/memory/vocabulary.h"
+#include "plugin/run/inputs.h"
 
 typedef struct {
     vic_visibility_table table;

@@ -4,7 +4,7 @@
 
 #include "fits_io/file.h"
 #include "fits_io/image.h"
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 #include "plugin/memory/vocabulary.h"
 #include "plugin/viclean.h"
 

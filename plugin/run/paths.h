@@ -1,6 +1,6 @@
 /* The names of data sets. Slashes at the end of a path do not count. */
-#ifndef VIC_COMMANDS_PATHS_H
-#define VIC_COMMANDS_PATHS_H
+#ifndef VIC_RUN_PATHS_H
+#define VIC_RUN_PATHS_H
 
 #include <stdbool.h>
 

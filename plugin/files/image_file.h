@@ -1,6 +1,6 @@
 /* Reading an image, in FITS or in CASA's format, plane by plane. */
-#ifndef VIC_IMAGE_IMAGE_FILE_H
-#define VIC_IMAGE_IMAGE_FILE_H
+#ifndef VIC_FILES_IMAGE_FILE_H
+#define VIC_FILES_IMAGE_FILE_H
 
 #include "base/progress.h"
 #include "fits_io/image_header.h"

@@ -1,4 +1,4 @@
-#include "plugin/commands/device.h"
+#include "plugin/run/device.h"
 
 #include <math.h>
 #include <omp.h>

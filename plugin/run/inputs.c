@@ -1,4 +1,4 @@
-#include "plugin/commands/inputs.h"
+#include "plugin/run/inputs.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,11 +8,11 @@
 #include "fits_io/uvfits.h"
 #include "imager/optics.h"
 #include "ms_io/ms.h"
-#include "plugin/commands/paths.h"
 #include "plugin/memory/held.h"
 #include "plugin/mpi/join.h"
 #include "plugin/parameters/notations.h"
 #include "plugin/products/staging.h"
+#include "plugin/run/paths.h"
 #include "visibility/load.h"
 
 /* The rest is for imaging weights, the gridder's index, model visibilities and the images. */

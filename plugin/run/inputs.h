@@ -1,6 +1,6 @@
 /* The files that --vis names, of either format. */
-#ifndef VIC_COMMANDS_INPUTS_H
-#define VIC_COMMANDS_INPUTS_H
+#ifndef VIC_RUN_INPUTS_H
+#define VIC_RUN_INPUTS_H
 
 #include "plugin/parameters/arguments.h"
 #include "visibility/planes.h"

@@ -1,8 +1,8 @@
 /* The pixel grid. Pixel (x, y) is element y * nx + x, and lies at
        l = -(x - nx / 2) * cell_x (east),    m = (y - ny / 2) * cell_y (north),
    which is FITS order with CDELT1 < 0 and CRPIX = N / 2 + 1. */
-#ifndef VIC_MEASURE_GEOMETRY_H
-#define VIC_MEASURE_GEOMETRY_H
+#ifndef VIC_BASE_GEOMETRY_H
+#define VIC_BASE_GEOMETRY_H
 
 #include <stddef.h>
 

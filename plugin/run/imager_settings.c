@@ -1,6 +1,6 @@
-#include "plugin/commands/imager_settings.h"
+#include "plugin/run/imager_settings.h"
 
-#include "plugin/masks/usemask.h"
+#include "plugin/methods/usemask.h"
 #include "visibility/request.h"
 
 /* As in tclean, the first width lies along the position angle, in whichever plane it is given. */

@@ -1,9 +1,9 @@
 /* Phrases that several commands' reports share. Each lives until the end of the enclosing block. */
-#ifndef VIC_COMMANDS_WORDING_H
-#define VIC_COMMANDS_WORDING_H
+#ifndef VIC_PARAMETERS_WORDING_H
+#define VIC_PARAMETERS_WORDING_H
 
+#include "base/geometry.h"
 #include "base/quantity.h"
-#include "measure/geometry.h"
 
 enum {
     VIC_PHRASE_SIZE = 96

@@ -1,6 +1,6 @@
 /* The device that --device asks for. */
-#ifndef VIC_COMMANDS_DEVICE_H
-#define VIC_COMMANDS_DEVICE_H
+#ifndef VIC_RUN_DEVICE_H
+#define VIC_RUN_DEVICE_H
 
 #include "base/progress.h"
 #include "device/device.h"

@@ -1,4 +1,4 @@
-#include "plugin/masks/usemask.h"
+#include "plugin/methods/usemask.h"
 
 #include <string.h>
 

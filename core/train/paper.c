@@ -1,4 +1,4 @@
-#include "paper/objective.h"
+#include "train/paper.h"
 
 #include <stdio.h>
 #include <stdlib.h>

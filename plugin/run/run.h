@@ -1,6 +1,6 @@
 /* The commands. Each is given checked arguments, and runs in the C locale. */
-#ifndef VIC_COMMANDS_COMMANDS_H
-#define VIC_COMMANDS_COMMANDS_H
+#ifndef VIC_RUN_RUN_H
+#define VIC_RUN_RUN_H
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "plugin/commands/wording.h"
+#include "plugin/parameters/wording.h"
 
 #include <erfa.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* What --usemask and its parameters ask for. */
-#ifndef VIC_MASKS_USEMASK_H
-#define VIC_MASKS_USEMASK_H
+#ifndef VIC_METHODS_USEMASK_H
+#define VIC_METHODS_USEMASK_H
 
 #include "mask/automask.h"
 #include "plugin/methods/methods.h"

@@ -1,4 +1,4 @@
-#include "plugin/image/image_file.h"
+#include "plugin/files/image_file.h"
 
 #include <erfa.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Rounding and exp(2 pi i x) without branches or library calls, so that loops over them vectorise.
  */
-#ifndef VIC_MEASURE_GRIDDER_PHASOR_H
-#define VIC_MEASURE_GRIDDER_PHASOR_H
+#ifndef VIC_BASE_PHASOR_H
+#define VIC_BASE_PHASOR_H
 
 #include "base/numbers.h"
 #include "base/simd_vector.h"

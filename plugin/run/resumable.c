@@ -1,4 +1,4 @@
-#include "plugin/commands/resumable.h"
+#include "plugin/run/resumable.h"
 
 #include <fts.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The paper's Algorithm 1: the mean square error of the noise estimated at a random timestep. */
-#ifndef VIC_PAPER_OBJECTIVE_H
-#define VIC_PAPER_OBJECTIVE_H
+#ifndef VIC_TRAIN_PAPER_H
+#define VIC_TRAIN_PAPER_H
 
 #include "net/network.h"
 #include "problems/problems.h"

@@ -1,9 +1,9 @@
 /* From the image command's arguments to the imager's settings. */
-#ifndef VIC_COMMANDS_IMAGER_SETTINGS_H
-#define VIC_COMMANDS_IMAGER_SETTINGS_H
+#ifndef VIC_RUN_IMAGER_SETTINGS_H
+#define VIC_RUN_IMAGER_SETTINGS_H
 
 #include "imager/imager.h"
-#include "plugin/commands/device.h"
+#include "plugin/run/device.h"
 
 /* Leaves out the deconvolver, what comes from files, and any of the geometry not given. */
 vic_status vic_imager_settings_from(const vic_arguments *arguments, vic_imager_settings *settings,
