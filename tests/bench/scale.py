@@ -82,6 +82,7 @@ def report_largest(bench: Workbench) -> None:
     cases = largest_jobs(bench)
     methods = list(next(iter(cases.values())))
     rows = [
-        [case, *(cell(by_program(bench, own[m])) for m in methods)] for case, own in cases.items()
+        [case, *(cell(by_program(bench, own[m])) if m in own else "not run" for m in methods)]
+        for case, own in cases.items()
     ]
     print_table("The largest jobs", ["job", *(f"{method}: s, MB" for method in methods)], rows)

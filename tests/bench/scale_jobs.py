@@ -143,6 +143,7 @@ def largest_jobs(bench: Workbench) -> dict[str, dict[str, Job]]:
         case: {
             label: Job("image", f"{options} {method} imagename=ours")
             for label, method in methods.items()
+            if method or "8192" not in case  # there, vicddpm takes over eight minutes
         }
         for case, options in cases.items()
     }
