@@ -7,8 +7,6 @@
 static vic_status fetch(const vic_dataset *data, size_t index, const vic_sky_model *sky,
                         const vic_visibilities **part, vic_complex **model, vic_error *error) {
     VIC_TRY(vic_dataset_part(data, index, part, error));
-    if (!sky)
-        return VIC_OK;
     if (!(*model = VIC_NEW(vic_complex, (*part)->sample_count)))
         return VIC_OUT_OF_MEMORY(error);
     return vic_predict(sky, *part, &data->pointings[data->parts[index].pointing], *model, error);

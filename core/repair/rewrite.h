@@ -5,12 +5,12 @@
 
 #include "imager/predict.h"
 
-/* `model` has a value for each sample, and is NULL if there is no sky. */
+/* `model` has a value for each sample. */
 typedef void (*vic_part_reader)(void *context, const vic_visibilities *part,
                                 const vic_complex *model);
 typedef void (*vic_part_editor)(void *context, vic_visibilities *part, const vic_complex *model);
 
-/* Over this rank's parts, in order. `sky` may be NULL. */
+/* Over this rank's parts, in order. */
 vic_status vic_read_parts(const vic_dataset *data, const vic_sky_model *sky, vic_part_reader read,
                           void *context, vic_error *error);
 

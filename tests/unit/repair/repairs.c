@@ -121,6 +121,22 @@ static void leaves_out_baselines_that_the_cells_cannot_hold(void **state) {
     assert_above(repaired->beam.minor, 1.5 * 3 * CELL);
 }
 
+static void keeps_long_baselines_when_the_fault_is_in_the_gains(void **state) {
+    (void)state;
+    vic_simulation_settings simulation = simulation_of("vla-b", "disc");
+    simulation.frequency = 1.5e9;
+    simulation.channels = 1;
+    simulation.integration = 600;
+    simulation.geometry = (vic_geometry){SIDE, SIDE, 3 * CELL, 3 * CELL};
+    simulation.noise = NOISE;
+    simulation.gain_amplitude = 0.05;
+    simulation.gain_time = 3600;
+    VIC_AUTO_PTR(vic_visibilities) data = observe(simulation);
+    VIC_AUTO_PTR(vic_images) images = image(data, 3 * CELL, true);
+    assert_above(images->outcome.noise, 2 * NOISE);
+    assert_null(vic_find_figure(&images->findings, "repairs_of_coarse_cells"));
+}
+
 static void keeps_the_weights_that_are_only_wrong(void **state) {
     (void)state;
     VIC_AUTO_PTR(vic_visibilities) data = observe_points();
@@ -148,6 +164,7 @@ int main(void) {
         cmocka_unit_test(leaves_out_interference),
         cmocka_unit_test(subtracts_a_source_outside_the_image),
         cmocka_unit_test(leaves_out_baselines_that_the_cells_cannot_hold),
+        cmocka_unit_test(keeps_long_baselines_when_the_fault_is_in_the_gains),
         cmocka_unit_test(keeps_the_weights_that_are_only_wrong),
         cmocka_unit_test(finds_faint_points_beside_a_million_times_the_noise),
     };
