@@ -97,7 +97,7 @@ def test_data_with_no_closure_phase_are_refused(viclean, m87):
 
 
 def test_scrambled_phases_give_one_image_on_any_number_of_threads(viclean):
-    viclean("simulate in.uvfits --gain-phase 180deg --gain-amplitude 0.15", SHORT_EHT, "--duration 3h")
+    viclean("simulate in.uvfits --gain-phase 180deg --gain-amplitude 0.15", SHORT_EHT)
     for threads in "1", "3":
         viclean("image in.uvfits --selfcal vlbi --threads", threads, "--imagename", threads)
     assert vlbi.correlation(model_of("1"), vlbi.regridded(Path("in.sky.fits"))) > 0.95
