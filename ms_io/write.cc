@@ -266,11 +266,12 @@ vic_status write_tables(const std::string &path, vic_source *source, vic_error *
 
     const char *frame = common_frame(observation);
     std::string parent = path.substr(0, path.rfind('/'));
-    Room{parent, 0}; /* refuses a disk too full for the empty table */
+    std::optional<Room> room(std::in_place, parent, 0); /* refuses a disk with no room to start */
+    room.reset();
     SetupNewTable setup(path, table_description(main_table, frame), Table::NewNoReplace);
     bind_storage(setup, observation.bands[chunk->band]);
     NewTable main(setup);
-    std::optional<Room> room(std::in_place, parent, closing_bytes(observation));
+    room.emplace(parent, closing_bytes(observation));
     main.tableInfo() = TableInfo(TableInfo::MEASUREMENTSET);
     Span times;
     while (chunk->row_count) {
